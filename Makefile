@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup run test lint bench
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Automate needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+run: setup
+	@exec $(BIN)/automate serve $(ARGS)
+
+test: setup
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+lint: export AUTOMATE_DATA_DIR = .venv/lint-data
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/automate makemigrations --check --dry-run
+
+bench: setup
+	$(BIN)/python -m tests.benchmarks $(ARGS)

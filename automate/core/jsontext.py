@@ -1,0 +1,42 @@
+"""JSON in and out, keeping key order, big integers and NUL characters."""
+
+import json
+from typing import Any
+
+import pydantic_core
+
+from automate.core.errors import InvalidInput
+from automate.core.limits import MAX_DEPTH
+
+TOO_DEEP = f"The data is nested more than {MAX_DEPTH} levels deep."
+
+
+def dumps(value: Any, indent: int | None = None) -> str:
+    return pydantic_core.to_json(value, indent=indent, inf_nan_mode="strings").decode()
+
+
+def loads(text: str | bytes) -> Any:
+    """Read JSON that `dumps` wrote."""
+    return pydantic_core.from_json(text)
+
+
+def parse(source: str | bytes) -> Any:
+    """Read JSON from outside, or raise InvalidInput."""
+    try:
+        text = source if isinstance(source, str) else source.decode(json.detect_encoding(source))
+        value = pydantic_core.from_json(text, allow_inf_nan=False)
+    except (ValueError, TypeError) as error:
+        raise InvalidInput(TOO_DEEP if "recursion limit" in str(error) else f"Not valid JSON: {error}.") from None
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        check_depth(value)
+    return value
+
+
+def check_depth(value: Any) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+    raise InvalidInput(TOO_DEEP)

@@ -1,0 +1,1 @@
+"""Claiming runs, executing their steps and writing the ledger."""

@@ -1,0 +1,1 @@
+"""The web and worker processes, and the supervisor that keeps them up."""

@@ -1,0 +1,1 @@
+"""Turning outside events into runs."""

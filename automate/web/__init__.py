@@ -1,0 +1,1 @@
+"""Pages, live updates, the API and the admin."""

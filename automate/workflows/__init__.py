@@ -1,0 +1,1 @@
+"""Editing, validating, publishing and starting workflows."""

@@ -1,0 +1,1 @@
+"""The services a workflow can talk to: a folder each, built on connectors.sdk."""

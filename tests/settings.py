@@ -1,0 +1,17 @@
+"""The product's own settings, on a throwaway data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["AUTOMATE_DATA_DIR"] = tempfile.mkdtemp(prefix="automate-tests-")
+os.environ["AUTOMATE_PRIVATE_TARGETS"] = "127.0.0.1"
+atexit.register(shutil.rmtree, os.environ["AUTOMATE_DATA_DIR"], ignore_errors=True)
+
+from automate.settings import *  # noqa: F403
+from automate.settings import DATABASES
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file rather than memory, so that threads lock it as they do in production.
+    DATABASES["default"]["TEST"] = {"NAME": os.environ["AUTOMATE_DATA_DIR"] + "/test.sqlite3"}
