@@ -1,0 +1,43 @@
+from typing import Annotated, Any, Literal
+
+from connectors.sdk import Certificate, Connector, Context, Effect, Field, Files
+
+
+def mail_server(
+    host: Annotated[str, Field("SMTP server", "Such as smtp.example.com.")],
+    sender: Annotated[str, Field("Sender", "Such as Shop <shop@example.com>.")],
+    security: Annotated[Literal["starttls", "tls", "none"], Field("Security")] = "starttls",
+    port: Annotated[int | None, Field("Port", "587 for starttls, 465 for tls, else 25.", min=1, max=65535)] = None,
+    username: Annotated[str, Field("User name")] = "",
+    password: Annotated[str, Field("Password", secret=True)] = "",
+    ca_certificate: Certificate = "",
+) -> None: ...
+
+
+email = Connector(
+    "email", description="Send mail through your own SMTP server.", color="#7c3aed", connection=mail_server
+)
+
+SAMPLE = {"message_id": "<5d41402abc4b2a76@example.com>", "accepted": ["customer@example.com"], "refused": {}}
+
+
+@email.action(effect=Effect.WRITE, sample=SAMPLE, summary="To {to}")
+def send_email(
+    ctx: Context,
+    to: Annotated[list[str], Field("To", "One address, or several with commas between them.", widget="text")],
+    cc: Annotated[list[str] | None, Field("Cc", widget="text")] = None,
+    subject: Annotated[str, Field("Subject")] = "",
+    text: Annotated[str, Field("Text", multiline=True)] = "",
+    html: Annotated[
+        str, Field("HTML", "Shown instead of the text where possible.", multiline=True, escape="html")
+    ] = "",
+    attachments: Annotated[Files | None, Field("Attachments", "Files saved by earlier steps.")] = None,
+) -> dict[str, Any]:
+    """Send an email, with attachments if you like."""
+    from connectors.email.message import compose
+    from connectors.email.smtp import deliver
+
+    letter = compose(ctx, to, cc or [], subject, text, html, attachments or [])
+    refused = deliver(ctx, letter)
+    accepted = [address for address in letter.recipients if address not in refused]
+    return {"message_id": letter.message_id, "accepted": accepted, "refused": refused}

@@ -1,0 +1,63 @@
+"""Forms for the steps that the engine evaluates itself."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from connectors.sdk import Connector, Effect, Field
+from connectors.sdk.inputs import Problem, at_most_one
+
+logic = Connector("logic", label="Built-in logic", description="Branch, reshape data and wait.", color="#d97706")
+
+Check = Literal[
+    "equals", "not_equals", "contains", "not_contains", "exists", "not_exists", "is_empty", "not_empty",
+    "greater_than", "less_than", "at_least", "at_most", "starts_with", "ends_with", "one_of", "not_one_of",
+    "matches", "not_matches", "before", "after",
+]  # fmt: skip
+
+
+@dataclass
+class Rule:
+    field: Annotated[Any, Field("Field", widget="text")]
+    check: Annotated[Check, Field("Check")]
+    value: Annotated[Any, Field("Value", widget="text")] = None
+    ignore_case: Annotated[bool, Field("Ignore letter case")] = False
+
+
+@dataclass
+class Approval:
+    message: Annotated[str, Field("Message", "Shown to the person who decides.", multiline=True)] = ""
+    timeout: Annotated[str | None, Field("Give up after", "Such as 2d.", widget="duration")] = None
+
+
+def _one_kind_of_wait(config: Mapping[str, Any]) -> Iterator[Problem]:
+    yield from at_most_one(config, "for", "until", "approval")
+    if not config:
+        yield "for", "Say how long to wait, with “for”, “until” or “approval”."
+
+
+@logic.action(effect=Effect.READ, sample={"passed": True, "rules": []})
+def filter(
+    rules: Annotated[list[Rule], Field("Rules", widget="rules")],
+    match: Annotated[Literal["all", "any"], Field("Rules that must hold")] = "all",
+) -> None:
+    """Go on along Yes when the rules hold, and along No when they do not."""
+
+
+@logic.action(effect=Effect.READ, sample={})
+def transform(fields: Annotated[Any, Field("Fields", widget="mapping")]) -> None:
+    """Build new values from the data of earlier steps."""
+
+
+@logic.action(
+    effect=Effect.READ,
+    sample={"resumed_at": "2026-03-02T09:00:00Z"},
+    summary="{for}{until}",
+    cross_check=_one_kind_of_wait,
+)
+def delay(
+    for_: Annotated[str | None, Field("Wait for", "Such as 90s, 15m or 1d 2h.", widget="duration")] = None,
+    until: Annotated[str | None, Field("Wait until", "A date and time.")] = None,
+    approval: Annotated[Approval | None, Field("Wait for approval")] = None,
+) -> None:
+    """Pause this branch for a while, until a time, or until a person approves."""

@@ -1,0 +1,165 @@
+"""`ctx.http`: requests with the connection's credentials, redirects followed, and failures raised as StepError."""
+
+import re
+import time
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, partialmethod
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from connectors.sdk.auth import Credentials, basic_token
+from connectors.sdk.errors import StepError, bad_input
+from connectors.sdk.outgoing import encode_body, encode_headers
+from connectors.sdk.paging import Paging, read_pages
+from connectors.sdk.response import Response
+from connectors.sdk.urls import Url, locate, parse_url
+
+if TYPE_CHECKING:
+    from connectors.sdk.context import Context
+
+MAX_REDIRECTS = 10
+REDIRECTS = (301, 302, 303, 307, 308)
+READ_METHODS = ("GET", "HEAD", "OPTIONS")
+DEFAULT_HEADERS = encode_headers({"User-Agent": "Automate", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"})
+# Any other header may hold a key, so it stays behind when a server sends us on to another.
+TRAVELLING_HEADERS = {*DEFAULT_HEADERS, "accept-language", "content-type", "idempotency-key", "range"}
+
+
+@dataclass(slots=True)
+class Request:
+    method: str
+    url: Url
+    headers: dict[str, tuple[str, bytes]]
+    body: bytes | None
+    accept_status: Collection[int]
+
+    def to(self, url: Url) -> "Request":
+        """This request, at an address that a server named."""
+        old, new = self.url.origin, url.origin
+        stays = old == new or (old == ("http", new.host, 80) and new == ("https", old.host, 443))
+        headers = {key: header for key, header in self.headers.items() if stays or key in TRAVELLING_HEADERS}
+        return replace(self, url=url, headers=headers)
+
+
+class Http:
+    def __init__(self, ctx: "Context") -> None:
+        self.ctx = ctx
+        self.last: Response | None = None
+        self.elapsed_seconds = 0.0
+        self.has_written = False
+
+    def request(self, method: str, url: str, **options: Any) -> Response:
+        """Takes the options of `prepare`. A status of 400 or more raises StepError unless it is in `accept_status`."""
+        return self.send(self.prepare(method, url, **options))
+
+    get = partialmethod(request, "GET")
+    post = partialmethod(request, "POST")
+    put = partialmethod(request, "PUT")
+    patch = partialmethod(request, "PATCH")
+    delete = partialmethod(request, "DELETE")
+
+    def pages(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> Iterator[list[Any]]:
+        """The items of each page, fetched only when asked for."""
+        return read_pages(self, self.prepare(method, url, **options), paging)
+
+    def prepare(
+        self,
+        method: str,
+        url: str,
+        *,
+        params: Mapping[str, Any] | None = None,
+        headers: Mapping[str, Any] | None = None,
+        json: Any = None,
+        form: Mapping[str, Any] | None = None,
+        files: Mapping[str, Any] | None = None,
+        body: bytes | None = None,
+        content_type: str = "",
+        accept_status: Collection[int] = (),
+    ) -> Request:
+        address = locate(url, self._base())
+        if body is None:
+            body, content_type = encode_body(self.ctx.host, json, form, files)
+        own = {"Content-Type": content_type} if content_type else {}
+        if address.login:
+            own["Authorization"] = f"Basic {basic_token(*address.login)}"
+        given = {**self.ctx.connector.headers, **(headers or {})}
+        # Only our own content type names the boundary of an upload.
+        layers = (own, given) if files is None else (given, own)
+        encoded = DEFAULT_HEADERS | encode_headers(layers[0]) | encode_headers(layers[1])
+        return Request(method, address.adding(params) if params else address, encoded, body, accept_status)
+
+    def send(self, request: Request) -> Response:
+        for _ in range(MAX_REDIRECTS + 1):
+            self.last = response = self._exchange(request)
+            status = response.status
+            if status not in REDIRECTS or status in request.accept_status or "location" not in response.headers:
+                return self._judge(response, request.accept_status)
+            self.has_written |= request.method not in READ_METHODS
+            request = _redirected(request, response)
+        raise response.error(f"Gave up after {MAX_REDIRECTS} redirects, the last from {response.address.origin.host}.")
+
+    def _judge(self, response: Response, accept_status: Collection[int]) -> Response:
+        connector = self.ctx.connector
+        if response.status not in accept_status:
+            if connector.check_response:
+                connector.check_response(response)
+            if response.status >= 400:
+                raise response.error(rate_limited=connector.is_service and response.status == 429)
+        self.has_written |= response.method not in READ_METHODS
+        return response
+
+    def _exchange(self, request: Request) -> Response:
+        ctx, url, headers, ca_certificate = self.ctx, request.url, request.headers, ""
+        shown = url
+        if ctx.connection and (base := self._base()):
+            credentials = ctx.connector.auth.credentials(ctx.connection) if ctx.connector.auth else Credentials()
+            # A redirect or a link to the next page often repeats the query, key and all.
+            for name, value in credentials.query.items():
+                shown = url = url.without(name, value)
+            if url.origin == base.origin:
+                url, headers = url.adding(credentials.query), headers | encode_headers(credentials.headers)
+                ca_certificate = ctx.connection.get("ca_certificate") or ""
+        sent: dict[str, Any] = dict(headers.values())
+        if request.body is not None:
+            sent["Content-Length"] = str(len(request.body))
+        started = time.monotonic()
+        answer = _transport().exchange(
+            request.method, url, sent, request.body, ctx.deadline, ctx.host.private_targets, ca_certificate
+        )
+        self.elapsed_seconds += time.monotonic() - started
+        return Response(ctx, request.method, shown, *answer)
+
+    def _base(self) -> Url | None:
+        connection = self.ctx.connection
+
+        def fill(placeholder: re.Match[str]) -> str:
+            value = str(connection.get(placeholder[1], "")).strip()
+            if not re.fullmatch(r"[\w.:-]+", value):
+                raise bad_input(f"The connection's “{placeholder[1]}” must be a plain name, without slashes or spaces.")
+            return value
+
+        template = self.ctx.connector.base_url
+        base_url = connection.get("base_url") or (template and re.sub(r"\{(\w+)\}", fill, template))
+        return parse_url(base_url) if base_url else None
+
+
+def _redirected(request: Request, response: Response) -> Request:
+    try:
+        # Header bytes arrive read as Latin-1, but an unescaped address is UTF-8.
+        location = response.headers["location"].encode("latin-1").decode(errors="replace")
+        following = request.to(request.url.follow(location))
+    except StepError:
+        raise response.error(f"{request.url.origin.host} redirected to an address that is not an HTTP URL.") from None
+    if (response.status == 303 and request.method != "HEAD") or (response.status < 303 and request.method == "POST"):
+        following.method, following.body = "GET", None
+        following.headers.pop("content-type", None)
+    return following
+
+
+@cache
+def _transport() -> ModuleType:
+    """Imported on first use: listing connectors should not pay for loading requests."""
+    from connectors.sdk import transport
+
+    return transport

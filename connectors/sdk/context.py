@@ -1,0 +1,78 @@
+"""What an action is given for one call."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Protocol
+
+from connectors.sdk.addresses import AddressPolicy
+from connectors.sdk.client import Http
+from connectors.sdk.redaction import SHORTEST_SECRET, Redactor
+
+if TYPE_CHECKING:
+    from connectors.sdk.connector import Connector
+
+Row = dict[str, Any]
+
+
+class Tables(Protocol):
+    def add_row(self, table: str, values: Row, idempotency_key: str) -> Row: ...
+    def upsert_row(self, table: str, match: Row, values: Row) -> tuple[Row, bool]: ...
+    def find_rows(self, table: str, match: Row) -> list[Row]: ...
+    def delete_rows(self, table: str, match: Row) -> list[Row]: ...
+
+
+class Host(Protocol):
+    """What the engine lends to connectors."""
+
+    @property
+    def private_targets(self) -> AddressPolicy: ...
+    @property
+    def tables(self) -> Tables: ...
+    def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]: ...
+    def read_file(self, file: dict[str, Any]) -> bytes: ...
+
+
+class Context:
+    def __init__(
+        self,
+        *,
+        connector: "Connector",
+        connection: Mapping[str, Any] | None,
+        deadline: float,
+        idempotency_key: str,
+        safe_to_repeat: bool,
+        raw_response: bool,
+        host: Host,
+        save_as_file: bool = False,
+    ) -> None:
+        self.connector = connector
+        self.connection: Mapping[str, Any] = connection or {}
+        self.deadline = deadline
+        self.idempotency_key = idempotency_key
+        self.safe_to_repeat = safe_to_repeat
+        self.raw_response = raw_response
+        self.host = host
+        self.save_as_file = save_as_file
+        self.saved_file: dict[str, Any] | None = None
+        self._http: Http | None = None
+
+    @property
+    def http(self) -> Http:
+        if self._http is None:
+            self._http = Http(self)
+        return self._http
+
+    def redact(self, value: Any) -> Any:
+        """The value with the connection's secrets hidden."""
+        if not self.connection or not self.connector.connection:
+            return value
+        fields = self.connector.connection.fields.values()
+        secrets = [str(secret) for field in fields if field.secret and (secret := self.connection.get(field.name))]
+        username = str(self.connection.get("username") or "")
+        if all(len(secret) < SHORTEST_SECRET for secret in secrets):
+            # Many services take their key as the user name, with a dummy password or none.
+            secrets.append(username)
+        return _redactor(tuple(secrets), username)(value)
+
+
+_redactor = lru_cache(maxsize=256)(Redactor)

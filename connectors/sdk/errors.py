@@ -1,0 +1,32 @@
+from typing import Any
+
+
+class StepError(Exception):
+    """Why a step failed, in words for the workflow's author, with what the engine needs to decide on a retry."""
+
+    def __init__(
+        self,
+        kind: str,
+        message: str,
+        *,
+        status: int | None = None,
+        body: Any = None,
+        retry_after: float | None = None,
+        sent: bool = True,
+        rate_limited: bool = False,
+    ) -> None:
+        super().__init__(kind, message)
+        self.kind = kind
+        self.message = message
+        self.status = status
+        self.body = body
+        self.retry_after = retry_after
+        self.sent = sent  # False only when the request certainly never left.
+        self.rate_limited = rate_limited
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def bad_input(message: str) -> StepError:
+    return StepError("input", message, sent=False)

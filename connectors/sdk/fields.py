@@ -1,0 +1,175 @@
+"""One input of an action or a connection: how it is declared, shown and converted."""
+
+import dataclasses
+import inspect
+import ssl
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
+
+import pydantic
+
+from connectors.sdk.errors import StepError
+from connectors.sdk.urls import parse_url
+from connectors.sdk.values import as_list, as_text
+
+if TYPE_CHECKING:
+    from connectors.sdk.inputs import Inputs
+
+Escape = Literal["url", "json", "html"] | Callable[[str], str] | None
+
+WIDGETS = {str: "text", int: "number", float: "number", bool: "boolean", list: "list", dict: "mapping"}
+EXPECTED = {
+    "string_type": "must be text",
+    "int_type": "must be a whole number",
+    "int_parsing": "must be a whole number",
+    "int_from_float": "must be a whole number",
+    "float_type": "must be a number",
+    "float_parsing": "must be a number",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "dict_type": "must be a set of names and values",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than_equal": "must be at most {le}",
+    "string_too_long": "must be at most {max_length} characters long",
+    "too_long": "must have at most {max_length} items",
+    "value_error": "{error}",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """What a parameter's type cannot say. Put it in `Annotated`."""
+
+    label: str = ""
+    help: str = ""
+    _: dataclasses.KW_ONLY
+    multiline: bool = False
+    secret: bool = False
+    widget: str = ""
+    escape: Escape = None
+    min: float | None = None
+    max: float | None = None
+    max_length: int | None = None
+
+
+class Input:
+    def __init__(self, parameter: inspect.Parameter) -> None:
+        self.parameter = parameter.name
+        self.name = parameter.name.removesuffix("_")
+        self.required = parameter.default is parameter.empty
+        self.default = None if self.required else parameter.default
+        self.type, self._notes = _unwrap(parameter.annotation)
+        self._field = field = next((note for note in reversed(self._notes) if isinstance(note, Field)), Field())
+        self.label = field.label or self.name.replace("_", " ").capitalize()
+        self.help, self.secret, self.escape = field.help, field.secret, field.escape
+        self.choices: tuple[Any, ...] = get_args(self.type) if get_origin(self.type) is Literal else ()
+        self.many = get_origin(self.type) is list
+        self.group: Inputs | None = None
+        self.widget = field.widget or self._natural_widget()
+
+    @property
+    def fields(self) -> dict[str, "Input"]:
+        """The inputs inside a group, or inside each item of a list of groups."""
+        return self.group.fields if self.group else {}
+
+    @property
+    def item_type(self) -> Any:
+        return get_args(self.type)[0] if self.many else self.type
+
+    def convert(self, value: Any) -> Any:
+        """The value as the function wants it. A ValueError ends a sentence that begins with the input's name."""
+        if self.choices:
+            return self._choose(value)
+        if self.many:
+            value = as_list(value)
+        elif self.type is str and (self.widget == "multiline" or not isinstance(value, dict | list)):
+            value = as_text(value)
+        elif self.widget == "number" and isinstance(value, bool):
+            raise ValueError("must be a number")
+        try:
+            return self._validate(value)
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            wording = EXPECTED.get(first["type"])
+            problem = wording.format(**first.get("ctx", {})) if wording else f"is not valid: {first['msg']}"
+            if first["loc"] and self.widget in ("list", "mapping"):
+                place = first["loc"][0]
+                problem = f"{f'item {place + 1}' if isinstance(place, int) else f'entry “{place}”'} {problem}"
+            raise ValueError(problem) from None
+
+    @cached_property
+    def _validate(self) -> Callable[[Any], Any]:
+        field = self._field
+        bounds = pydantic.Field(ge=field.min, le=field.max, max_length=field.max_length)
+        config = pydantic.ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+        annotation: Any = Annotated[self.type, bounds, *self._notes]
+        return pydantic.TypeAdapter(annotation, config=config).validator.validate_python
+
+    def _choose(self, value: Any) -> Any:
+        spelling = as_text(value).strip().lower()
+        for choice in self.choices:
+            if as_text(choice).lower() == spelling:
+                return choice
+        raise ValueError(f"must be one of {', '.join(map(as_text, self.choices))}")
+
+    def _natural_widget(self) -> str:
+        if self.choices:
+            return "choice"
+        if dataclasses.is_dataclass(self.type):
+            return "group"
+        return "multiline" if self._field.multiline else WIDGETS.get(get_origin(self.type) or self.type, "json")
+
+
+def _unwrap(annotation: Any) -> tuple[Any, list[Any]]:
+    """Split `Annotated[X | None, ...]` or `Annotated[X, ...] | None` into X and its notes."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        inner, notes = _unwrap(arguments[0])
+        return inner, [*notes, *arguments[1:]]
+    if origin in (Union, UnionType) and len(others := [item for item in arguments if item is not NoneType]) == 1:
+        return _unwrap(others[0])
+    return Any if annotation is inspect.Parameter.empty else annotation, []
+
+
+def is_file(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() >= {"file", "name", "size", "content_type"}
+
+
+def _check_file(value: Any) -> Any:
+    if not is_file(value):
+        raise ValueError("must be a file, such as {{ files.report }} or the output of a download")
+    return value
+
+
+def _check_url(url: str) -> str:
+    try:
+        parsed = parse_url(url) if url else None
+    except StepError:
+        raise ValueError("must be an address that begins with https:// or http://") from None
+    if parsed and parsed.login:
+        raise ValueError("must not hold a user name or password")
+    return url.strip()
+
+
+def _check_certificate(text: str) -> str:
+    try:
+        if text:
+            ssl.PEM_cert_to_DER_cert(text.strip())
+    except ValueError:
+        raise ValueError("must be a certificate in PEM form, from its BEGIN line to its END line") from None
+    return text
+
+
+File = Annotated[dict[str, Any], pydantic.BeforeValidator(_check_file)]
+Files = Annotated[list[File], pydantic.BeforeValidator(as_list)]
+BaseUrl = Annotated[
+    str, pydantic.AfterValidator(_check_url), Field("Base URL", "The secret is sent to this server and no other.")
+]
+Certificate = Annotated[
+    str,
+    pydantic.AfterValidator(_check_certificate),
+    Field("Private CA certificate", "In PEM form, if your own authority signed the server's.", multiline=True),
+]

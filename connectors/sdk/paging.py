@@ -1,0 +1,108 @@
+"""Reading a list that comes a page at a time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import parse_qs
+
+from connectors.sdk.errors import StepError, bad_input
+from connectors.sdk.fields import Field
+from connectors.sdk.inputs import Problem, at_most_one
+from connectors.sdk.response import MAX_RESPONSE_BYTES, Response, too_large
+from connectors.sdk.urls import Url
+from connectors.sdk.values import as_text, dig
+
+if TYPE_CHECKING:
+    from connectors.sdk.client import Http, Request
+
+
+@dataclass(frozen=True)
+class Paging:
+    """With none of `next_url`, `cursor` and `page_param`, the Link header leads to the next page."""
+
+    items: Annotated[str, Field("Items", "Path to the list in each page, such as data.orders.")] = ""
+    max_pages: Annotated[int, Field("Most pages", "The step fails if there are more.", min=1)] = 100
+    next_url: Annotated[str, Field("Next page's address", "Path to it in each page.")] = ""
+    cursor: Annotated[str, Field("Cursor", "Path to it in each page.")] = ""
+    param: Annotated[str, Field("Cursor parameter", "The query parameter that takes the cursor.")] = ""
+    page_param: Annotated[str, Field("Page parameter", "The query parameter that counts pages.")] = ""
+
+    @staticmethod
+    def cross_check(values: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from at_most_one(values, "next_url", "cursor", "page_param")
+        if bool(values["cursor"]) != bool(values["param"]):
+            yield "param", "Paging by cursor needs both “cursor” and “param”."
+
+
+def read_pages(http: "Http", first: "Request", paging: Paging) -> Iterator[list[Any]]:
+    request, visited, size, previous = first, {first.url}, 0, None
+    for number in range(1, paging.max_pages + 2):
+        counting = bool(paging.page_param) and number > 1
+        # Counted pages end with one that is empty or absent, so that one more must be asked for.
+        if number > paging.max_pages and not counting:
+            break
+        try:
+            response = http.send(request)
+        except StepError as error:
+            if counting and error.status == 404:
+                return
+            raise
+        if (size := size + len(response.content)) > MAX_RESPONSE_BYTES:
+            raise too_large()
+        if response.status >= 400 and number == 1:
+            return
+        body = response.json()
+        items = _items(response, body, paging.items)
+        if counting and items == previous and number == 2:
+            raise bad_input(f"The second page is the same as the first. Is “{paging.page_param}” the right parameter?")
+        if paging.page_param and (not items or items == previous):
+            return
+        if number > paging.max_pages:
+            break
+        yield items
+        url = _next_page(request.url, response, body, paging)
+        if url is None or url in visited:
+            return
+        visited.add(url)
+        request, previous = request.to(url), items
+        if key := first.headers.get("idempotency-key"):
+            request = replace(
+                request, headers=request.headers | {"idempotency-key": (key[0], b"%s-%d" % (key[1], number))}
+            )
+    raise StepError("http", f"There are more than {paging.max_pages} pages. Raise “max_pages” or ask for less.")
+
+
+def _items(response: Response, body: Any, path: str) -> list[Any]:
+    items = dig(body, path)
+    parent, _, key = path.rpartition(".")
+    holder = dig(body, parent)
+    if isinstance(items, list):
+        return items
+    if response.status < 400 and items is None and (body is None or (isinstance(holder, dict) and key in holder)):
+        return []
+    if response.status >= 400:
+        raise response.error()
+    place = f"at “{path}”" if path else "at its top; say in “items” where the list is"
+    keys = f" Its keys are {', '.join(list(body)[:20])}." if isinstance(body, dict) and body else ""
+    raise response.error(f"The page has no list {place}.{keys}")
+
+
+def _next_page(url: Url, response: Response, body: Any, paging: Paging) -> Url | None:
+    if name := paging.page_param:
+        page = parse_qs(url.query).get(name, ["1"])[-1]
+        if not page.isdecimal():
+            raise bad_input(f"The page parameter “{name}” must start as a whole number.")
+        return url.without(name).adding({name: int(page) + 1})
+    if paging.cursor:
+        cursor = dig(body, paging.cursor)
+        ended = cursor is None or cursor is False or cursor == ""
+        return None if ended else url.without(paging.param).adding({paging.param: cursor})
+    link = dig(body, paging.next_url) if paging.next_url else _next_link(response)
+    return response.address.follow(as_text(link)) if link else None
+
+
+def _next_link(response: Response) -> str | None:
+    from requests.utils import parse_header_links
+
+    links = parse_header_links(response.headers.get("link", ""))
+    return next((link["url"] for link in links if "next" in link.get("rel", "").lower().split()), None)

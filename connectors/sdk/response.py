@@ -1,0 +1,143 @@
+"""What a server answered, and how it is read."""
+
+import mimetypes
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC
+from email.message import Message
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from http.client import responses
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from connectors.sdk.errors import StepError
+from connectors.sdk.urls import Url
+from connectors.sdk.values import TooDeep, as_text, parse_json
+
+if TYPE_CHECKING:
+    from connectors.sdk.context import Context
+
+MAX_RESPONSE_BYTES = 50 * 1024 * 1024
+MAX_ERROR_BODY_CHARACTERS = 65_536
+EXCERPT_CHARACTERS = 300
+JSON_TYPE = re.compile(r".*[/+](x-)?json")
+TEXT_TYPE = re.compile(r"|text/.*|application/(.*[+.-])?(json|ndjson|jsonl|xml|yaml|csv|javascript|urlencoded)")
+STRUCTURE = re.compile(r"\s*[\[{]")
+
+
+def too_large() -> StepError:
+    return StepError("http", f"The response is larger than the limit of {MAX_RESPONSE_BYTES // 1024**2} MB.")
+
+
+@dataclass(slots=True)
+class Response:
+    ctx: "Context"
+    method: str
+    address: Url
+    status: int
+    headers: dict[str, str]  # Names are in lower case.
+    content: bytes
+    _file: dict[str, Any] | None = None
+
+    @property
+    def url(self) -> str:
+        return str(self.address)
+
+    @property
+    def text(self) -> str:
+        return self._decode("replace")
+
+    def json(self) -> Any:
+        """The body as JSON, whatever it is labelled; None if it is empty."""
+        return self._parse(self.text)
+
+    def value(self) -> Any:
+        """The body as a step's output: JSON parsed, text as it is, None if empty, and anything else as a file."""
+        if not self.content:
+            return None
+        media_type, _ = _content_type(self.headers.get("content-type", ""))
+        try:
+            text = self._decode("strict") if TEXT_TYPE.fullmatch(media_type) else None
+        except UnicodeError:
+            text = None
+        if text is None or (not media_type and "\0" in text):
+            return self.save()
+        labelled, structured = JSON_TYPE.fullmatch(media_type), STRUCTURE.match(text)
+        if labelled and structured and self.status < 400:
+            return self._parse(text)
+        # Plenty of servers label a bare “OK” as JSON, or JSON as plain text.
+        if labelled or (structured and media_type in ("", "text/plain", "text/html")):
+            with suppress(StepError):
+                return self._parse(text)
+        return text
+
+    def save(self) -> dict[str, Any]:
+        """Keep the body's exact bytes as a file."""
+        if self._file is None:
+            content_type = self.headers.get("content-type", "application/octet-stream")
+            self._file = self.ctx.host.save_file(self.ctx.redact(self._file_name()), content_type, self.content)
+        return self._file
+
+    @property
+    def retry_after(self) -> float | None:
+        value = self.headers.get("retry-after", "")
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", value):
+            return float(value)
+        try:
+            moment = parsedate_to_datetime(value)
+        except (ValueError, OverflowError):
+            return None
+        return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
+
+    def error(self, message: str = "", *, rate_limited: bool = False, retry_after: float | None = None) -> StepError:
+        """This response as a failure, optionally in a connector's own words."""
+        # Redacted before it is shortened, or the cut could leave half a secret.
+        text = self.ctx.redact(self.text)
+        body = text[:MAX_ERROR_BODY_CHARACTERS] or None
+        if len(text) <= MAX_ERROR_BODY_CHARACTERS and STRUCTURE.match(text):
+            with suppress(ValueError):
+                body = self.ctx.redact(parse_json(text))
+        excerpt = "" if text.lstrip().startswith("<") else " ".join(as_text(body or "").split())[:EXCERPT_CHARACTERS]
+        return StepError(
+            "http",
+            message or self._answered() + (f": {excerpt}" if excerpt else "."),
+            status=self.status,
+            body=body,
+            retry_after=self.retry_after if retry_after is None else retry_after,
+            rate_limited=rate_limited,
+        )
+
+    def _answered(self) -> str:
+        return f"{self.address.origin.host} answered {self.status} {responses.get(self.status, '')}".rstrip()
+
+    def _decode(self, errors: str) -> str:
+        _, charset = _content_type(self.headers.get("content-type", ""))
+        try:
+            return self.content.decode(charset, errors).removeprefix("\ufeff")
+        except LookupError:
+            return self.content.decode("utf-8-sig", errors)
+
+    def _parse(self, text: str) -> Any:
+        try:
+            return parse_json(text) if text and not text.isspace() else None
+        except ValueError as error:
+            fault = "cannot be used" if isinstance(error, TooDeep) else "is not valid JSON"
+            raise self.error(f"{self._answered()}, but the body {fault}: {error}.") from None
+
+    def _file_name(self) -> str:
+        message = Message()
+        message["Content-Disposition"] = self.headers.get("content-disposition", "")
+        name = message.get_filename() or unquote(self.address.path)
+        name = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1])).strip(". ")[-200:] or "download"
+        media_type, _ = _content_type(self.headers.get("content-type", ""))
+        return name if "." in name else name + (mimetypes.guess_extension(media_type) or "")
+
+
+@lru_cache(maxsize=64)
+def _content_type(header: str) -> tuple[str, str]:
+    message = Message()
+    message["Content-Type"] = header
+    return header.partition(";")[0].strip().lower(), message.get_content_charset() or "utf-8"

@@ -1,0 +1,83 @@
+"""One request and its response, within the deadline and the size limit."""
+
+import gzip
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from urllib3 import HTTPResponse
+from urllib3.exceptions import HTTPError
+
+from connectors.sdk.adapter import Route, adapter
+from connectors.sdk.addresses import AddressPolicy
+from connectors.sdk.errors import StepError
+from connectors.sdk.proxies import check_target, proxy_for
+from connectors.sdk.response import MAX_RESPONSE_BYTES, too_large
+from connectors.sdk.sockets import call
+from connectors.sdk.urls import Url
+
+CHUNK_BYTES = 256 * 1024
+
+
+def exchange(
+    method: str,
+    url: Url,
+    headers: dict[str, Any],
+    body: bytes | None,
+    deadline: float,
+    policy: AddressPolicy,
+    ca_certificate: str,
+) -> tuple[int, dict[str, str], bytes]:
+    """The status, the headers in lower case, and the body unpacked."""
+    call.begin(deadline, policy)
+    if proxy := proxy_for(url.origin):
+        check_target(url.origin, policy)
+    try:
+        call.seconds_left()
+        raw = adapter.open(Route(url.origin, proxy, ca_certificate, policy.targets), method, url.target, headers, body)
+        try:
+            received = {name.lower(): value for name, value in raw.headers.itermerged()}
+            return raw.status, received, _read(raw, received.get("content-encoding", "").lower())
+        except BaseException:
+            raw.close()
+            raise
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise StepError("network", f"The compressed response from {url.origin.host} is cut off or damaged.") from None
+    except (OSError, HTTPError) as error:
+        raise call.failure(url.origin.host + (" through the proxy" if proxy else ""), error) from None
+
+
+def _read(raw: HTTPResponse, encoding: str) -> bytes:
+    # Unpacked here because urllib3 takes a cut-off stream for a whole one.
+    length = raw.length_remaining
+    if length and length > MAX_RESPONSE_BYTES:
+        raise too_large()
+    if encoding in ("gzip", "x-gzip"):
+        return _up_to_the_limit(gzip.GzipFile(fileobj=raw, mode="rb").read)
+    content = _up_to_the_limit(raw.read) if length is None else raw.read()
+    if content and encoding == "deflate":
+        return _inflate(content)
+    if content and (encoding in ("br", "zstd", "compress") or "," in encoding):
+        raise StepError("http", f"The response is compressed as “{encoding}”. Only gzip and deflate can be read.")
+    return content
+
+
+def _up_to_the_limit(read: Callable[[int], bytes]) -> bytes:
+    chunks, size = [], 0
+    while chunk := read(CHUNK_BYTES):
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > MAX_RESPONSE_BYTES:
+            raise too_large()
+    return b"".join(chunks)
+
+
+def _inflate(packed: bytes) -> bytes:
+    # Servers disagree on whether “deflate” comes with zlib's two-byte header.
+    has_header = packed[0] & 0x0F == 8 and int.from_bytes(packed[:2]) % 31 == 0
+    inflater = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+    content = inflater.decompress(packed, MAX_RESPONSE_BYTES + 1)
+    if len(content) > MAX_RESPONSE_BYTES:
+        raise too_large()
+    if not inflater.eof:
+        raise EOFError
+    return content

@@ -1,0 +1,51 @@
+from typing import Annotated, Any
+
+from connectors.sdk import Connector, Context, Effect, Field
+from connectors.sdk.errors import bad_input
+
+tables = Connector("tables", description="Keep rows of data between runs, inside Automate.", color="#059669")
+
+Row = dict[str, Any]
+Table = Annotated[str, Field("Table", "It is made on the first write.", max_length=100)]
+Values = Annotated[Row, Field("Values", "A value for each column.")]
+Match = Annotated[Row, Field("Match", "The columns and the values they must equal.")]
+ROW = {"email": "customer@example.com", "tag": "VIP"}
+
+
+@tables.action(effect=Effect.IDEMPOTENT, sample={"row": ROW, "created": True}, summary="{table}")
+def add_row(ctx: Context, table: Table, values: Values) -> Row:
+    """Add a row to a table."""
+    return {"row": ctx.host.tables.add_row(table, values, ctx.idempotency_key), "created": True}
+
+
+@tables.action(
+    effect=Effect.IDEMPOTENT, sample={"row": ROW, "created": True}, summary="{table}", label="Add or update row"
+)
+def upsert_row(ctx: Context, table: Table, match: Match, values: Values | None = None) -> Row:
+    """Update the row that matches, keeping its other columns, or add one if none does."""
+    row, created = ctx.host.tables.upsert_row(table, _definite(match), values or {})
+    return {"row": row, "created": created}
+
+
+@tables.action(effect=Effect.READ, sample={"rows": [ROW], "count": 1}, summary="{table}")
+def find_rows(ctx: Context, table: Table, match: Match | None = None) -> Row:
+    """Find the rows that match, or all of them."""
+    rows = ctx.host.tables.find_rows(table, match or {})
+    return {"rows": rows, "count": len(rows)}
+
+
+@tables.action(effect=Effect.IDEMPOTENT, sample={"rows": [ROW], "count": 1}, summary="{table}")
+def delete_rows(ctx: Context, table: Table, match: Match) -> Row:
+    """Delete the rows that match."""
+    rows = ctx.host.tables.delete_rows(table, _definite(match))
+    return {"rows": rows, "count": len(rows)}
+
+
+def _definite(match: Row) -> Row:
+    """A blank that slipped in from the data would otherwise pick rows that nobody meant."""
+    if not match:
+        raise bad_input("“match” needs at least one column, or it would pick every row.")
+    for column, value in match.items():
+        if value in (None, [], {}) or (isinstance(value, str) and not value.strip()):
+            raise bad_input(f"The value to match in “{column}” is empty, so no row was changed.")
+    return match
