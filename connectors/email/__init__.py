@@ -1,5 +1,6 @@
 from typing import Annotated, Any, Literal
 
+from connectors.email.recipients import escape
 from connectors.sdk import Certificate, Connector, Context, Effect, Field, Files
 
 
@@ -24,8 +25,8 @@ SAMPLE = {"message_id": "<5d41402abc4b2a76@example.com>", "accepted": ["customer
 @email.action(effect=Effect.WRITE, sample=SAMPLE, summary="To {to}")
 def send_email(
     ctx: Context,
-    to: Annotated[list[str], Field("To", "One address, or several with commas between them.", widget="text")],
-    cc: Annotated[list[str] | None, Field("Cc", widget="text")] = None,
+    to: Annotated[list[str], Field("To", "Commas separate addresses.", widget="text", escape=escape)],
+    cc: Annotated[list[str] | None, Field("Cc", widget="text", escape=escape)] = None,
     subject: Annotated[str, Field("Subject")] = "",
     text: Annotated[str, Field("Text", multiline=True)] = "",
     html: Annotated[

@@ -9,15 +9,13 @@ from email.message import EmailMessage
 from email.utils import formataddr, formatdate
 from typing import Any
 
+from connectors.email.recipients import mailbox, mailboxes
 from connectors.sdk import Context
 from connectors.sdk.errors import bad_input
 
 POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 MAX_ATTACHED_BYTES = 50 * 1024 * 1024
 MAX_HEADER_CHARACTERS = 900
-ENTRY = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|[^,;])++')
-NAMED = re.compile(r'(?P<name>"(?:[^"\\]|\\.)*+"|[^<>"]*+)\s*<(?P<address>[^<>]*)>')
-ADDRESS = re.compile(r"(?P<local>[-!#$%&'*+/=?^_`{|}~.0-9a-zA-Z]+)@(?P<domain>[\w.-]+)")
 
 
 @dataclass(frozen=True)
@@ -31,21 +29,21 @@ class Letter:
 def compose(
     ctx: Context, to: list[str], cc: list[str], subject: str, text: str, html: str, attachments: list[dict[str, Any]]
 ) -> Letter:
-    sender = _mailbox("sender", ctx.connection["sender"].strip())
-    readers = {"To": _mailboxes("to", to), "Cc": _mailboxes("cc", cc)}
+    sender = mailbox("sender", ctx.connection["sender"].strip())
+    readers = {"To": mailboxes("to", to), "Cc": mailboxes("cc", cc)}
     if not readers["To"]:
         raise bad_input("“to” holds no address.")
     # The same on every attempt, so that mail programs can tell a repeat from a new message.
     message_id = f"<{hashlib.sha256(ctx.idempotency_key.encode()).hexdigest()[:32]}@{sender[1].rpartition('@')[2]}>"
     message = _body(ctx, text, html, attachments)
     # Set raw: the library would decode text that looks like an encoded word, line breaks included.
-    for name, mailboxes in {"From": [sender], **readers}.items():
-        if mailboxes:
-            message.set_raw(name, ",\n ".join(map(_spelled, mailboxes)))
+    for name, people in {"From": [sender], **readers}.items():
+        if people:
+            message.set_raw(name, ",\n ".join(map(_spelled, people)))
     message.set_raw("Subject", _encoded(" ".join(subject.splitlines()).strip()))
     message.set_raw("Date", formatdate(usegmt=True))
     message.set_raw("Message-ID", message_id)
-    recipients = list(dict.fromkeys(address for mailboxes in readers.values() for _, address in mailboxes))
+    recipients = list(dict.fromkeys(address for people in readers.values() for _, address in people))
     return Letter(message_id, sender[1], recipients, message.as_bytes())
 
 
@@ -67,28 +65,9 @@ def _body(ctx: Context, text: str, html: str, attachments: list[dict[str, Any]])
     return message
 
 
-def _mailboxes(field: str, texts: list[str]) -> list[tuple[str, str]]:
-    if any(len(text) > 100 * MAX_HEADER_CHARACTERS for text in texts):
-        raise bad_input(f"“{field}” is too long.")
-    return [_mailbox(field, entry.strip()) for text in texts for entry in ENTRY.findall(text) if entry.strip()]
-
-
-def _mailbox(field: str, entry: str) -> tuple[str, str]:
-    """The name and the address in `Name <address>` or in a bare address."""
-    named = NAMED.fullmatch(entry)
-    address = ADDRESS.fullmatch(named["address"].strip() if named else entry)
-    try:
-        if address and len(entry.splitlines()) == 1 and len(entry) <= MAX_HEADER_CHARACTERS:
-            name = re.sub(r"\\(.)", r"\1", named["name"].strip().removeprefix('"').removesuffix('"')) if named else ""
-            return name, f"{address['local']}@{address['domain'].encode('idna').decode()}"
-    except UnicodeError:
-        pass
-    raise bad_input(f"“{field}” holds something that is not an email address: {entry[:100]!r}.")
-
-
-def _spelled(mailbox: tuple[str, str]) -> str:
-    name, address = mailbox
-    return formataddr(mailbox) if _is_plain(name) else f"{_encoded(name)} <{address}>"
+def _spelled(person: tuple[str, str]) -> str:
+    name, address = person
+    return formataddr(person) if _is_plain(name) else f"{_encoded(name)} <{address}>"
 
 
 def _encoded(text: str) -> str:

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from connectors.http.connection import ChosenAuth, fields_fit_the_auth
-from connectors.sdk import Connector, Context, Effect, Field, Files, Paging
+from connectors.sdk import Connector, Context, Effect, Field, Files, Paging, segment
 from connectors.sdk.client import READ_METHODS
 from connectors.sdk.errors import bad_input
-from connectors.sdk.fields import is_file
+from connectors.sdk.fields import Escape, is_file
 from connectors.sdk.inputs import Problem, at_most_one
 from connectors.sdk.values import as_text, parse_json
 
@@ -25,8 +25,17 @@ def _split_statuses(statuses: list[Any]) -> list[Any]:
     return [part for item in statuses for part in as_text(item).replace(",", " ").split()]
 
 
+def _body_escape(config: Mapping[str, Any]) -> Escape:
+    headers = config.get("headers")
+    named = headers.items() if isinstance(headers, dict) else ()
+    content_type = next((as_text(value).lower() for name, value in named if str(name).lower() == "content-type"), "")
+    escapes: dict[str, Escape] = {"json": "json", "xml": "html", "html": "html", "urlencoded": segment}
+    return next((escape for hint, escape in escapes.items() if hint in content_type), None)
+
+
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 Pairs = dict[str, Any] | None
+RawBody = Annotated[Any, Field("Raw body", "Text, or a file to send as it is.", multiline=True, escape_by=_body_escape)]
 Statuses = Annotated[list[int], BeforeValidator(_split_statuses)]
 
 
@@ -36,7 +45,8 @@ def _effect(config: Mapping[str, Any]) -> Effect:
 
 def _one_body(config: Mapping[str, Any]) -> Iterator[Problem]:
     # An upload may carry form fields beside its files.
-    yield from at_most_one(config, "json", "body", "files" if config.get("files") else "form")
+    filled = {name: value for name, value in config.items() if value or name == "json"}
+    yield from at_most_one(filled, "json", "body", "files" if "files" in filled else "form")
 
 
 @http.action(
@@ -57,7 +67,7 @@ def http_request(
     headers: Annotated[Pairs, Field("Headers")] = None,
     json: Annotated[Any, Field("JSON body", "Fields, or JSON text.", escape="json")] = None,
     form: Annotated[Pairs, Field("Form body")] = None,
-    body: Annotated[Any, Field("Raw body", "Text, or a file to send as it is.", multiline=True)] = None,
+    body: RawBody = None,
     files: Annotated[dict[str, Files] | None, Field("Files", "A file for each field of an upload.")] = None,
     accept_status: Annotated[Statuses | None, Field("Accepted statuses", "Such as 404, to go on despite it.")] = None,
     paginate: Annotated[Paging | None, Field("Paging", "Read every page and give all their items.")] = None,
@@ -68,7 +78,7 @@ def http_request(
         headers = {"Idempotency-Key": ctx.idempotency_key, **headers}
     options = {"params": query, "headers": headers, "accept_status": accept_status or (), **_payload(ctx, json, body)}
     if form or files:
-        options |= {"form": form, "files": files or None}
+        options |= {"form": form, "files": files}
     if paginate:
         return [item for page in ctx.http.pages(url, paginate, method, **options) for item in page]
     response = ctx.http.request(method, url, **options)

@@ -1,5 +1,6 @@
 """The one place that reaches into requests and urllib3: a shared adapter whose connections use our sockets."""
 
+import http.client
 import os
 import time
 from collections import deque
@@ -13,7 +14,8 @@ from urllib3.connection import HTTPConnection, HTTPSConnection, ProxyConfig
 from urllib3.util import parse_url
 
 from connectors.sdk.auth import basic_token
-from connectors.sdk.sockets import call, connect, tls_context
+from connectors.sdk.sockets import call, connect
+from connectors.sdk.tls import tls_context
 from connectors.sdk.urls import Origin, Url
 
 # Servers hang up on idle connections, some after two seconds. A request that crosses the hang-up fails with its
@@ -31,7 +33,21 @@ class Route(NamedTuple):
     private_targets: frozenset[str]
 
 
+class WireResponse(http.client.HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        # Only 100 is skipped as interim. Taking “103 Early Hints” for the answer would give the next caller ours.
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if status < 200 else status, reason
+
+    def _read_next_chunk_size(self) -> int:
+        # A negative size would be read as “everything”, past any limit.
+        if (size := super()._read_next_chunk_size()) < 0:  # type: ignore[misc]
+            raise ValueError(size)
+        return size
+
+
 class Connection(HTTPConnection):
+    response_class = WireResponse
     idle_since = 0.0
     _held: list[bytes] | None = None
 

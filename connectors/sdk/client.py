@@ -95,7 +95,8 @@ class Http:
             status = response.status
             if status not in REDIRECTS or status in request.accept_status or "location" not in response.headers:
                 return self._judge(response, request.accept_status)
-            self.has_written |= request.method not in READ_METHODS
+            # A 307 or 308 passes the request on untouched; the other redirects may well follow the deed.
+            self.has_written |= request.method not in READ_METHODS and status < 307
             request = _redirected(request, response)
         raise response.error(f"Gave up after {MAX_REDIRECTS} redirects, the last from {response.address.origin.host}.")
 

@@ -1,92 +1,17 @@
-"""Declarations: a connector, its actions and its triggers."""
+"""Declaring a connector, its connections, its actions and its triggers."""
 
 import inspect
-import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import StrEnum
-from traceback import format_tb
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from connectors.sdk.auth import Auth
-from connectors.sdk.context import Context
 from connectors.sdk.errors import StepError, bad_input
 from connectors.sdk.fields import BaseUrl, Certificate
 from connectors.sdk.inputs import CrossCheck, Inputs
+from connectors.sdk.operations import Action, Effect, Trigger, TriggerKind
 from connectors.sdk.response import Response
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-TriggerKind = Literal["manual", "webhook", "poll", "schedule"]
-
-logger = logging.getLogger(__name__)
-
-
-class Effect(StrEnum):
-    READ = "read"
-    IDEMPOTENT = "idempotent"
-    WRITE = "write"
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Operation:
-    name: str
-    label: str
-    help: str
-    inputs: Inputs
-    sample: Any
-    needs_connection: bool
-    function: Callable[..., Any]
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Trigger(Operation):
-    kind: TriggerKind
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Action(Operation):
-    effect: Effect | Callable[[Mapping[str, Any]], Effect]
-    speaks_http: bool
-    summary: str
-
-    def effect_of(self, config: Mapping[str, Any]) -> Effect:
-        return self.effect(config) if callable(self.effect) else self.effect
-
-    def perform(self, ctx: Context, config: Mapping[str, Any]) -> Any:
-        """Make the call. Nothing but StepError is raised, and neither it nor the output holds a secret."""
-        try:
-            return ctx.redact(self._call(ctx, config))
-        except StepError as error:
-            failure = error
-        except Exception as error:
-            failure = StepError("internal", f"{self.label} failed unexpectedly: {type(error).__name__}: {error}")
-            # The exception's text may quote the step's data, so the log gets only where it came from.
-            logger.error("%s in %s\n%s", type(error).__name__, self.name, "".join(format_tb(error.__traceback__)))
-        # A new error, raised outside the handlers, drags no unredacted cause along.
-        raise StepError(
-            failure.kind,
-            ctx.redact(failure.message),
-            status=failure.status,
-            body=ctx.redact(failure.body),
-            retry_after=failure.retry_after,
-            sent=failure.sent or (self.speaks_http and ctx.http.has_written),
-            rate_limited=failure.rate_limited,
-        )
-
-    def _call(self, ctx: Context, config: Mapping[str, Any]) -> Any:
-        arguments = self.inputs.arguments(self.inputs.check(config))
-        if ctx.connection or self.needs_connection:
-            ctx.connection = ctx.connector.complete(ctx.connection)
-        output = self.function(ctx, **arguments)
-        if not (ctx.raw_response and self.speaks_http and (last := ctx.http.last)):
-            return output
-        return {
-            "status": last.status,
-            "headers": last.headers,
-            "body": last.value() if ctx.connector.is_service else output,
-            "url": last.url,
-            "elapsed_ms": round(ctx.http.elapsed_seconds * 1000),
-        }
 
 
 def _service_fields(base_url: BaseUrl = "", ca_certificate: Certificate = "") -> None: ...

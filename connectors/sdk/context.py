@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from connectors.sdk.connector import Connector
 
 Row = dict[str, Any]
+SHORTEST_KEY = 16
 
 
 class Tables(Protocol):
@@ -62,6 +63,10 @@ class Context:
             self._http = Http(self)
         return self._http
 
+    def close(self) -> None:
+        """Let go of the last response now; it refers back to us, so it would wait for the garbage collector."""
+        self._http = None
+
     def redact(self, value: Any) -> Any:
         """The value with the connection's secrets hidden."""
         if not self.connection or not self.connector.connection:
@@ -69,7 +74,7 @@ class Context:
         fields = self.connector.connection.fields.values()
         secrets = [str(secret) for field in fields if field.secret and (secret := self.connection.get(field.name))]
         username = str(self.connection.get("username") or "")
-        if all(len(secret) < SHORTEST_SECRET for secret in secrets):
+        if len(username) >= SHORTEST_KEY and all(len(secret) < SHORTEST_SECRET for secret in secrets):
             # Many services take their key as the user name, with a dummy password or none.
             secrets.append(username)
         return _redactor(tuple(secrets), username)(value)

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType, UnionType
@@ -50,6 +50,7 @@ class Field:
     secret: bool = False
     widget: str = ""
     escape: Escape = None
+    escape_by: Callable[[Mapping[str, Any]], Escape] | None = None
     min: float | None = None
     max: float | None = None
     max_length: int | None = None
@@ -78,6 +79,10 @@ class Input:
     @property
     def item_type(self) -> Any:
         return get_args(self.type)[0] if self.many else self.type
+
+    def escape_in(self, config: Mapping[str, Any]) -> Escape:
+        """How mapped data is escaped in this input of a step, which may depend on the step's other inputs."""
+        return self._field.escape_by(config) if self._field.escape_by else self.escape
 
     def convert(self, value: Any) -> Any:
         """The value as the function wants it. A ValueError ends a sentence that begins with the input's name."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Paging:
-    """With none of `next_url`, `cursor` and `page_param`, the Link header leads to the next page."""
+    """Unless another way is named, the Link header leads to the next page."""
 
     items: Annotated[str, Field("Items", "Path to the list in each page, such as data.orders.")] = ""
     max_pages: Annotated[int, Field("Most pages", "The step fails if there are more.", min=1)] = 100
@@ -26,18 +26,20 @@ class Paging:
     cursor: Annotated[str, Field("Cursor", "Path to it in each page.")] = ""
     param: Annotated[str, Field("Cursor parameter", "The query parameter that takes the cursor.")] = ""
     page_param: Annotated[str, Field("Page parameter", "The query parameter that counts pages.")] = ""
+    offset_param: Annotated[str, Field("Offset parameter", "The query parameter that counts items to skip.")] = ""
 
     @staticmethod
     def cross_check(values: Mapping[str, Any]) -> Iterator[Problem]:
-        yield from at_most_one(values, "next_url", "cursor", "page_param")
+        yield from at_most_one(values, "next_url", "cursor", "page_param", "offset_param")
         if bool(values["cursor"]) != bool(values["param"]):
             yield "param", "Paging by cursor needs both “cursor” and “param”."
 
 
 def read_pages(http: "Http", first: "Request", paging: Paging) -> Iterator[list[Any]]:
     request, visited, size, previous = first, {first.url}, 0, None
+    counter = paging.page_param or paging.offset_param
     for number in range(1, paging.max_pages + 2):
-        counting = bool(paging.page_param) and number > 1
+        counting = bool(counter) and number > 1
         # Counted pages end with one that is empty or absent, so that one more must be asked for.
         if number > paging.max_pages and not counting:
             break
@@ -54,13 +56,13 @@ def read_pages(http: "Http", first: "Request", paging: Paging) -> Iterator[list[
         body = response.json()
         items = _items(response, body, paging.items)
         if counting and items == previous and number == 2:
-            raise bad_input(f"The second page is the same as the first. Is “{paging.page_param}” the right parameter?")
-        if paging.page_param and (not items or items == previous):
+            raise bad_input(f"The second page is the same as the first. Is “{counter}” the right parameter?")
+        if counter and (not items or items == previous):
             return
         if number > paging.max_pages:
             break
         yield items
-        url = _next_page(request.url, response, body, paging)
+        url = _next_page(request.url, response, body, len(items), paging)
         if url is None or url in visited:
             return
         visited.add(url)
@@ -87,12 +89,13 @@ def _items(response: Response, body: Any, path: str) -> list[Any]:
     raise response.error(f"The page has no list {place}.{keys}")
 
 
-def _next_page(url: Url, response: Response, body: Any, paging: Paging) -> Url | None:
-    if name := paging.page_param:
-        page = parse_qs(url.query).get(name, ["1"])[-1]
-        if not page.isdecimal():
-            raise bad_input(f"The page parameter “{name}” must start as a whole number.")
-        return url.without(name).adding({name: int(page) + 1})
+def _next_page(url: Url, response: Response, body: Any, count: int, paging: Paging) -> Url | None:
+    if name := paging.page_param or paging.offset_param:
+        start, step = ("1", 1) if paging.page_param else ("0", count)
+        position = parse_qs(url.query).get(name, [start])[-1]
+        if not position.isdecimal():
+            raise bad_input(f"The query parameter “{name}” must start as a whole number.")
+        return url.without(name).adding({name: int(position) + step})
     if paging.cursor:
         cursor = dig(body, paging.cursor)
         ended = cursor is None or cursor is False or cursor == ""

@@ -2,6 +2,7 @@
 
 import socket
 from functools import lru_cache
+from urllib.request import proxy_bypass
 
 from requests.utils import get_environ_proxies, select_proxy
 
@@ -15,6 +16,9 @@ LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".lan", "
 
 @lru_cache(maxsize=1024)
 def proxy_for(origin: Origin) -> Url | None:
+    # requests overlooks an exception that names an IP address together with a port.
+    if proxy_bypass(f"{origin.host}:{origin.port}"):
+        return None
     proxy = select_proxy(str(origin), get_environ_proxies(str(origin)))
     try:
         return parse_url(proxy if "://" in proxy else f"http://{proxy}") if proxy else None

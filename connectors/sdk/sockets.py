@@ -1,22 +1,19 @@
 """Sockets that reach only allowed addresses and never wait past the deadline of the call that is using them."""
 
-import os
+import math
 import socket
 import ssl
 import struct
 import threading
 import time
-from functools import lru_cache
 from typing import Any
-
-import certifi
 
 from connectors.sdk.addresses import AddressPolicy, blocked
 from connectors.sdk.errors import StepError
 
 CONNECT_SECONDS = 20
-# A wait may overrun by this much, which spares most reads and writes the system call that sets a timeout.
-SLACK_SECONDS = 0.1
+# Waiting in slices of one length spares most reads and writes the system call that sets a timeout.
+SLICE_SECONDS = 5.0
 
 
 class Call(threading.local):
@@ -73,17 +70,21 @@ class DeadlineSocket(socket.socket):
 
     def _in_time(self, operation: Any, arguments: tuple[Any, ...]) -> Any:
         while True:
-            left = call.seconds_left()
-            if not left <= self._timeout_seconds <= left + SLACK_SECONDS:
-                self._timeout_seconds = left + SLACK_SECONDS / 2
-                self._set_timeout(self._timeout_seconds)
+            seconds = min(call.seconds_left(), SLICE_SECONDS)
+            if seconds != self._timeout_seconds:
+                self._set_timeout(seconds)
+                self._timeout_seconds = seconds
             try:
                 return operation(*arguments)
             except BlockingIOError:
                 continue
+            except TimeoutError as error:
+                if error.errno:  # The network gave up, not our slice.
+                    raise
 
     def _set_timeout(self, seconds: float) -> None:
-        interval = struct.pack("ll", int(seconds), int(seconds % 1 * 1_000_000))
+        # Rounded up, since zero would mean no limit.
+        interval = struct.pack("ll", *divmod(math.ceil(seconds * 1_000_000), 1_000_000))
         self.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, interval)
         self.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, interval)
 
@@ -131,28 +132,3 @@ def _open(sock: DeadlineSocket, address: Any, seconds: float) -> DeadlineSocket:
         sock.close()
         raise
     return sock
-
-
-_tls_lock = threading.Lock()
-
-
-def tls_context(protocol: str, ca_certificate: str = "") -> ssl.SSLContext:
-    """Shared, since reading the authorities is slow; one for each protocol, since HTTP announces itself in it."""
-    with _tls_lock:
-        try:
-            return _tls_context(
-                protocol, ca_certificate, os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE")
-            )
-        except OSError as error:
-            raise StepError("network", f"The trusted certificates could not be read: {error}", sent=False) from None
-
-
-@lru_cache(maxsize=32)
-def _tls_context(protocol: str, ca_certificate: str, bundle: str | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    context.sslsocket_class = DeadlineTlsSocket
-    bundle = bundle or certifi.where()
-    context.load_verify_locations(*((None, bundle) if os.path.isdir(bundle) else (bundle,)))  # noqa: PTH112
-    if ca_certificate:
-        context.load_verify_locations(cadata=ca_certificate)
-    return context

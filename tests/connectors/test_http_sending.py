@@ -66,7 +66,7 @@ def test_data_cannot_become_a_header(fake_http, headers):
 
 
 def test_two_bodies_are_refused(fake_http):
-    assert "not both" in failure(request, fake_http.url(), json={}, form={"a": 1}).message
+    assert "not both" in failure(request, fake_http.url(), json={"a": 1}, form={"a": 1}).message
 
 
 def test_a_download_is_uploaded_byte_for_byte(fake_http):

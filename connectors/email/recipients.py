@@ -1,0 +1,46 @@
+"""Reading addresses as people type them: bare or as `Name <address>`, with commas or semicolons between."""
+
+import re
+
+from connectors.sdk.errors import bad_input
+
+MAX_ENTRY_CHARACTERS = 900
+MAX_LIST_CHARACTERS = 20_000
+QUOTED = r'"(?:\\.|[^"\\])*+"'
+ENTRY = re.compile(rf"(?:\\.|{QUOTED}|[^,;])++")
+NAMED = re.compile(rf'(?P<name>(?:\\.|{QUOTED}|[^<>"])*+)<(?P<address>[^<>]*)>')
+ADDRESS = re.compile(r"(?P<local>[-!#$%&'*+/=?^_`{|}~.0-9a-zA-Z]+)@(?P<domain>[\w.-]+)")
+
+
+def escape(text: str) -> str:
+    """Keeps a mapped name a name: a comma in it does not begin another recipient."""
+    return re.sub(r'[\\,;<>"]', r"\\\g<0>", text)
+
+
+def mailboxes(field: str, texts: list[str]) -> list[tuple[str, str]]:
+    if any(len(text) > MAX_LIST_CHARACTERS for text in texts):
+        raise bad_input(f"“{field}” is longer than {MAX_LIST_CHARACTERS:,} characters.")
+    # An entry that was mapped whole is addresses rather than a name, so its separators count after all.
+    lists = [entry if NAMED.fullmatch(entry) else _unescape(entry) for text in texts for entry in _entries(text)]
+    return [mailbox(field, entry) for text in lists for entry in _entries(text)]
+
+
+def mailbox(field: str, entry: str) -> tuple[str, str]:
+    """The name and the address."""
+    named = NAMED.fullmatch(entry)
+    address = ADDRESS.fullmatch(named["address"].strip() if named else entry)
+    try:
+        if address and len(entry.splitlines()) == 1 and len(entry) <= MAX_ENTRY_CHARACTERS:
+            name = re.sub(r'\\(.)|"', r"\1", named["name"]).strip() if named else ""
+            return name, f"{address['local']}@{address['domain'].encode('idna').decode()}"
+    except UnicodeError:
+        pass
+    raise bad_input(f"“{field}” holds something that is not an email address: {entry[:100]!r}.")
+
+
+def _entries(text: str) -> list[str]:
+    return [entry.strip() for entry in ENTRY.findall(text) if entry.strip()]
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text)

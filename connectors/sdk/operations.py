@@ -1,0 +1,93 @@
+"""Actions and triggers, and the boundary at which an action's call is checked and its outcome cleaned."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from traceback import format_tb
+from typing import Any, Literal
+
+from connectors.sdk.context import Context
+from connectors.sdk.errors import StepError
+from connectors.sdk.inputs import Inputs
+
+TriggerKind = Literal["manual", "webhook", "poll", "schedule"]
+
+logger = logging.getLogger(__name__)
+
+
+class Effect(StrEnum):
+    READ = "read"
+    IDEMPOTENT = "idempotent"
+    WRITE = "write"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Operation:
+    name: str
+    label: str
+    help: str
+    inputs: Inputs
+    sample: Any
+    needs_connection: bool
+    function: Callable[..., Any]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trigger(Operation):
+    kind: TriggerKind
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Action(Operation):
+    effect: Effect | Callable[[Mapping[str, Any]], Effect]
+    speaks_http: bool
+    summary: str
+
+    def effect_of(self, config: Mapping[str, Any]) -> Effect:
+        return self.effect(config) if callable(self.effect) else self.effect
+
+    def perform(self, ctx: Context, config: Mapping[str, Any]) -> Any:
+        """Make the call. Nothing but StepError is raised, and neither it nor the output holds a secret."""
+        try:
+            return ctx.redact(self._call(ctx, config))
+        except Exception as error:
+            failure = self._reported(ctx, config, error if isinstance(error, StepError) else self._unexpected(error))
+        finally:
+            ctx.close()
+        # A new error, raised outside the handler, drags along no unredacted cause and no half-read response.
+        raise failure
+
+    def _unexpected(self, error: Exception) -> StepError:
+        # The exception's text may quote the step's data, so the log gets only where it came from.
+        logger.error("%s in %s\n%s", type(error).__name__, self.name, "".join(format_tb(error.__traceback__)))
+        return StepError("internal", f"{self.label} failed unexpectedly: {type(error).__name__}: {error}")
+
+    def _reported(self, ctx: Context, config: Mapping[str, Any], failure: StepError) -> StepError:
+        has_written = self.speaks_http and ctx.http.has_written
+        # A later request's status must not invite a retry, which would repeat the write that came before it.
+        final = has_written and not ctx.safe_to_repeat and self.effect_of(config) is Effect.WRITE
+        return StepError(
+            failure.kind,
+            ctx.redact(failure.message),
+            status=None if final and (failure.status or 0) >= 400 else failure.status,
+            body=ctx.redact(failure.body),
+            retry_after=failure.retry_after,
+            sent=failure.sent or has_written,
+            rate_limited=failure.rate_limited and not final,
+        )
+
+    def _call(self, ctx: Context, config: Mapping[str, Any]) -> Any:
+        arguments = self.inputs.arguments(self.inputs.check(config))
+        if ctx.connection or self.needs_connection:
+            ctx.connection = ctx.connector.complete(ctx.connection)
+        output = self.function(ctx, **arguments)
+        if not (ctx.raw_response and self.speaks_http and (last := ctx.http.last)):
+            return output
+        return {
+            "status": last.status,
+            "headers": last.headers,
+            "body": last.value() if ctx.connector.is_service else output,
+            "url": last.url,
+            "elapsed_ms": round(ctx.http.elapsed_seconds * 1000),
+        }

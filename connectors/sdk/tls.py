@@ -1,0 +1,37 @@
+"""Whom a TLS connection trusts: the usual authorities, those in the standard variables, and a connection's own."""
+
+import os
+import ssl
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+import certifi
+
+from connectors.sdk.errors import StepError
+from connectors.sdk.sockets import DeadlineTlsSocket
+
+BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+
+_lock = threading.Lock()
+
+
+def tls_context(protocol: str, ca_certificate: str = "") -> ssl.SSLContext:
+    """Shared, since reading the authorities is slow; one for each protocol, since HTTP announces itself in it."""
+    bundles = frozenset(filter(None, map(os.getenv, BUNDLE_VARIABLES)))
+    try:
+        with _lock:
+            return _build(protocol, ca_certificate, bundles)
+    except OSError as error:
+        raise StepError("network", f"The trusted certificates could not be read: {error}", sent=False) from None
+
+
+@lru_cache(maxsize=32)
+def _build(protocol: str, ca_certificate: str, bundles: frozenset[str]) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.sslsocket_class = DeadlineTlsSocket
+    for bundle in bundles or [certifi.where()]:
+        context.load_verify_locations(*((None, bundle) if Path(bundle).is_dir() else (bundle,)))
+    if ca_certificate:
+        context.load_verify_locations(cadata=ca_certificate)
+    return context
