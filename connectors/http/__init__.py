@@ -3,13 +3,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
+from connectors.http.bodies import body_escape, payload
 from connectors.http.connection import ChosenAuth, fields_fit_the_auth
-from connectors.sdk import Connector, Context, Effect, Field, Files, Paging, segment
+from connectors.sdk import Connector, Context, Effect, Field, Files, Paging
 from connectors.sdk.client import READ_METHODS
-from connectors.sdk.errors import bad_input
-from connectors.sdk.fields import Escape, is_file
 from connectors.sdk.inputs import Problem, at_most_one
-from connectors.sdk.values import as_text, parse_json
+from connectors.sdk.values import as_text
 
 http = Connector(
     "http",
@@ -25,17 +24,9 @@ def _split_statuses(statuses: list[Any]) -> list[Any]:
     return [part for item in statuses for part in as_text(item).replace(",", " ").split()]
 
 
-def _body_escape(config: Mapping[str, Any]) -> Escape:
-    headers = config.get("headers")
-    named = headers.items() if isinstance(headers, dict) else ()
-    content_type = next((as_text(value).lower() for name, value in named if str(name).lower() == "content-type"), "")
-    escapes: dict[str, Escape] = {"json": "json", "xml": "html", "html": "html", "urlencoded": segment}
-    return next((escape for hint, escape in escapes.items() if hint in content_type), None)
-
-
 Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 Pairs = dict[str, Any] | None
-RawBody = Annotated[Any, Field("Raw body", "Text, or a file to send as it is.", multiline=True, escape_by=_body_escape)]
+RawBody = Annotated[Any, Field("Raw body", "Text, or a file to send as it is.", multiline=True, escape_by=body_escape)]
 Statuses = Annotated[list[int], BeforeValidator(_split_statuses)]
 
 
@@ -76,7 +67,7 @@ def http_request(
     headers = headers or {}
     if ctx.safe_to_repeat:
         headers = {"Idempotency-Key": ctx.idempotency_key, **headers}
-    options = {"params": query, "headers": headers, "accept_status": accept_status or (), **_payload(ctx, json, body)}
+    options = {"params": query, "headers": headers, "accept_status": accept_status or (), **payload(ctx, json, body)}
     if form or files:
         options |= {"form": form, "files": files}
     if paginate:
@@ -85,20 +76,3 @@ def http_request(
     if ctx.save_as_file:
         ctx.saved_file = response.save()
     return response.value()
-
-
-def _payload(ctx: Context, json: Any, body: Any) -> dict[str, Any]:
-    if is_file(body):
-        return {"body": ctx.host.read_file(body), "content_type": body["content_type"]}
-    if body not in (None, ""):
-        content_type = "application/json" if isinstance(body, dict | list) else "text/plain; charset=utf-8"
-        return {"body": as_text(body).encode(), "content_type": content_type}
-    if not isinstance(json, str):
-        return {"json": json}
-    if not json:
-        return {}
-    try:
-        parse_json(json)
-    except ValueError as error:
-        raise bad_input(f"“json” is not valid JSON: {error}.") from None
-    return {"body": json.encode(), "content_type": "application/json"}

@@ -13,7 +13,8 @@ from connectors.sdk.errors import bad_input
 from connectors.sdk.urls import HAS_SCHEME
 from connectors.sdk.values import parse_json
 
-MAX_COMMAND_CHARACTERS = 1_000_000
+MAX_COMMAND_CHARACTERS = 100_000
+MAX_WORDS = 1_000
 FORM_TYPE = "application/x-www-form-urlencoded"
 IGNORED_FLAGS = "-s --silent -S --show-error -L --location -i --include -v --verbose -f --fail --fail-with-body"
 IGNORED_FLAGS += " -g --globoff -k --insecure -O --remote-name -N --no-buffer --compressed --http1.1 --http2 --basic"
@@ -95,7 +96,13 @@ def _words(command: str) -> list[str]:
         raise bad_input("The curl command has a quote or an escape that is not finished.") from None
     if not words or words[0].lower() not in ("curl", "curl.exe"):
         raise bad_input("Paste a command that begins with curl.")
-    return words[1 : words.index("|") if "|" in words else None]
+    if len(words) > MAX_WORDS:
+        raise bad_input("The curl command has too many options.")
+    # Data may begin with a dash, which argparse accepts only after an equals sign.
+    rest = iter(words[1 : words.index("|") if "|" in words else None])
+    return [
+        f"{word}={next(rest, '')}" if word == "-d" or re.fullmatch("--data[-a-z]*", word) else word for word in rest
+    ]
 
 
 def _login(login: str) -> str:

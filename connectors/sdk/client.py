@@ -147,9 +147,7 @@ class Http:
 
 def _redirected(request: Request, response: Response) -> Request:
     try:
-        # Header bytes arrive read as Latin-1, but an unescaped address is UTF-8.
-        location = response.headers["location"].encode("latin-1").decode(errors="replace")
-        following = request.to(request.url.follow(location))
+        following = request.to(request.url.follow(response.header_text("location")))
     except StepError:
         raise response.error(f"{request.url.origin.host} redirected to an address that is not an HTTP URL.") from None
     if (response.status == 303 and request.method != "HEAD") or (response.status < 303 and request.method == "POST"):

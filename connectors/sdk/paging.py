@@ -101,11 +101,14 @@ def _next_page(url: Url, response: Response, body: Any, count: int, paging: Pagi
         ended = cursor is None or cursor is False or cursor == ""
         return None if ended else url.without(paging.param).adding({paging.param: cursor})
     link = dig(body, paging.next_url) if paging.next_url else _next_link(response)
-    return response.address.follow(as_text(link)) if link else None
+    try:
+        return response.address.follow(as_text(link)) if link else None
+    except StepError:
+        raise response.error("The link to the next page is not an HTTP URL.") from None
 
 
 def _next_link(response: Response) -> str | None:
     from requests.utils import parse_header_links
 
-    links = parse_header_links(response.headers.get("link", ""))
+    links = parse_header_links(response.header_text("link"))
     return next((link["url"] for link in links if "next" in link.get("rel", "").lower().split()), None)

@@ -1,5 +1,6 @@
 """What a server answered, and how it is read."""
 
+import codecs
 import mimetypes
 import re
 import time
@@ -25,6 +26,8 @@ MAX_ERROR_BODY_CHARACTERS = 65_536
 EXCERPT_CHARACTERS = 300
 JSON_TYPE = re.compile(r".*[/+](x-)?json")
 TEXT_TYPE = re.compile(r"|text/.*|application/(.*[+.-])?(json|ndjson|jsonl|xml|yaml|csv|javascript|urlencoded)")
+# Python's codecs also include the likes of “hex” and “punycode”, which are no charsets.
+CHARSET = re.compile(r"utf-(8|16|32)|ascii|iso|cp|mac|koi8|gb|big5|euc|shift_jis|tis")
 STRUCTURE = re.compile(r"\s*[\[{]")
 
 
@@ -49,6 +52,10 @@ class Response:
     @property
     def text(self) -> str:
         return self._decode("replace")
+
+    def header_text(self, name: str) -> str:
+        """Header bytes arrive read as Latin-1, but names and addresses in them are UTF-8."""
+        return self.headers.get(name, "").encode("latin-1").decode(errors="replace")
 
     def json(self) -> Any:
         """The body as JSON, whatever it is labelled; None if it is empty."""
@@ -115,10 +122,7 @@ class Response:
 
     def _decode(self, errors: str) -> str:
         _, charset = _content_type(self.headers.get("content-type", ""))
-        try:
-            return self.content.decode(charset, errors).removeprefix("\ufeff")
-        except LookupError:
-            return self.content.decode("utf-8-sig", errors)
+        return self.content.decode(charset, errors).removeprefix("\ufeff")
 
     def _parse(self, text: str) -> Any:
         try:
@@ -129,7 +133,7 @@ class Response:
 
     def _file_name(self) -> str:
         message = Message()
-        message["Content-Disposition"] = self.headers.get("content-disposition", "")
+        message["Content-Disposition"] = self.header_text("content-disposition")
         name = message.get_filename() or unquote(self.address.path)
         name = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1])).strip(". ")[-200:] or "download"
         media_type, _ = _content_type(self.headers.get("content-type", ""))
@@ -140,4 +144,8 @@ class Response:
 def _content_type(header: str) -> tuple[str, str]:
     message = Message()
     message["Content-Type"] = header
-    return header.partition(";")[0].strip().lower(), message.get_content_charset() or "utf-8"
+    try:
+        charset = codecs.lookup(message.get_content_charset("utf-8")).name
+    except LookupError:
+        charset = "utf-8"
+    return header.partition(";")[0].strip().lower(), charset if CHARSET.match(charset) else "utf-8"

@@ -17,6 +17,7 @@ URL = "https://api.test/a"
         ),
         (f"curl --json '[1]' {URL}", {"json": [1]}),
         (f"curl {URL} -d a=1 -d a=2 --data-urlencode 'b=x&y'", {"form": {"a": ["1", "2"], "b": "x&y"}}),
+        (f"curl {URL} --data-raw -a=1 -d -b=2", {"form": {"-a": "1", "-b": "2"}}),
         (f"curl -G {URL} -d a=1", {"method": "GET", "url": f"{URL}?a=1"}),
         (
             f"curl {URL} -u key: -A me -H 'Accept-Encoding: br'",

@@ -46,6 +46,9 @@ def test_an_empty_body_is_null_with_a_readable_status(fake_http, status):
         ('application/json; Charset="UTF-16"', '{"a":"Å"}'.encode("utf-16"), {"a": "Å"}),
         ("text/plain", "Åsa".encode(), "Åsa"),
         ("text/plain; charset=nonsense", "Åsa".encode(), "Åsa"),
+        ("text/plain; charset=unicode_escape", rb"\ud800", r"\ud800"),
+        ("text/plain; charset=windows-1252", b"\x80", "€"),
+        ("text/plain; charset=Shift_JIS", "日本".encode("shift_jis"), "日本"),
         ("application/vnd.shop+json", b'\xef\xbb\xbf{"k":5}', {"k": 5}),
         ("text/plain", b'{"k":5}', {"k": 5}),
         ("text/plain", b"00731", "00731"),
@@ -66,6 +69,11 @@ def test_what_is_not_text_becomes_a_file(fake_http, content_type):
     ctx = context()
     file = request(fake_http.reply("/", body=bytes(range(256)), headers=headers), ctx)
     assert (file["name"], ctx.host.read_file(file), ctx.saved_file) == ("Å.png", bytes(range(256)), None)
+
+
+def test_a_file_name_in_plain_utf8_is_kept(fake_http):
+    header = 'attachment; filename="år.pdf"'.encode().decode("latin-1")
+    assert request(fake_http.reply("/", body=b"\0", headers={"Content-Disposition": header}))["name"] == "år.pdf"
 
 
 def test_saving_keeps_the_exact_bytes_and_the_output_stays_parsed(fake_http):

@@ -1,5 +1,6 @@
 import pytest
 
+from automate.core.expressions import Scope, compile_value
 from connectors.sdk import installed
 from tests.connectors.calling import failure
 
@@ -75,9 +76,19 @@ def test_a_delay_waits_in_exactly_one_way(config, fields):
     assert list(problems("logic", "delay", **config)) == fields
 
 
-def test_a_raw_body_is_escaped_for_its_content_type():
-    escape_in = inputs("http", "http_request").fields["body"].escape_in
-    assert escape_in({}) is None
-    assert escape_in({"headers": {"content-type": "application/json"}}) == "json"
-    assert escape_in({"headers": {"Content-Type": "text/xml"}}) == "html"
-    assert escape_in({"headers": {"Content-Type": "application/x-www-form-urlencoded"}})("a&b") == "a%26b"
+@pytest.mark.parametrize(
+    ("content_type", "body", "resolved"),
+    [
+        ("text/plain", "a {{ trigger.t }}", 'a <"&'),
+        ("application/json", '{"a": "{{ trigger.t }}"}', {"a": '<"&'}),
+        ("application/json", '{ "a": 1.50 }', '{ "a": 1.50 }'),
+        ("application/x-ndjson", '{}\n{"a": "{{ trigger.t }}"}', '{}\n{"a": "<\\"&"}'),
+        ("text/xml", "<a>{{ trigger.t }}</a>", "<a>&lt;&quot;&amp;</a>"),
+        ("text/xml", "{{ trigger.t }}", '<"&'),
+        ("application/x-www-form-urlencoded", "a={{ trigger.t }}", "a=%3C%22%26"),
+    ],
+)
+def test_data_in_a_raw_body_is_escaped_for_its_content_type(content_type, body, resolved):
+    config = {"body": body, "headers": {"Content-Type": content_type}}
+    escape = inputs("http", "http_request").fields["body"].escape_in(config)
+    assert compile_value(body, escape)(Scope({"trigger": {"t": '<"&'}})) == resolved
