@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from automate.core.errors import ExpressionError, InvalidInput
-from automate.core.patterns import BOUNDED, matching
+from automate.core.patterns import find_matches
 from automate.core.spelling import did_you_mean
 from automate.core.times import parse_time
 from automate.core.values import as_number, as_text, describe, equals, is_empty
@@ -95,8 +95,8 @@ def _one_of(actual: Any, choices: Any) -> bool:
 
 
 def _matches(actual: Any, pattern: tuple[str, bool]) -> bool:
-    with matching(*pattern) as compiled:
-        return _has_spelling(actual) and compiled.search(as_text(actual), **BOUNDED) is not None
+    source, ignore_case = pattern
+    return _has_spelling(actual) and bool(find_matches(source, as_text(actual), 1, ignore_case))
 
 
 CHECKS = {

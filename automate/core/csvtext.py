@@ -14,6 +14,7 @@ from automate.core.values import as_number, as_text
 
 SEPARATORS = "\t;,|"
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n', re.IGNORECASE)
+CODE_FENCE = re.compile(r"```\w*\r?\n(.*)```", re.DOTALL)
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 SAMPLE_ROWS = 50
 SAMPLE_CHARACTERS = 100_000
@@ -22,6 +23,7 @@ SAMPLE_CHARACTERS = 100_000
 csv.field_size_limit(MAX_FILE_BYTES)
 
 Row = tuple[int, list[str]]
+Pace = Callable[[Iterable[Row]], Iterable[Row]]
 
 
 def write_row(cells: Iterable[Any], separator: str = ",") -> str:
@@ -34,10 +36,12 @@ def read_records(
     text: str,
     separator: str | None = None,
     header: bool | int = True,
-    pace: Callable[[Iterable[Row]], Iterable[Row]] = iter,
+    pace: Pace = iter,
 ) -> list[Any]:
     """`header` is True to find the header, its row number, or False for lists of cells. `pace` sees each row pass."""
     text = text.removeprefix("\ufeff")
+    if fenced := CODE_FENCE.fullmatch(text.strip()):
+        text = fenced[1]
     if declared := SEPARATOR_LINE.match(text):
         text, separator = text[declared.end() :], separator or declared[1]
     separator = separator or max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
@@ -50,10 +54,17 @@ def read_records(
     first = _header_number(rows) if header is True else header
     if not (rows := [row for row in rows if row[0] >= first]):
         raise InvalidInput(f"The CSV has no row {first} to be its header.")
-    names = [name.strip() for name in rows[0][1]]
+    names = rows[0][1]
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InvalidInput(f"Two columns of the CSV are named '{repeated[0]}'. Rename one, or give header: false.")
-    return _records(names, rows[1:], pace)
+    used = {index for _, cells in pace(rows) for index, cell in enumerate(cells) if cell}
+    # A nameless first column is a row index. Any other may mean that this row only groups the real names.
+    if header is True and any(not name and index in used for index, name in enumerate(names) if index):
+        raise InvalidInput(
+            f"A column of the CSV has no name in row {first}. Say which row is the header, such as header: {first}."
+        )
+    columns = {name or f"column{index + 1}": index for index, name in enumerate(names) if index in used}
+    return _records(columns, len(names), rows[1:], pace)
 
 
 def _inert(cell: Any) -> str:
@@ -65,7 +76,9 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
     """The rows that hold anything, numbered as a spreadsheet shows them."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
-    return ((number, cells) for number, cells in enumerate(reader, 1) if "".join(cells).strip())
+    return (
+        (number, [cell.strip() for cell in cells]) for number, cells in enumerate(reader, 1) if "".join(cells).strip()
+    )
 
 
 def _fit(text: str, separator: str) -> tuple[int, int]:
@@ -77,22 +90,26 @@ def _fit(text: str, separator: str) -> tuple[int, int]:
 
 def _header_number(rows: list[Row]) -> int:
     """A title is a row with only its first cell filled, above a row of several names."""
-    for number, cells in rows[:SAMPLE_ROWS]:
-        if any(cell.strip() for cell in cells[1:]):
-            return number
-    return rows[0][0]
+    wide = [number for number, cells in rows[:SAMPLE_ROWS] if any(cells[1:])]
+    if not wide:
+        return rows[0][0]
+    below = [cells for number, cells in rows[:SAMPLE_ROWS] if number > wide[0]]
+    if wide[0] != rows[0][0] and sum(len(cells) == 1 for cells in below) * 2 >= len(below):
+        raise InvalidInput(
+            f"The CSV may be one column with a separator in row {wide[0]}, or have a title above that row. "
+            "Give separator:, or say which row is the header with header:."
+        )
+    return wide[0]
 
 
-def _records(names: list[str], rows: list[Row], pace: Callable[[Iterable[Row]], Iterable[Row]]) -> list[Any]:
-    used = {index for _, cells in pace(rows) for index, cell in enumerate(cells) if cell.strip()}
-    columns = {name or f"column{index + 1}": index for index, name in enumerate(names) if name or index in used}
+def _records(columns: dict[str, int], width: int, rows: list[Row], pace: Pace) -> list[Any]:
     if sum(len(name) + 5 for name in columns) * len(rows) > MAX_FILE_BYTES:
         raise InvalidInput(f"As records, the CSV is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB.")
     records = []
     for number, cells in pace(rows):
-        if "".join(cells[len(names) :]).strip():
+        if any(cells[width:]):
             raise InvalidInput(
-                f"Row {number} of the CSV has {len(cells)} cells, but its header has {len(names)}. "
+                f"Row {number} of the CSV has {len(cells)} cells, but its header has {width}. "
                 "Quote cells that hold the separator, or give separator: or header: (a row number)."
             )
         records.append({name: cells[index] if index < len(cells) else "" for name, index in columns.items()})

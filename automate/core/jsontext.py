@@ -1,6 +1,7 @@
 """JSON in and out, keeping key order, big integers and NUL characters."""
 
 import json
+import re
 from typing import Any
 
 import pydantic_core
@@ -9,6 +10,8 @@ from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_DEPTH
 
 TOO_DEEP = f"The data is nested more than {MAX_DEPTH} levels deep."
+# The parser reads a number such as 1e999 as infinity, which JSON cannot hold.
+HUGE_EXPONENT = re.compile(r"[eE]\+?\d{3,}\s*(?:[,\]}]|\Z)")
 
 
 def dumps(value: Any, indent: int | None = None) -> str:
@@ -29,6 +32,8 @@ def parse(source: str | bytes) -> Any:
         raise InvalidInput(TOO_DEEP if "recursion limit" in str(error) else f"Not valid JSON: {error}.") from None
     if text.count("{") + text.count("[") > MAX_DEPTH:
         check_depth(value)
+    if HUGE_EXPONENT.search(text) and pydantic_core.to_json(value, inf_nan_mode="null").decode() != dumps(value):
+        raise InvalidInput("Not valid JSON: a number is too large.")
     return value
 
 

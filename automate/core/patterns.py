@@ -1,10 +1,9 @@
 """Regular expressions written by users, bounded in time and memory."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from itertools import islice
 
 import regex
 
@@ -14,8 +13,7 @@ from automate.core.values import describe
 
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_UNROLLED_PARTS = 50_000
-# `concurrent` lets go of the interpreter lock, so other threads carry on meanwhile.
-BOUNDED: dict[str, Any] = {"timeout": MAX_TEMPLATE_SECONDS, "concurrent": True}
+QUICK_SECONDS = 0.01
 PART = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(?P<count>\d[\d\s]*)(?:,[\d\s]*)?\}|\S", re.DOTALL)
 
 
@@ -29,15 +27,15 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> regex.Pattern[st
         raise ExpressionError(f"The pattern {describe(pattern)} is not valid: {error}.") from None
 
 
-@contextmanager
-def matching(pattern: str, ignore_case: bool = False) -> Iterator[regex.Pattern[str]]:
-    """The compiled pattern. Pass `**BOUNDED` to its methods."""
-    try:
-        yield compile_pattern(pattern, ignore_case)
-    except (TimeoutError, MemoryError):
-        raise ExpressionError(
-            f"The pattern {describe(pattern)} took more than its limit of {MAX_TEMPLATE_SECONDS:g} s. Simplify it."
-        ) from None
+def find_matches(pattern: str, text: str, most: int, ignore_case: bool = False) -> list[regex.Match[str]]:
+    compiled = compile_pattern(pattern, ignore_case)
+    # Getting the interpreter lock back costs more than most searches, so only a slow one lets other threads run.
+    for concurrent, timeout in ((False, QUICK_SECONDS), (True, MAX_TEMPLATE_SECONDS)):
+        with suppress(TimeoutError, MemoryError):
+            return list(islice(compiled.finditer(text, concurrent=concurrent, timeout=timeout), most))
+    raise ExpressionError(
+        f"The pattern {describe(pattern)} took more than its limit of {MAX_TEMPLATE_SECONDS:g} s. Simplify it."
+    )
 
 
 def _unrolled_parts(pattern: str) -> int:

@@ -46,7 +46,8 @@ def compile_rules(rules: Any, match: str = "all") -> Callable[[Scope], dict[str,
 def _compile_rule(rule: dict[str, Any]) -> Callable[[Context], dict[str, Any]]:
     field, name, ignore_case = rule["field"], rule["check"], bool(rule.get("ignore_case"))
     check = CHECKS[name]
-    read_field = compile_part(field, depth=3)
+    # A stray space would turn the field into text that equals nothing.
+    read_field = compile_part(field.strip(), depth=3)
     read_value = compile_part(rule["value"] if check.takes_value else None, depth=3)
 
     def attempt(context: Context) -> dict[str, Any]:

@@ -29,7 +29,7 @@ DURATION_PART = re.compile(r"(\d+(?:\.\d+)?|\.\d+)\s*([a-z]+)(?:\s*,|\s+and\b)?\
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # As seconds this would be the year 5138; as milliseconds it is 1973.
 FIRST_UNIX_MILLISECOND = 10**11
-ISO_8601 = re.compile(r"\d{4}-?(?:\d\d-?\d\d|W\d\d-?\d)(?:[T ]\d.*)?")
+ISO_8601 = re.compile(r"(?:\d{4}-|(?:19|20)\d\d)(?:\d\d-?\d\d|W\d\d-?\d)(?:[T ]\d.*)?")
 # The standard library's reader skips what it does not know, such as PM or CEST, so it gets only the real thing.
 RFC_2822 = re.compile(
     r"(?:[A-Z]{3,9},?\s*)?\d\d?\s+[A-Z]{3,9}\s+(?:\d\d){1,2}\s+\d\d?:\d\d(?::\d\d)?"

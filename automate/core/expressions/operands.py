@@ -10,7 +10,7 @@ from automate.core.expressions.context import Context, Evaluator, check_list_siz
 from automate.core.expressions.filters import FILTERS, GUARDS
 from automate.core.expressions.filters.numbers import to_json_number, whole
 from automate.core.expressions.lookup import Missing, MissingField, is_sampled, look_up, placeholder_for
-from automate.core.expressions.syntax import KEYED_BY_NAME
+from automate.core.expressions.notation import write_path
 from automate.core.values import Placeholder, is_empty, is_true
 
 # Filters hand these on untouched.
@@ -64,7 +64,7 @@ def _compile_path(path: tree.Path) -> Evaluator:
             return next((key for key in found if type(key) in UNKNOWN), None) or look_up(context.scope, found, origin)
 
         return read_dynamic
-    if len(keys) == 1 and keys[0] in KEYED_BY_NAME:
+    if len(keys) == 1 and keys[0] in tree.KEYED_BY_NAME:
         # These grow as the run goes on: a step that kept the original would come to contain itself.
         return lambda context: dict(v) if isinstance(v := look_up(context.scope, keys, origin), dict) else v
     if any(isinstance(key, int) for key in keys):
@@ -85,15 +85,14 @@ def _compile_path(path: tree.Path) -> Evaluator:
 def compile_chain(chain: tree.Chain, in_html: bool) -> Evaluator:
     """The result may be Missing or a Placeholder."""
     read = compile_operand(chain.head)
-    origin = chain.head.origin if isinstance(chain.head, tree.Path) else ()
     for call, following in zip(chain.calls, [*chain.calls[1:], None], strict=False):
         # A fraction stays exact from one arithmetic filter to the next, so a third times three is one.
         settles = FILTERS[call.name].arithmetic and not (following and FILTERS[following.name].arithmetic)
-        read = _compile_call(read, call, origin, settles, in_html)
+        read = _compile_call(read, call, chain.head, settles, in_html)
     return read
 
 
-def _compile_call(read: Evaluator, call: tree.Call, origin: tree.Reference, settles: bool, in_html: bool) -> Evaluator:
+def _compile_call(read: Evaluator, call: tree.Call, head: tree.Operand, settles: bool, in_html: bool) -> Evaluator:
     known = FILTERS[call.name]
     function, takes_context, guards = known.function, known.takes_context, call.name in GUARDS
     timed = not (guards or known.arithmetic)
@@ -121,10 +120,12 @@ def _compile_call(read: Evaluator, call: tree.Call, origin: tree.Reference, sett
                 check_text_size(len(result))
             return to_json_number(result) if settles else result
         except InvalidInput as error:
+            source, origin = (head.known_part, head.origin) if isinstance(head, tree.Path) else ((), ())
             lacks_field = isinstance(error, MissingField) and is_sampled(context.scope, origin)
             if lacks_field or (context.scope.sampled and _holds_placeholder(value)):
-                return placeholder_for([*origin] or [call.name])
-            raise ExpressionError(f"{call.name}: {error}") from None
+                return placeholder_for(source or [call.name])
+            place = f"{write_path(source)} | " if source else ""
+            raise ExpressionError(f"{place}{call.name}: {error}") from None
 
     if known.on_integers and folded and type(operand := constants[0]) is int:
         return _with_integer_shortcut(read, apply, known.on_integers, operand)

@@ -9,7 +9,7 @@ from automate.core.expressions import tree
 from automate.core.expressions.blocks import compile_block
 from automate.core.expressions.context import Context, Evaluator, Scope, entry_point
 from automate.core.expressions.escaping import Escape, escape_texts, join, parse_json
-from automate.core.expressions.lookup import OMITTED, Missing, present
+from automate.core.expressions.lookup import OMITTED, present
 from automate.core.expressions.operands import compile_chain
 from automate.core.expressions.pieces import Pieces, is_encoded
 from automate.core.expressions.syntax import has_expression, parse
@@ -121,8 +121,7 @@ def _compile_lone(chain: tree.Chain, escape: Escape, depth: int) -> Evaluator:
             return value
         if kind is float or kind is bool or kind is Placeholder or value is None or value is OMITTED:
             return value
-        if kind is Missing:
-            return present(value)
+        present(value)
         if escapes:
             value = escape_texts(value, escape)
         elif escape == "json" and isinstance(value, str) and (raw or is_encoded(value, "json")):

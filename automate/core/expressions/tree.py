@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 Reference = tuple[str | int, ...]
+
+# The names under which a run keeps something per step or file.
+KEYED_BY_NAME = ("steps", "errors", "files")
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,13 @@ class Literal:
 class Path:
     segments: tuple[str | int | Path, ...]
     # The global path that the value comes from, also when it is read through a loop's variable.
-    origin: Reference
+    origin: Reference = ()
+
+    @property
+    def known_part(self) -> Reference:
+        """The segments before the first one that is computed."""
+        known: Any = takewhile(lambda key: not isinstance(key, Path), self.segments)
+        return tuple(known)
 
 
 @dataclass(frozen=True)

@@ -20,15 +20,14 @@ DIRECTIVE = re.compile(r"%(:z|.)")
 
 
 def _moment(context: Context, value: Any, timezone: Any = None, input_format: Any = None) -> datetime:
-    """A time without an offset is in the workflow's zone, whichever zone it is then shown in."""
-    home = context.scope.timezone
+    zone = parse_zone(as_text(timezone) or context.scope.timezone)
     try:
         if input_format is None:
-            moment = parse_time(value, home)
+            moment = parse_time(value, zone.key)
         else:
             moment = datetime.strptime(as_text(value).strip(), _format(input_format))
-            moment = moment if moment.tzinfo else moment.replace(tzinfo=parse_zone(home))
-        return moment.astimezone(UTC).astimezone(parse_zone(as_text(timezone) or home))
+            moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+        return moment.astimezone(UTC).astimezone(zone)
     except (ValueError, OverflowError, re.error):
         expected = "" if input_format is None else f" in the format {describe(input_format)}"
         raise ExpressionError(f"Cannot read {describe(value)} as a time{expected}.") from None
@@ -55,7 +54,11 @@ def date(context: Context, value: Any, format: Any = None, input_format: Any = N
         return _iso(moment)
     offset = moment.strftime("%z")
     # The C library takes %s in the machine's zone, and lacks Liquid's other two.
-    own = {"s": str(to_unix(context, _iso(moment))), "L": f"{moment:%f}"[:3], ":z": f"{offset[:3]}:{offset[3:]}"}
+    own = {
+        "s": str(calendar.timegm(moment.utctimetuple())),
+        "L": f"{moment:%f}"[:3],
+        ":z": f"{offset[:3]}:{offset[3:]}",
+    }
     return moment.strftime(DIRECTIVE.sub(lambda match: own.get(match[1], match[0]), _format(format)))
 
 

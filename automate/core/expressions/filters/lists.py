@@ -1,23 +1,15 @@
-"""Filters on lists and objects. Null is an empty list, and any other value a list of one."""
+"""Filters on lists. Null is an empty list, and any other value a list of one."""
 
-from collections.abc import Iterator
-from decimal import Context as DecimalContext
-from decimal import Decimal
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 from automate.core import jsontext
-from automate.core.checks import find_check
-from automate.core.errors import ExpressionError
 from automate.core.expressions.context import Context, check_list_size, join_texts, measure
-from automate.core.expressions.filters.numbers import MAX_DIGITS, exact, to_json_number, whole
+from automate.core.expressions.filters.numbers import whole
 from automate.core.expressions.filters.registry import register
 from automate.core.expressions.filters.texts import as_separator
 from automate.core.expressions.lookup import ABSENT, MissingField, child, name_keys
-from automate.core.values import Placeholder, as_number, as_text, describe, equality_key, is_true
-
-SUMS = DecimalContext(prec=2 * MAX_DIGITS)
+from automate.core.values import Placeholder, as_number, as_text, describe, equality_key
 
 
 def as_list(value: Any) -> list[Any]:
@@ -50,32 +42,6 @@ def keys_of(context: Context, items: list[Any]) -> list[str]:
     return list({key: None for item in context.timed(items) if isinstance(item, dict) for key in item})
 
 
-def _verdicts(context: Context, value: Any, key: Any, test: tuple[Any, ...]) -> Iterator[tuple[Any, bool]]:
-    """Each item, and whether it passes `test`: nothing (true), a value (equals), or a check and a value."""
-    cells = context.timed(column(context, value, key))
-    if len(test) > 2:
-        raise ExpressionError("Give a key, then a value or a check and a value.")
-    if not test:
-        return zip(as_list(value), map(is_true, cells), strict=True)
-    check = find_check(test[0] if len(test) == 2 else "equals")
-    passes = (check.apply(cell, test[-1], context.scope.timezone)[0] for cell in cells)
-    return zip(as_list(value), passes, strict=True)
-
-
-def _numbers(context: Context, value: Any, key: Any) -> list[int | Decimal]:
-    numbers = []
-    for cell in context.timed(column(context, value, key)):
-        if (number := as_number(cell)) is not None:
-            numbers.append(number)
-        elif cell not in (None, ""):
-            raise ExpressionError(f"{describe(cell)} is not a number.")
-    return numbers
-
-
-def _total(numbers: list[int | Decimal]) -> Fraction:
-    return Fraction(reduce(SUMS.add, numbers, Decimal(0)))
-
-
 def _sorted(context: Context, value: Any, key: Any, ignore_case: bool) -> list[Any]:
     cells = column(context, value, key)
     ranks: list[Any] = [None if cell in (None, "") else as_number(cell) for cell in context.timed(cells)]
@@ -91,12 +57,6 @@ def _identity(value: Any) -> str:
     """As `equals` has it, but transitive: the text "1.50" is not the text "1.5"."""
     key = equality_key(value)
     return jsontext.dumps(value) if isinstance(value, str) and key != value else key
-
-
-def _object(value: Any) -> dict[str, Any]:
-    if not isinstance(value, dict | None):
-        raise ExpressionError(f"Expected an object, not {describe(value)}.")
-    return value or {}
 
 
 @register()
@@ -180,63 +140,6 @@ def map_(context: Context, value: Any, key: Any) -> list[Any]:
     return column(context, value, as_text(key))
 
 
-@register()
-def where(context: Context, value: Any, key: Any, *test: Any) -> list[Any]:
-    """Keep the items whose key is true, equals a value, or passes a check with a value."""
-    return [item for item, passed in _verdicts(context, value, key, test) if passed]
-
-
-@register()
-def reject(context: Context, value: Any, key: Any, *test: Any) -> list[Any]:
-    """Drop the items that where would keep."""
-    return [item for item, passed in _verdicts(context, value, key, test) if not passed]
-
-
-@register()
-def find(context: Context, value: Any, key: Any, *test: Any) -> Any:
-    """The first item that where would keep, or null."""
-    return next((item for item, passed in _verdicts(context, value, key, test) if passed), None)
-
-
-@register()
-def find_index(context: Context, value: Any, key: Any, *test: Any) -> int | None:
-    """The position, from 0, of the first item that where would keep, or null."""
-    return next((index for index, (_, passed) in enumerate(_verdicts(context, value, key, test)) if passed), None)
-
-
-@register()
-def has(context: Context, value: Any, key: Any, *test: Any) -> bool:
-    """Whether where would keep any item."""
-    return find_index(context, value, key, *test) is not None
-
-
-@register(arithmetic=True)
-def sum_(context: Context, value: Any, key: Any = None) -> Fraction:
-    """Add up the items, or their values for a key. Nulls and empty texts are skipped."""
-    return _total(_numbers(context, to_json_number(value), key))
-
-
-@register()
-def average(context: Context, value: Any, key: Any = None) -> Any:
-    """The mean, or null if there are no numbers."""
-    numbers = _numbers(context, value, key)
-    return to_json_number(_total(numbers) / len(numbers)) if numbers else None
-
-
-@register()
-def min_(context: Context, value: Any, key: Any = None) -> Any:
-    """The smallest number, or null."""
-    numbers = _numbers(context, value, key)
-    return to_json_number(exact(Fraction(min(numbers)))) if numbers else None
-
-
-@register()
-def max_(context: Context, value: Any, key: Any = None) -> Any:
-    """The largest number, or null."""
-    numbers = _numbers(context, value, key)
-    return to_json_number(exact(Fraction(max(numbers)))) if numbers else None
-
-
 def _groups(context: Context, value: Any, key: Any) -> list[dict[str, Any]]:
     groups: dict[str, dict[str, Any]] = {}
     for item, cell in zip(context.timed(as_list(value)), column(context, value, key), strict=True):
@@ -249,22 +152,3 @@ def group_by(context: Context, value: Any, key: Any) -> list[dict[str, Any]]:
     """A list of groups, each with the name that its items share and those items."""
     measure(groups := _groups(context, value, key))
     return groups
-
-
-@register()
-def keys(value: Any) -> list[str]:
-    """An object's keys."""
-    return list(_object(value))
-
-
-@register()
-def values(value: Any) -> list[Any]:
-    """An object's values."""
-    return list(_object(value).values())
-
-
-@register()
-def merge(value: Any, other: Any) -> dict[str, Any]:
-    """One object with the keys of another laid over it."""
-    measure(result := _object(value) | _object(other))
-    return result

@@ -1,14 +1,15 @@
 """Filters that take a regular expression."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import regex
 
 from automate.core.errors import ExpressionError
-from automate.core.expressions.context import Context, check_list_size, check_result_size, join_texts
+from automate.core.expressions.context import MAX_LIST_ITEMS, Context, check_list_size, check_result_size, join_texts
 from automate.core.expressions.filters.registry import register
-from automate.core.patterns import BOUNDED, matching
+from automate.core.patterns import find_matches
 from automate.core.values import as_text
 
 GROUP_REFERENCE = re.compile(r"\\(?:([0-9])|g<(\w+)>)")
@@ -22,23 +23,26 @@ def _group(match: regex.Match[str], group: Any) -> str | None:
         raise ExpressionError(f"The pattern has no group {name}.") from None
 
 
+def _all_matches(context: Context, pattern: Any, text: str) -> Iterator[regex.Match[str]]:
+    matches = find_matches(as_text(pattern), text, MAX_LIST_ITEMS + 1)
+    check_list_size(len(matches))
+    return context.timed(matches)
+
+
 @register()
 def regex_extract(value: Any, pattern: Any, group: Any = None) -> str | None:
     """The first match, or its first group if it has any; null if nothing matches."""
-    with matching(as_text(pattern)) as compiled:
-        match = compiled.search(as_text(value), **BOUNDED)
-    return _group(match, group) if match else None
+    matches = find_matches(as_text(pattern), as_text(value), 1)
+    return _group(matches[0], group) if matches else None
 
 
 @register()
 def regex_extract_all(context: Context, value: Any, pattern: Any, group: Any = None) -> list[str | None]:
     """Every match, as a list."""
     found, size = [], 0
-    with matching(as_text(pattern)) as compiled:
-        for match in context.timed(compiled.finditer(as_text(value), **BOUNDED)):
-            found.append(text := _group(match, group))
-            check_result_size(size := size + len(text or ""))
-            check_list_size(len(found))
+    for match in _all_matches(context, pattern, as_text(value)):
+        found.append(text := _group(match, group))
+        check_result_size(size := size + len(text or ""))
     return found
 
 
@@ -49,15 +53,14 @@ def regex_replace(context: Context, value: Any, pattern: Any, replacement: Any =
     # Splitting gives literal text, then the two ways to name a group, over and over.
     parts = GROUP_REFERENCE.split(as_text(replacement))
 
-    def texts(compiled: regex.Pattern[str]) -> Any:
+    def texts() -> Iterator[str]:
         end = 0
-        for match in compiled.finditer(text, **BOUNDED):
+        for match in _all_matches(context, pattern, text):
             yield text[end : match.start()]
             for index, part in enumerate(parts):
                 if part:
-                    yield _group(match, part) or "" if index % 3 else part
+                    yield (_group(match, part) or "") if index % 3 else part
             end = match.end()
         yield text[end:]
 
-    with matching(as_text(pattern)) as compiled:
-        return join_texts(context.timed(texts(compiled)))
+    return join_texts(texts())

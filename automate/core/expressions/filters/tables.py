@@ -18,7 +18,7 @@ from automate.core.values import as_text, describe
 def _rows(context: Context, value: Any, columns: tuple[Any, ...]) -> tuple[list[str], list[Any]]:
     """The header, which is empty unless the items are records, and the rows of cells."""
     items = as_list(value)
-    if names := [as_text(name) for given in columns for name in as_list(given)]:
+    if names := list(dict.fromkeys(as_text(name) for given in columns for name in as_list(given))):
         return names, list(zip(*(column(context, items, name) for name in names), strict=True))
     if not (names := keys_of(context, items)):
         return [], [as_list(item) for item in context.timed(items)]

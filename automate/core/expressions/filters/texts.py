@@ -4,7 +4,7 @@ import html
 import re
 from typing import Any
 
-from automate.core.expressions.context import check_list_size, check_text_size
+from automate.core.expressions.context import MAX_LIST_ITEMS, check_list_size, check_text_size
 from automate.core.expressions.filters.numbers import whole
 from automate.core.expressions.filters.registry import register
 from automate.core.expressions.pieces import encoded, is_encoded
@@ -146,12 +146,13 @@ def remove_last(value: Any, text: Any) -> str:
 def split(value: Any, separator: Any) -> list[str]:
     """Cut text into a list. A space stands for any white space, and \\n for a line break."""
     text, separator = as_text(value), as_separator(separator)
-    check_list_size(text.count(separator))
-    if separator == " ":
-        return text.split()
     if separator == "\n":
         text = text.replace("\r\n", "\n")
-    parts = text.split(separator) if separator else list(text)
+    if separator:
+        parts = text.split(None if separator == " " else separator, MAX_LIST_ITEMS)
+    else:
+        parts = list(text[: MAX_LIST_ITEMS + 1])
+    check_list_size(len(parts))
     while parts and not parts[-1]:
         parts.pop()
     return parts

@@ -1,0 +1,51 @@
+import pytest
+
+from automate.core.csvtext import read_records, write_row
+from automate.core.errors import InvalidInput
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name,zip\n"Bo, Jr.",0150\nCy,',
+        '\ufeffname,zip\r\n"Bo, Jr.",0150\r\nCy,\r\n',
+        "name;zip\rBo, Jr.;0150\rCy;\r",
+        "name\tzip\nBo, Jr.\t0150\nCy",
+        "sep=|\nname|zip\nBo, Jr.|0150\nCy|",
+        'Customers,,\n\n name , zip,\n,,\n"Bo, Jr.", "0150",\nCy ,,\n\n',
+        "Customers, March\nname;zip\nBo, Jr.;0150\nCy;",
+        '```csv\nname,zip\n"Bo, Jr.",0150\nCy,\n```\n',
+    ],
+)
+def test_csv_reads_the_same_however_it_was_saved(text):
+    assert read_records(text) == [{"name": "Bo, Jr.", "zip": "0150"}, {"name": "Cy", "zip": ""}]
+
+
+def test_one_column_and_no_rows_are_fine():
+    assert read_records("email\na@example.com") == [{"email": "a@example.com"}]
+    assert read_records("a,b\n") == read_records("") == []
+
+
+def test_header_can_be_chosen():
+    assert read_records("Made,today\n\na,b\n1,2", header=3) == [{"a": "1", "b": "2"}]
+    assert read_records('1,"x\n""y"""', header=False) == [["1", 'x\n"y"']]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b\n1,2\n1,2,3", "Row 3 of the CSV has 3 cells"),
+        ("a,a\n1,2", "named 'a'"),
+        ('a,b\n1,"2\n3,4', "quote"),
+        ("Who,,Sum\nname,city,total\nBo,Oslo,1", "which row is the header"),
+        ("name\nBo, Jr.\nCy\nDi", "which row is the header"),
+    ],
+)
+def test_ambiguous_csv_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read_records(text)
+
+
+def test_written_cells_are_never_formulas():
+    cells = ["=1+1", " @x", "+4712", "-2+3", "\t=1", -5, "-5.5", None, 'a"b']
+    assert write_row(cells) == "'=1+1,' @x,'+4712,'-2+3,'\t=1,-5,-5.5,,\"a\"\"b\"\r\n"
