@@ -15,7 +15,11 @@ HUGE_EXPONENT = re.compile(r"[eE]\+?\d{3,}\s*(?:[,\]}]|\Z)")
 
 
 def dumps(value: Any, indent: int | None = None) -> str:
-    return pydantic_core.to_json(value, indent=indent, inf_nan_mode="strings").decode()
+    try:
+        return pydantic_core.to_json(value, indent=indent, inf_nan_mode="strings").decode()
+    except pydantic_core.PydanticSerializationError:
+        # Half a surrogate pair, or a connector's own object, must not stop a commit that other runs share.
+        return json.dumps(value, indent=indent, ensure_ascii=False, default=str).encode(errors="replace").decode()
 
 
 def loads(text: str | bytes) -> Any:

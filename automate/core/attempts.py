@@ -1,0 +1,66 @@
+"""Whether and when a failed call is tried again, and how much of its timeout is left.
+
+An attempt is a dict: `error`, the `seconds` it took, the `wait` after it and how much of that the provider `asked`
+for. `free` marks one that uses up no retry, and `by_hand` one after which a person retried the step.
+"""
+
+from typing import Any, Protocol
+
+from automate.core.definition import Retry, Settings
+
+DEFAULT_TIMEOUT_SECONDS = 120
+MAX_ASKED_WAIT_SECONDS = 3600
+FIRST_WAIT_SECONDS = 0.2
+FIRST_RATE_LIMIT_WAIT_SECONDS = 1
+
+# With the first kind the server did not act. With the second it may have.
+REFUSED_STATUSES = (408, 429, 503)
+UNCERTAIN_STATUSES = (500, 502, 504)
+
+Attempt = dict[str, Any]
+
+
+class Failure(Protocol):
+    kind: str
+    status: int | None
+    sent: bool
+    retry_after: float | None
+    rate_limited: bool
+
+
+def since_last_retry_by_hand(history: list[Attempt]) -> list[Attempt]:
+    start = max((index + 1 for index, attempt in enumerate(history) if attempt.get("by_hand")), default=0)
+    return history[start:]
+
+
+def seconds_left(settings: Settings, history: list[Attempt] | None) -> float:
+    """Time is charged as planned, so a stopped server eats none of it."""
+    if not history:
+        return settings.timeout or DEFAULT_TIMEOUT_SECONDS
+    attempts = since_last_retry_by_hand(history)
+    used = sum(attempt.get("seconds", 0) + attempt.get("wait", 0) for attempt in attempts)
+    if settings.timeout:
+        return float(settings.timeout - used)
+    asked = sum(attempt.get("asked", 0) for attempt in attempts)
+    return float(DEFAULT_TIMEOUT_SECONDS + min(asked, MAX_ASKED_WAIT_SECONDS) - used)
+
+
+def wait_before_retry(retry: Retry | None, failure: Failure, repeatable: bool, history: list[Attempt]) -> float | None:
+    """Seconds until the next attempt, or None if there is to be none."""
+    attempts = since_last_retry_by_hand(history)
+    if failure.rate_limited:
+        backoff = FIRST_RATE_LIMIT_WAIT_SECONDS * 2 ** min(len(attempts), 5)
+        return float(failure.retry_after or backoff)
+    retries = sum(not attempt.get("free") for attempt in attempts)
+    if not retry or retries >= retry.count or not _is_worth_retrying(retry, failure, repeatable):
+        return None
+    wait = retry.delay_ms / 1000 if retry.interval == "constant" else FIRST_WAIT_SECONDS * 2**retries
+    return max(wait, failure.retry_after or 0)
+
+
+def _is_worth_retrying(retry: Retry, failure: Failure, repeatable: bool) -> bool:
+    if failure.kind == "network":
+        return repeatable or not failure.sent
+    if retry.on_status is not None:
+        return failure.status in retry.on_status
+    return failure.status in REFUSED_STATUSES or (repeatable and failure.status in UNCERTAIN_STATUSES)

@@ -1,0 +1,164 @@
+"""The shape of a workflow: the same in a file, in the API and in a stored version."""
+
+import hashlib
+import re
+import unicodedata
+from functools import cache
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from automate.core import jsontext
+from automate.core.errors import InvalidInput
+from automate.core.limits import MAX_PARALLEL_ITEMS, MAX_STEPS
+from automate.core.spelling import did_you_mean
+from automate.core.times import parse_duration
+
+KEY_REQUIRED = "A step_key is required."
+LOGIC = "logic"
+LOGIC_TYPES = ("filter", "transform", "delay")
+
+
+def slugify(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return "-".join(re.findall(r"[a-z0-9_]+", plain.lower().replace("'", "")))[:100]
+
+
+def _identifier(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,100}", text):
+        raise ValueError(f"'{text[:100]}' must be 1 to 100 letters, digits, '-' and '_'.")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if re.search(r"[\x00-\x1f]", text.strip()):
+        raise ValueError("Write this on one line, without control characters.")
+    return text.strip()
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
+
+
+def _zone(name: str) -> str:
+    if name != "UTC" and name.lower() not in _zones():
+        raise ValueError(f"Unknown time zone '{name}'.{did_you_mean(name, _zones().values())}")
+    return name if name == "UTC" else _zones()[name.lower()]
+
+
+def _seconds(value: Any) -> Any:
+    try:
+        return parse_duration(value) if isinstance(value, str) else value
+    except InvalidInput as error:
+        raise ValueError(str(error)) from None
+
+
+def _duration(value: Any) -> Any:
+    if _seconds(value) <= 0:
+        raise ValueError("Give a duration above zero, such as 30d.")
+    return value
+
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+Identifier = Annotated[str, AfterValidator(_identifier)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Coordinate = Annotated[int | float, Field(ge=-10_000_000, le=10_000_000)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_out_blanks(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+    def as_data(self) -> dict[str, Any]:
+        """As a file would have it: defaults are left out."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Retry(Part):
+    count: int = Field(1, ge=1, le=5)
+    interval: Annotated[Literal["exponential", "constant"], AnyCase] = "exponential"
+    delay_ms: int = Field(200, ge=0, le=86_400_000)
+    on_status: Annotated[list[Annotated[int, Field(ge=400, le=599)]] | None, OneOrMany] = None
+
+
+class Settings(Part):
+    timeout: Annotated[Annotated[int | float, Field(gt=0, le=7 * 86_400)] | None, BeforeValidator(_seconds)] = None
+    retry: Annotated[Retry | None, BeforeValidator(lambda on: {} if on is True else None if on is False else on)] = None
+    continue_on_error: bool = False
+    raw_response: bool = False
+    discard_output: bool = False
+    save_to_file: Identifier | None = None
+    safe_to_repeat: bool = False
+
+
+class StepDefinition(Part):
+    key: Identifier
+    type: Annotated[Literal["action", "filter", "transform", "delay"], AnyCase] = "action"
+    connector: Name = ""
+    action: Name = ""
+    connection: Name = ""
+    depends_on: Annotated[list[str], OneOrMany] = []
+    join: Annotated[Literal["all", "any"], AnyCase] = "all"
+    for_each: str | list[Any] | None = None
+    parallel: Annotated[int, Field(ge=1, le=MAX_PARALLEL_ITEMS)] | None = None
+    config: dict[str, Any] = {}
+    settings: Settings = Settings()
+    number: Count | None = None
+    position: Annotated[int, Field(ge=-1_000_000_000, le=1_000_000_000)] | None = None
+    at: tuple[Coordinate, Coordinate] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _logic_steps_go_by_their_type(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("connector") == LOGIC:
+            kind = data.get("action") or data.get("type")
+            if kind in LOGIC_TYPES and data.get("type") in (None, "action", kind):
+                return data | {"type": kind, "connector": "", "action": ""}
+        return data
+
+    @property
+    def operation(self) -> tuple[str, str]:
+        """The connector and action that declare this step's inputs."""
+        return (self.connector, self.action) if self.type == "action" else (LOGIC, self.type)
+
+
+class TriggerDefinition(Part):
+    connector: Name
+    event: Name = ""
+    connection: Name = ""
+    config: dict[str, Any] = {}
+    batch: dict[str, Any] | None = None
+    sample: Any = None
+    at: tuple[Coordinate, Coordinate] | None = None
+
+
+class Definition(Part):
+    name: Annotated[Name, Field(min_length=1)]
+    slug: Identifier
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    concurrency: Count | None = None
+    keep_history: Annotated[str | int | float, AfterValidator(_duration)] | None = None
+    trigger: TriggerDefinition
+    steps: list[StepDefinition] = Field([], max_length=MAX_STEPS)
+
+    def with_steps(self, steps: list[StepDefinition]) -> Self:
+        return self.model_copy(update={"steps": steps})
+
+    def behaviour_digest(self) -> str:
+        """Equal for two definitions that differ only in where cards sit and in the trigger's sample."""
+        looks = {"trigger": {"at": True, "sample": True}, "steps": {"__all__": {"at": True}}}
+        return digest(self.model_dump(mode="json", exclude_defaults=True, exclude=looks))  # type: ignore[arg-type]
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(jsontext.dumps(data).encode()).hexdigest()

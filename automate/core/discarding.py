@@ -1,0 +1,53 @@
+"""Which steps handle data that must never be stored readably, and what is shown in its place."""
+
+from typing import Any
+
+from automate.core.definition import StepDefinition
+from automate.core.expressions import references
+from automate.core.graph import Graph
+
+DISCARDED = "[discarded]"
+
+Root = tuple[str | int, ...]
+
+
+def roots_of(step: StepDefinition) -> set[Root]:
+    """Every beginning of a path by which an expression can reach this step's result."""
+    roots: set[Root] = {(f"step{step.number}",), ("steps", step.key), ("errors", step.key), ("steps",), ("errors",)}
+    if step.settings.save_to_file:
+        roots |= {("files", step.settings.save_to_file), ("files",)}
+    return roots
+
+
+def reads_any(value: Any, roots: set[Root]) -> bool:
+    return any(
+        (path[:2] if path[0] in ("steps", "errors", "files") else path[:1]) in roots for path in references(value)
+    )
+
+
+def shown_configs(graph: Graph) -> dict[str, dict[str, Any]]:
+    """The steps whose output is discarded or derived from one that is, each with the config that may be shown."""
+    discarding = [step for step in graph.steps.values() if step.settings.discard_output]
+    if not discarding:
+        return {}
+    roots = set().union(*map(roots_of, discarding))
+    shown = {}
+    for step in (graph.steps[key] for key in graph.depths):
+        if step.settings.discard_output or reads_any([step.config, step.for_each], roots):
+            roots |= roots_of(step)
+            shown[step.key] = _mask(step.config, roots | {("item",)} if reads_any(step.for_each, roots) else roots)
+    return shown
+
+
+def _mask(value: Any, roots: set[Root]) -> Any:
+    if isinstance(value, dict):
+        return {_mask(key, roots): _mask(item, roots) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_mask(item, roots) for item in value]
+    return DISCARDED if reads_any(value, roots) else value
+
+
+def shown_error(error: dict[str, Any] | None) -> dict[str, Any] | None:
+    if error is None or error["kind"] in ("interrupted", "connection"):
+        return error
+    return {name: value if name in ("kind", "status") else DISCARDED for name, value in error.items()}
