@@ -1,9 +1,14 @@
+import uuid
+
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import automate.models.fields
+import automate.models.workflows
 
 
 class Migration(migrations.Migration):
@@ -14,6 +19,118 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Connection",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("connector", models.CharField(max_length=200)),
+                ("sealed", models.TextField(editable=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("filtered", "Filtered"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("live", "Live"), ("simulate", "Simulated"), ("test", "Step test")],
+                        default="live",
+                        max_length=10,
+                    ),
+                ),
+                ("source", models.CharField(help_text="What started it, such as webhook or manual.", max_length=20)),
+                (
+                    "error",
+                    automate.models.fields.JsonText(
+                        help_text="The step, kind and message of its first failure.", null=True
+                    ),
+                ),
+                ("event_bytes", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField()),
+                ("started_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "wake_at",
+                    models.DateTimeField(
+                        help_text="When a runner should claim it. Empty while one owns it.", null=True
+                    ),
+                ),
+                (
+                    "revision",
+                    models.PositiveIntegerField(default=0, help_text="Raised by every commit, for live pages."),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Installation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("served_url", models.CharField(default="http://127.0.0.1:8000", editable=False, max_length=300)),
+                (
+                    "private_targets",
+                    automate.models.fields.JsonText(
+                        blank=True, default=list, help_text="Private hosts and networks that steps may call."
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Lease",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("host", models.CharField(max_length=255)),
+                ("pid", models.PositiveIntegerField()),
+                (
+                    "foreground",
+                    models.BooleanField(default=False, help_text="Runs one run for a person who is waiting for it."),
+                ),
+                ("started_at", models.DateTimeField(auto_now_add=True)),
+                ("renewed_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Table",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200, unique=True)),
+                (
+                    "columns",
+                    automate.models.fields.JsonText(
+                        blank=True, default=list, help_text="Every column its rows have had, in order of appearance."
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
         migrations.CreateModel(
             name="User",
             fields=[
@@ -120,5 +237,333 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "API token",
             },
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="event",
+                        serialize=False,
+                        to="automate.run",
+                    ),
+                ),
+                ("payload", automate.models.fields.JsonText(null=True)),
+                (
+                    "context",
+                    automate.models.fields.JsonText(
+                        help_text="More names for expressions (`scope`) and outputs to simulate (`samples`).", null=True
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="owner",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                to="automate.lease",
+            ),
+        ),
+        migrations.CreateModel(
+            name="SavedFile",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=255)),
+                ("content_type", models.CharField(max_length=255)),
+                ("size", models.PositiveIntegerField()),
+                (
+                    "sealed",
+                    models.BooleanField(
+                        default=False, help_text="Part of a discarded output: encrypted, until the run ends."
+                    ),
+                ),
+                ("content", models.BinaryField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="files", to="automate.run"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Row",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("values", automate.models.fields.JsonText()),
+                (
+                    "added_by",
+                    models.CharField(
+                        editable=False,
+                        help_text="Keeps a repeated call from adding it twice.",
+                        max_length=100,
+                        null=True,
+                        unique=True,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "table",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="rows", to="automate.table"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("slug", models.SlugField(db_index=False, max_length=100)),
+                ("name", models.CharField(max_length=200)),
+                ("concurrency", models.PositiveIntegerField(null=True)),
+                ("digest", models.CharField(db_index=True, max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("trigger", automate.models.fields.JsonText()),
+                ("content", automate.models.fields.JsonText()),
+                (
+                    "published_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="version",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="runs",
+                to="automate.version",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Workflow",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.SlugField(max_length=100, unique=True)),
+                ("name", models.CharField(max_length=200)),
+                ("timezone", models.CharField(default="UTC", max_length=100)),
+                ("concurrency", models.PositiveIntegerField(blank=True, null=True)),
+                ("keep_history", automate.models.fields.JsonText(blank=True, null=True)),
+                ("trigger", automate.models.fields.JsonText()),
+                ("next_number", models.PositiveIntegerField(default=1, editable=False)),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        default=0, editable=False, help_text="Raised by every edit of the draft."
+                    ),
+                ),
+                ("active", models.BooleanField(default=False, editable=False)),
+                (
+                    "webhook_token",
+                    models.CharField(
+                        default=automate.models.workflows.new_webhook_token, editable=False, max_length=64, unique=True
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "published",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="automate.version",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name", "slug"],
+            },
+        ),
+        migrations.AddField(
+            model_name="version",
+            name="workflow",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="versions",
+                to="automate.workflow",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Step",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.SlugField(db_index=False, max_length=100)),
+                ("type", models.CharField(default="action", max_length=10)),
+                ("connector", models.CharField(blank=True, max_length=200)),
+                ("action", models.CharField(blank=True, max_length=200)),
+                ("connection", models.CharField(blank=True, max_length=200)),
+                ("depends_on", automate.models.fields.JsonText(blank=True, default=list)),
+                ("join", models.CharField(default="all", max_length=3)),
+                ("for_each", automate.models.fields.JsonText(blank=True, null=True)),
+                ("parallel", models.PositiveIntegerField(blank=True, null=True)),
+                ("config", automate.models.fields.JsonText(blank=True, default=dict)),
+                ("settings", automate.models.fields.JsonText(blank=True, default=dict)),
+                ("number", models.PositiveIntegerField()),
+                ("position", models.IntegerField()),
+                ("at", automate.models.fields.JsonText(blank=True, null=True)),
+                (
+                    "sample",
+                    automate.models.fields.JsonText(blank=True, help_text="The output of its last test.", null=True),
+                ),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="workflow",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="automate.workflow"
+            ),
+        ),
+        migrations.CreateModel(
+            name="LedgerEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=100)),
+                (
+                    "item",
+                    models.IntegerField(db_default=-1, help_text="The index in a loop, or -1 for the whole step."),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("skipped", "Skipped"),
+                            ("simulated", "Simulated"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("wake_at", models.DateTimeField(help_text="When a delay ends or the next attempt is due.", null=True)),
+                ("reason", models.TextField(db_default="", help_text="Why it was skipped.")),
+                ("error", automate.models.fields.JsonText(null=True)),
+                ("history", automate.models.fields.JsonText(help_text="Its earlier attempts.", null=True)),
+                ("file", automate.models.fields.JsonText(help_text="The file its output was saved to.", null=True)),
+                ("input", automate.models.fields.JsonText(null=True)),
+                ("output", automate.models.fields.JsonText(null=True)),
+                (
+                    "sealed",
+                    models.TextField(
+                        db_default="", editable=False, help_text="Discarded data, encrypted, until the run ends."
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="automate.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "ledger entries",
+                "constraints": [models.UniqueConstraint(fields=("run", "key", "item"), name="one_entry_per_step")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Cell",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.BigIntegerField()),
+                (
+                    "row",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="cells", to="automate.row"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["digest", "row"], name="rows_by_cell")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Signal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(choices=[("cancel", "Cancel"), ("resume", "Resume")], max_length=10)),
+                ("key", models.CharField(blank=True, help_text="The waiting step to resume.", max_length=100)),
+                ("output", automate.models.fields.JsonText(null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="signals",
+                        to="automate.run",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("run", "kind", "key"), name="one_signal_per_step")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="version",
+            constraint=models.UniqueConstraint(fields=("workflow", "number"), name="one_version_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="step",
+            constraint=models.UniqueConstraint(fields=("workflow", "key"), name="one_step_per_key"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("wake_at__isnull", False)), fields=["workflow", "wake_at", "id"], name="due_runs"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("owner__isnull", False)), fields=["workflow", "owner"], name="owned_runs"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["status", "id"], name="runs_by_status"),
         ),
     ]

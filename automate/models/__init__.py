@@ -1,3 +1,28 @@
+from automate.models.connections import Connection
+from automate.models.installation import Installation
+from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
+from automate.models.tables import Row, Table
 from automate.models.users import ApiToken, Role, User
+from automate.models.workflows import Step, Version, Workflow
 
-__all__ = ["ApiToken", "Role", "User"]
+__all__ = [
+    "ApiToken",
+    "Connection",
+    "Event",
+    "Installation",
+    "Lease",
+    "LedgerEntry",
+    "Mode",
+    "Role",
+    "Row",
+    "Run",
+    "RunStatus",
+    "SavedFile",
+    "Signal",
+    "Step",
+    "StepStatus",
+    "Table",
+    "User",
+    "Version",
+    "Workflow",
+]

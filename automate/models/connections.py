@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.db import models
+
+from automate.core import jsontext
+from automate.models.sealing import seal, unseal
+
+
+class Connection(models.Model):
+    """An account at a service. All of its fields are encrypted."""
+
+    name = models.CharField(max_length=200, unique=True)
+    connector = models.CharField(max_length=200)
+    sealed = models.TextField(editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def read_fields(self) -> dict[str, Any]:
+        return dict(jsontext.loads(unseal(self.sealed)))
+
+    def write_fields(self, fields: dict[str, Any]) -> None:
+        self.sealed = seal(jsontext.dumps(fields).encode())

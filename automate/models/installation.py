@@ -1,0 +1,26 @@
+from django.conf import settings
+from django.db import models
+
+from automate.models.fields import JsonText
+
+
+class Installation(models.Model):
+    """The one row of settings that every process shares."""
+
+    served_url = models.CharField(max_length=300, default="http://127.0.0.1:8000", editable=False)
+    private_targets = JsonText(default=list, blank=True, help_text="Private hosts and networks that steps may call.")
+
+    def __str__(self) -> str:
+        return "Settings"
+
+    @classmethod
+    def current(cls) -> "Installation":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @property
+    def public_url(self) -> str:
+        return settings.PUBLIC_URL or self.served_url
+
+    @property
+    def allowed_private_targets(self) -> list[str]:
+        return [*settings.PRIVATE_TARGETS, *self.private_targets]

@@ -1,0 +1,156 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+
+from automate.models.fields import JsonText
+from automate.models.workflows import Version, Workflow
+
+WHOLE_STEP = -1
+
+
+class RunStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    FILTERED = "filtered"
+    CANCELLED = "cancelled"
+
+
+class StepStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    SIMULATED = "simulated"
+    CANCELLED = "cancelled"
+
+
+class Mode(models.TextChoices):
+    LIVE = "live"
+    SIMULATE = "simulate", "Simulated"
+    TEST = "test", "Step test"
+
+
+UNFINISHED = ("queued", "running", "waiting")
+
+
+class Lease(models.Model):
+    """One runner's heartbeat. Its id fences the runner's writes: once the row is gone, none of them lands."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    foreground = models.BooleanField(default=False, help_text="Runs one run for a person who is waiting for it.")
+    started_at = models.DateTimeField(auto_now_add=True)
+    renewed_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.host}, process {self.pid}"
+
+
+class Run(models.Model):
+    """Kept narrow, since every commit rewrites it. The trigger's data is in `event`."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, null=True, related_name="runs")
+    version = models.ForeignKey(Version, models.DO_NOTHING, related_name="runs", db_index=False, db_constraint=False)
+    status = models.CharField(max_length=10, choices=RunStatus, default=RunStatus.QUEUED)
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
+    source = models.CharField(max_length=20, help_text="What started it, such as webhook or manual.")
+    error = JsonText(null=True, help_text="The step, kind and message of its first failure.")
+    event_bytes = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField()
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    wake_at = models.DateTimeField(null=True, help_text="When a runner should claim it. Empty while one owns it.")
+    owner = models.ForeignKey(Lease, models.DO_NOTHING, null=True, db_index=False, db_constraint=False)
+    revision = models.PositiveIntegerField(default=0, help_text="Raised by every commit, for live pages.")
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [
+            models.Index(fields=["workflow", "wake_at", "id"], condition=Q(wake_at__isnull=False), name="due_runs"),
+            models.Index(fields=["workflow", "owner"], condition=Q(owner__isnull=False), name="owned_runs"),
+            models.Index(fields=["status", "id"], name="runs_by_status"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in UNFINISHED
+
+
+class Event(models.Model):
+    """What a run started with."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="event")
+    payload = JsonText(null=True)
+    context = JsonText(null=True, help_text="More names for expressions (`scope`) and outputs to simulate (`samples`).")
+
+    def __str__(self) -> str:
+        return f"Event of run {self.pk}"
+
+
+class LedgerEntry(models.Model):
+    """What one step of a run, or one item of its loop, did."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="entries", db_index=False)
+    key = models.CharField(max_length=100)
+    item = models.IntegerField(db_default=WHOLE_STEP, help_text="The index in a loop, or -1 for the whole step.")
+    status = models.CharField(max_length=10, choices=StepStatus)
+    attempts = models.PositiveIntegerField(default=0)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    wake_at = models.DateTimeField(null=True, help_text="When a delay ends or the next attempt is due.")
+    reason = models.TextField(db_default="", help_text="Why it was skipped.")
+    error = JsonText(null=True)
+    history = JsonText(null=True, help_text="Its earlier attempts.")
+    file = JsonText(null=True, help_text="The file its output was saved to.")
+    input = JsonText(null=True)
+    output = JsonText(null=True)
+    sealed = models.TextField(db_default="", editable=False, help_text="Discarded data, encrypted, until the run ends.")
+
+    class Meta:
+        verbose_name_plural = "ledger entries"
+        constraints = [models.UniqueConstraint(fields=["run", "key", "item"], name="one_entry_per_step")]
+
+    def __str__(self) -> str:
+        return f"{self.key} in run {self.run_id}"
+
+
+class Signal(models.Model):
+    """A request to a run's owner, who is its only writer. It is deleted in the commit that records its effect."""
+
+    class Kind(models.TextChoices):
+        CANCEL = "cancel"
+        RESUME = "resume"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="signals", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    key = models.CharField(max_length=100, blank=True, help_text="The waiting step to resume.")
+    output = JsonText(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "kind", "key"], name="one_signal_per_step")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} run {self.run_id}"
+
+
+class SavedFile(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="files")
+    name = models.CharField(max_length=255)
+    content_type = models.CharField(max_length=255)
+    size = models.PositiveIntegerField()
+    sealed = models.BooleanField(default=False, help_text="Part of a discarded output: encrypted, until the run ends.")
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.name

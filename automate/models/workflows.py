@@ -1,0 +1,92 @@
+import secrets
+from functools import cached_property
+
+from django.db import models
+
+from automate.core.definition import Definition, StepDefinition
+from automate.models.fields import JsonText
+from automate.models.users import User
+
+
+def new_webhook_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Workflow(models.Model):
+    """With its steps, the draft. Triggers run the `published` version."""
+
+    slug = models.SlugField(max_length=100, unique=True)
+    name = models.CharField(max_length=200)
+    timezone = models.CharField(max_length=100, default="UTC")
+    concurrency = models.PositiveIntegerField(null=True, blank=True)
+    keep_history = JsonText(null=True, blank=True)
+    trigger = JsonText()
+    next_number = models.PositiveIntegerField(default=1, editable=False)
+    revision = models.PositiveIntegerField(default=0, editable=False, help_text="Raised by every edit of the draft.")
+
+    active = models.BooleanField(default=False, editable=False)
+    published = models.ForeignKey("Version", models.SET_NULL, null=True, editable=False, related_name="+")
+    webhook_token = models.CharField(max_length=64, unique=True, default=new_webhook_token, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name", "slug"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def draft(self) -> Definition:
+        own = {name: getattr(self, name) for name in Definition.model_fields if name != "steps"}
+        return Definition.model_validate(own | {"steps": list(self.steps.values(*StepDefinition.model_fields))})
+
+
+class Step(models.Model):
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="steps", db_index=False)
+    key = models.SlugField(max_length=100, db_index=False)
+    type = models.CharField(max_length=10, default="action")
+    connector = models.CharField(max_length=200, blank=True)
+    action = models.CharField(max_length=200, blank=True)
+    connection = models.CharField(max_length=200, blank=True)
+    depends_on = JsonText(default=list, blank=True)
+    join = models.CharField(max_length=3, default="all")
+    for_each = JsonText(null=True, blank=True)
+    parallel = models.PositiveIntegerField(null=True, blank=True)
+    config = JsonText(default=dict, blank=True)
+    settings = JsonText(default=dict, blank=True)
+    number = models.PositiveIntegerField()
+    position = models.IntegerField()
+    at = JsonText(null=True, blank=True)
+    sample = JsonText(null=True, blank=True, help_text="The output of its last test.")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["workflow", "key"], name="one_step_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Version(models.Model):
+    """A frozen definition. Published ones are numbered; the others record a draft or a file as it was run."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, null=True, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField(null=True)
+    slug = models.SlugField(max_length=100, db_index=False)
+    name = models.CharField(max_length=200)
+    concurrency = models.PositiveIntegerField(null=True)
+    digest = models.CharField(max_length=64, db_index=True)
+    published_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    trigger = JsonText()
+    content = JsonText()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workflow", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.name}, version {self.number}" if self.number else f"{self.name}, draft"
+
+    @cached_property
+    def definition(self) -> Definition:
+        return Definition.model_validate(self.content)
