@@ -1,0 +1,86 @@
+"""One attempt at an action, made on a pool thread."""
+
+import hashlib
+import logging
+from time import monotonic
+from typing import Any
+
+from django.conf import settings
+
+from automate.core.attempts import seconds_left
+from automate.core.errors import InvalidInput
+from automate.engine import files
+from automate.engine.entries import Entry
+from automate.engine.execution import Execution
+from automate.engine.storage import Storage
+from automate.models import Connection, SavedFile
+from connectors.sdk import AddressPolicy, Context, StepError
+
+log = logging.getLogger(__name__)
+
+
+class Call:
+    """Also the `Host` through which the connector reaches files and tables."""
+
+    output: Any = None
+    file: Any = None
+    failure: StepError | None = None
+    seconds = 0.0
+    deadline = float("inf")
+    connection: Connection | None = None
+
+    def __init__(self, execution: Execution, entry: Entry, tables: Storage, private_targets: AddressPolicy) -> None:
+        self.execution = execution
+        self.entry = entry
+        self.tables = tables
+        self.private_targets = private_targets
+        self.new_files: list[SavedFile] = []
+
+    def __call__(self) -> None:
+        began = monotonic()
+        step = self.entry.step
+        self.deadline = began + seconds_left(step.settings, self.entry.history)
+        try:
+            context = Context(
+                connector=step.connector,
+                connection=self._connection_fields(),
+                deadline=self.deadline,
+                idempotency_key=self._idempotency_key(),
+                safe_to_repeat=step.settings.safe_to_repeat,
+                raw_response=step.settings.raw_response,
+                save_as_file=bool(step.save_to_file),
+                host=self,
+            )
+            self.output = step.action.perform(context, self.entry.input)
+            self.file = context.saved_file
+        except StepError as failure:
+            self.failure = failure.with_traceback(None)
+        except Exception as error:
+            log.error("Step %s of run %s broke.", step.key, self.execution.id, exc_info=not step.hidden)
+            self.failure = StepError("internal", f"The step broke with {type(error).__name__}. See the server's log.")
+        self.seconds = monotonic() - began
+
+    def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]:
+        file = files.new_file(self.execution.id, name, content_type, content, self.entry.step.hidden)
+        self.new_files.append(file)
+        return files.file_value(file, name)
+
+    def read_file(self, file: dict[str, Any]) -> bytes:
+        return self.tables.run(lambda: files.read_file(file))
+
+    def _connection_fields(self) -> dict[str, Any] | None:
+        step = self.entry.step.definition
+        if not step.connection:
+            return None
+        if self.connection is None or self.connection.connector != step.connector:
+            raise StepError("connection", f"There is no {step.connector} connection '{step.connection}'.", sent=False)
+        try:
+            return self.connection.read_fields()
+        except InvalidInput as error:
+            raise StepError("connection", str(error), sent=False) from None
+
+    def _idempotency_key(self) -> str:
+        # The key and the start time keep apart the runs of installations that share an account.
+        start, entry = self.execution.start, self.entry
+        name = f"{settings.SECRET_KEY} {start.id} {int(start.started_at)} {entry.step.key} {entry.item}"
+        return hashlib.blake2b(name.encode(), digest_size=16).hexdigest()

@@ -1,0 +1,42 @@
+"""The connectors this installation has."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from automate.core.definition import StepDefinition, TriggerDefinition
+from automate.core.errors import InvalidInput
+from automate.core.spelling import did_you_mean
+from connectors.sdk import Action, Connector, Trigger, installed
+
+Found = TypeVar("Found")
+
+
+def connectors() -> Mapping[str, Connector]:
+    return installed()
+
+
+def find_connector(name: str) -> Connector:
+    return _find("connector", name, connectors())
+
+
+def find_action(step: StepDefinition) -> Action:
+    connector, action = step.operation
+    return _find("action", action, find_connector(connector).actions, f" of {connector}")
+
+
+def find_trigger(trigger: TriggerDefinition) -> Trigger:
+    events = find_connector(trigger.connector).triggers
+    if not events:
+        raise InvalidInput(f"The connector '{trigger.connector}' has no triggers.")
+    if not trigger.event and len(events) == 1:
+        return next(iter(events.values()))
+    return _find("event", trigger.event, events, f" of {trigger.connector}")
+
+
+def _find(noun: str, name: str, known: Mapping[str, Found], owner: str = "") -> Found:
+    if name in known:
+        return known[name]
+    choices = f" Choose from: {', '.join(list(known)[:30])}." if known else ""
+    if not name:
+        raise InvalidInput(f"The {noun} is missing.{choices}")
+    raise InvalidInput(f"Unknown {noun} '{name}'{owner}.{did_you_mean(name, known) or choices}")

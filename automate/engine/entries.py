@@ -1,0 +1,75 @@
+"""A ledger entry while its run is in memory. Times are Unix seconds here."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from automate.core import jsontext
+from automate.core.attempts import Attempt
+from automate.core.discarding import DISCARDED, shown_error
+from automate.core.errors import InvalidInput
+from automate.core.times import iso
+from automate.engine.plan import PlannedStep
+from automate.models import LedgerEntry
+from automate.models.runs import WHOLE_STEP
+from automate.models.sealing import seal, unseal
+
+if TYPE_CHECKING:
+    from automate.engine.loops import Loop
+
+ENDED = frozenset({"succeeded", "failed", "skipped", "simulated"})
+
+
+class Entry:
+    # Defaults live on the class, so that making an entry costs almost nothing.
+    item = WHOLE_STEP
+    status = "queued"
+    attempts = 0
+    reason = ""
+    input: Any = None
+    shown_input: Any = None
+    output: Any = None
+    file: Any = None
+    error: dict[str, Any] | None = None
+    history: list[Attempt] | None = None
+    started_at: float | None = None
+    finished_at: float | None = None
+    wake_at: float | None = None
+    loop: "Loop | None" = None
+
+    def __init__(self, step: PlannedStep) -> None:
+        self.step = step
+
+    @classmethod
+    def from_ledger(cls, stored: LedgerEntry, step: PlannedStep) -> "Entry":
+        entry = cls(step)
+        for name in ("item", "status", "attempts", "reason", "input", "output", "file", "error", "history"):
+            setattr(entry, name, getattr(stored, name))
+        entry.shown_input = stored.input
+        entry.started_at, entry.finished_at, entry.wake_at = map(
+            _seconds, (stored.started_at, stored.finished_at, stored.wake_at)
+        )
+        if stored.sealed:
+            try:
+                entry.input, entry.output, entry.error, entry.file = jsontext.loads(unseal(stored.sealed))
+            except InvalidInput as error:
+                entry.status, entry.error = "failed", {"kind": "connection", "message": str(error)}
+        return entry
+
+    def note_attempt(self, error: dict[str, Any], now: float, **details: Any) -> list[Attempt]:
+        attempt = {"at": iso(now), "error": shown_error(error) if self.step.hidden else error, **details}
+        self.history = [*(self.history or ()), attempt]
+        return self.history
+
+    def stored_form(self) -> tuple[Any, Any, Any, Any, str]:
+        """The input, output, error and file that may be stored readably, and the real ones, sealed, if they differ."""
+        real = (self.input, self.output, self.error, self.file)
+        if not self.step.hidden:
+            return (*real, "")
+        output: Any = None if self.output is None else DISCARDED
+        if self.step.type == "filter" and self.output:
+            output = {"passed": self.output["passed"], "rules": DISCARDED}
+        return self.shown_input, output, shown_error(self.error), None, seal(jsontext.dumps(real).encode())
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None

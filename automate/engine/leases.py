@@ -1,0 +1,66 @@
+"""Who owns which runs, and what happens to them when their owner is gone."""
+
+import os
+import socket
+from collections.abc import Collection
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import F
+from django.utils import timezone
+
+from automate.engine import bell, repair
+from automate.models import Lease, Run, Signal
+from automate.models.runs import UNFINISHED
+from automate.models.transactions import writing
+
+LEASE_SECONDS = 15
+
+
+class LeaseLost(Exception):
+    """Another runner took this one for dead and now has its runs."""
+
+
+def take(lease_id: UUID, foreground: bool) -> None:
+    Lease.objects.create(
+        id=lease_id, host=socket.gethostname(), pid=os.getpid(), foreground=foreground, renewed_at=timezone.now()
+    )
+
+
+def a_worker_is_up() -> bool:
+    fresh = Lease.objects.filter(foreground=False, renewed_at__gt=timezone.now() - timedelta(seconds=LEASE_SECONDS))
+    return any(not bell.is_known_dead(lease_id) for lease_id in fresh.values_list("id", flat=True))
+
+
+def end(lease: Lease) -> None:
+    """Hand a lease's runs to the other runners. A foreground run is cancelled instead: nobody waits for it now."""
+    with writing():
+        # Unless it was renewed meanwhile. Deleting the row is what fences its holder out.
+        if not Lease.objects.filter(pk=lease.pk, renewed_at__lte=lease.renewed_at).delete()[0]:
+            return
+        runs = (
+            list(Run.objects.filter(owner_id=lease.pk).order_by().values_list("id", flat=True))
+            if lease.foreground
+            else []
+        )
+        give_up_runs(lease.pk)
+        repair.cancel(runs)
+    bell.remove(lease.pk)
+
+
+def give_up_runs(lease_id: UUID, keeping: Collection[int] = ()) -> None:
+    owned = Run.objects.filter(owner_id=lease_id).exclude(pk__in=keeping)
+    if owned.update(owner=None, status="queued", wake_at=F("created_at"), revision=F("revision") + 1):
+        bell.ring()
+
+
+def recover(own_id: UUID) -> None:
+    """End the leases of runners that have died, and wake runs whose signal came just as their owner let go."""
+    expired = timezone.now() - timedelta(seconds=LEASE_SECONDS)
+    for lease in Lease.objects.exclude(pk=own_id):
+        if lease.renewed_at < expired or bell.is_known_dead(lease.pk):
+            end(lease)
+    if unheard := list(Signal.objects.filter(run__owner=None).values_list("run_id", flat=True)[:500]):
+        with writing():
+            Signal.objects.filter(run__in=unheard).exclude(run__status__in=UNFINISHED).delete()
+            repair.wake(unheard)

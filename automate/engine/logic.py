@@ -1,0 +1,48 @@
+"""What filters, delays and simulated actions record."""
+
+from typing import Any
+
+from automate.core.expressions import Placeholder
+from automate.core.times import iso, parse_duration, parse_time
+from automate.engine.plan import PlannedStep
+
+LATEST_SECONDS = 100 * 365 * 86_400
+
+
+def filter_input(config: dict[str, Any], output: dict[str, Any]) -> dict[str, Any]:
+    """The config with the values compared filled in. Rules that were never tried stay as written."""
+    rules = list(config["rules"])
+    for index, tried in enumerate(output["rules"]):
+        rules[index] = rules[index] | {"field": tried.get("actual")}
+        if "value" in rules[index]:
+            rules[index]["value"] = tried.get("value")
+    return config | {"rules": rules}
+
+
+def delay_end(config: dict[str, Any], now: float, timezone: str) -> float | None:
+    """When a delay is over. None for an approval that waits for as long as it takes."""
+    if any(isinstance(value, Placeholder) for value in config.values()):
+        return now
+    if config.get("approval") is not None:
+        timeout = config["approval"].get("timeout")
+        if timeout is None:
+            return None
+        seconds = parse_duration(timeout)
+    elif "until" in config and config.get("for") is None:
+        seconds = parse_time(config["until"], timezone).timestamp() - now
+    else:
+        seconds = parse_duration(config.get("for"))
+    return now + min(max(seconds, 0), LATEST_SECONDS)
+
+
+def delay_output(config: dict[str, Any], now: float, simulated: bool = False) -> dict[str, Any]:
+    """For a delay whose time ran out. A simulated approval is given."""
+    if config.get("approval") is not None:
+        return {"approved": simulated, "by": None, "comment": "", "timed_out": not simulated}
+    return {"resumed_at": iso(now)}
+
+
+def declared_sample(step: PlannedStep) -> Any:
+    if step.settings.raw_response:
+        return {"status": 200, "headers": {}, "body": step.action.sample, "url": "", "elapsed_ms": 0}
+    return step.action.sample

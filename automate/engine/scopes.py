@@ -1,0 +1,54 @@
+"""The names that a run's expressions can read."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.signing import BadSignature, Signer
+
+from automate.core.expressions import Scope
+from automate.core.times import iso
+from automate.engine.plan import Plan
+from automate.models import LedgerEntry
+
+
+@dataclass(slots=True)
+class Start:
+    """Everything stored that a run begins, or goes on, from."""
+
+    id: int
+    workflow_id: int | None
+    version_id: int
+    mode: str
+    started_at: float
+    payload: Any
+    context: dict[str, Any] | None = None
+    event_bytes: int = 0
+    entries: list[LedgerEntry] = field(default_factory=list)
+
+
+def opening_scope(start: Start, plan: Plan, public_url: str) -> Scope:
+    scope = Scope(trigger=start.payload, steps={}, files={}, errors={}, request={})
+    scope.timezone = plan.timezone
+    if "errors" in plan.names_read:
+        scope["errors"] = dict.fromkeys(plan.steps)
+    if "run" in plan.names_read:
+        scope["run"] = {
+            "id": start.id,
+            "url": f"{public_url}/runs/{start.id}/",
+            "started_at": iso(start.started_at),
+            "approval_url": f"{public_url}/approvals/{approval_token(start.id)}/",
+        }
+    if start.context:
+        scope.update(start.context.get("scope", ()))
+    return scope
+
+
+def approval_token(run_id: int) -> str:
+    return Signer(salt="automate.approval", sep=".").sign(str(run_id))
+
+
+def approved_run_id(token: str) -> int | None:
+    try:
+        return int(Signer(salt="automate.approval", sep=".").unsign(token))
+    except BadSignature:
+        return None

@@ -1,0 +1,211 @@
+"""The few hot statements, for both databases. Each handles many rows, since every statement hands over the GIL."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db import connection
+
+from automate.core.jsontext import dumps, loads
+from automate.engine.entries import Entry
+from automate.engine.scopes import Start
+
+MAX_PARAMETERS = 8_000
+
+USUAL_COLUMNS = ("run_id", "key", "status", "attempts", "started_at", "finished_at", "input", "output")
+RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed")
+UPSERT_ENTRIES = 'ON CONFLICT (run_id, "key", item) DO UPDATE SET ' + ", ".join(
+    f"{column} = excluded.{column}" for column in (*USUAL_COLUMNS[2:], *RARE_COLUMNS[1:])
+)
+
+
+class NewRun(NamedTuple):
+    """`payload` and `context` are JSON text, so that no encoding happens inside a transaction."""
+
+    workflow_id: int | None
+    version_id: int
+    source: str
+    payload: str
+    context: str | None = None
+    mode: str = "live"
+
+
+class DueWorkflow(NamedTuple):
+    id: int
+    concurrency: int | None
+    due_at: float
+
+
+class RunUpdate(NamedTuple):
+    id: int
+    status: str
+    owner: str | None
+    wake_at: str | None
+    finished_at: str | None
+    error: str | None
+
+
+def stamp(seconds: float | None) -> str | None:
+    return None if seconds is None else _stamp(int(seconds * 1000))
+
+
+@lru_cache(maxsize=4096)
+def _stamp(milliseconds: int) -> str:
+    return str(datetime.fromtimestamp(milliseconds / 1000, UTC).replace(tzinfo=None))
+
+
+def _seconds(moment: str | datetime) -> float:
+    return (datetime.fromisoformat(moment) if isinstance(moment, str) else moment).replace(tzinfo=UTC).timestamp()
+
+
+def insert_runs(runs: Sequence[NewRun], now: float, owner: UUID | None = None) -> list[int]:
+    at = stamp(now)
+    state = ("running", None, owner.hex) if owner else ("queued", at, None)
+    values = [
+        value
+        for run in runs
+        for value in (run.workflow_id, run.version_id, run.source, run.mode, len(run.payload), at, 0, *state)
+    ]
+    columns = "workflow_id version_id source mode event_bytes created_at revision status wake_at owner_id".split()  # noqa: SIM905
+    # Both databases hand out ids in the order of the rows.
+    ids = sorted(row[0] for row in _insert("automate_run", columns, values, "RETURNING id"))
+    values = [value for run_id, run in zip(ids, runs, strict=True) for value in (run_id, run.payload, run.context)]
+    _insert("automate_event", ("run_id", "payload", "context"), values)
+    return ids
+
+
+def renew(lease_id: UUID, now: float) -> bool:
+    return _count("UPDATE automate_lease SET renewed_at = ? WHERE id = ?", (stamp(now), lease_id.hex)) == 1
+
+
+def due_workflows(until: float) -> list[DueWorkflow]:
+    """Longest due first. It costs one index look-up per workflow, however many runs are queued or waiting."""
+    rows = _rows(
+        """SELECT * FROM (
+            SELECT w.id, (SELECT concurrency FROM automate_version WHERE id = w.published_id) AS concurrency,
+                (SELECT MIN(wake_at) FROM automate_run WHERE workflow_id = w.id AND wake_at IS NOT NULL) AS due_at
+            FROM automate_workflow w
+        ) workflows WHERE due_at <= ? ORDER BY due_at""",
+        (stamp(until),),
+    )
+    return [DueWorkflow(workflow_id, concurrency, _seconds(due_at)) for workflow_id, concurrency, due_at in rows]
+
+
+def free_slots(workflow_id: int, concurrency: int) -> int:
+    if connection.vendor == "postgresql":
+        _rows("SELECT 1 FROM automate_workflow WHERE id = ? FOR NO KEY UPDATE", (workflow_id,))
+    owned = _rows("SELECT COUNT(*) FROM automate_run WHERE workflow_id = ? AND owner_id IS NOT NULL", (workflow_id,))
+    return int(concurrency - owned[0][0])
+
+
+def claim(lease_id: UUID, workflow_id: int, count: int, event_bytes: int, now: float) -> list[tuple[Start, bool]]:
+    """Take up to `count` due runs, and no more once their events fill `event_bytes`."""
+    skip_locked = "FOR UPDATE SKIP LOCKED" if connection.vendor == "postgresql" else ""
+    due = f"""SELECT id FROM (
+        SELECT id, SUM(event_bytes) OVER (ORDER BY wake_at, id) - event_bytes AS bytes_before FROM (
+            SELECT id, wake_at, event_bytes FROM automate_run
+            WHERE workflow_id = ? AND wake_at <= ? ORDER BY wake_at, id LIMIT ? {skip_locked}
+        ) due
+    ) weighed WHERE bytes_before < ?"""
+    return _take(lease_id, due, (workflow_id, stamp(now), count, event_bytes), now)
+
+
+def claim_own(lease_id: UUID, run_id: int, now: float) -> list[tuple[Start, bool]]:
+    return _take(lease_id, "?", (run_id,), now)
+
+
+def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> list[tuple[Start, bool]]:
+    """Each run, and whether it may have entries already."""
+    rows = _rows(
+        f"""UPDATE automate_run SET owner_id = ?, status = 'running', wake_at = NULL, revision = revision + 1,
+            started_at = COALESCE(started_at, ?) WHERE id IN ({which})
+        RETURNING id, workflow_id, version_id, mode, started_at, event_bytes, revision,
+            (SELECT payload FROM automate_event WHERE run_id = automate_run.id),
+            (SELECT context FROM automate_event WHERE run_id = automate_run.id)""",
+        (lease_id.hex, stamp(now), *parameters),
+    )
+    return [
+        (
+            Start(pk, workflow, version, mode, _seconds(at), loads(payload), context and loads(context), size),
+            revision > 1,
+        )
+        for pk, workflow, version, mode, at, size, revision, payload, context in sorted(rows)
+    ]
+
+
+def signals(lease_id: UUID) -> list[Any]:
+    return _rows(
+        """SELECT id, run_id, kind, "key", output FROM automate_signal s
+        WHERE (SELECT owner_id FROM automate_run WHERE id = s.run_id) = ? ORDER BY id""",
+        (lease_id.hex,),
+    )
+
+
+def update_runs(lease_id: UUID, updates: Sequence[RunUpdate]) -> int:
+    """Returns how many of the runs this lease still owned."""
+    uuid, time = ("::uuid", "::timestamptz") if connection.vendor == "postgresql" else ("", "")
+    return sum(
+        _count(
+            f"""UPDATE automate_run SET status = u.column2, owner_id = u.column3{uuid}, wake_at = u.column4{time},
+                finished_at = u.column5{time}, error = u.column6, revision = revision + 1
+            FROM (VALUES {rows}) AS u WHERE id = u.column1 AND owner_id = ?""",
+            (*chunk, lease_id.hex),
+        )
+        for rows, chunk in _chunks(len(RunUpdate._fields), [value for update in updates for value in update])
+    )
+
+
+def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> None:
+    """Append the entries' columns: to `usual` if they need only the few that most entries do, else to `rare`."""
+    for entry in entries:
+        head = (run_id, entry.step.key, entry.status, entry.attempts, stamp(entry.started_at), stamp(entry.finished_at))
+        has_more = entry.item >= 0 or entry.wake_at or entry.reason or entry.error or entry.history or entry.file
+        if not (has_more or entry.step.hidden):
+            usual += (*head, dumps(entry.input), dumps(entry.output))
+            continue
+        shown_input, output, error, file, sealed = entry.stored_form()
+        rare += (*head, dumps(shown_input), dumps(output), entry.item, stamp(entry.wake_at), entry.reason)
+        rare += (*(None if value is None else dumps(value) for value in (error, entry.history, file)), sealed)
+
+
+def upsert_entries(usual: list[Any], rare: list[Any]) -> None:
+    _insert("automate_ledgerentry", USUAL_COLUMNS, usual, UPSERT_ENTRIES)
+    _insert("automate_ledgerentry", USUAL_COLUMNS + RARE_COLUMNS, rare, UPSERT_ENTRIES)
+
+
+def _insert(table: str, columns: Sequence[str], values: list[Any], tail: str = "") -> list[Any]:
+    names = ", ".join(f'"{column}"' for column in columns)
+    return [
+        row
+        for rows, chunk in _chunks(len(columns), values)
+        for row in _rows(f"INSERT INTO {table} ({names}) VALUES {rows} {tail}", chunk)
+    ]
+
+
+def _chunks(width: int, values: list[Any]) -> Iterable[tuple[str, list[Any]]]:
+    size = MAX_PARAMETERS // width * width
+    row = f"({','.join('?' * width)})"
+    for start in range(0, len(values), size):
+        chunk = values[start : start + size]
+        yield ",".join([row] * (len(chunk) // width)), chunk
+
+
+def _execute(statement: str, parameters: Sequence[Any]) -> Any:
+    # The driver's own cursor: Django's would rewrite thousands of placeholders with a regular expression.
+    connection.ensure_connection()
+    if connection.vendor == "postgresql":
+        statement = statement.replace("?", "%s")
+    return connection.connection.execute(statement, parameters)
+
+
+def _rows(statement: str, parameters: Sequence[Any]) -> list[Any]:
+    with connection.wrap_database_errors:
+        cursor = _execute(statement, parameters)
+        return list(cursor.fetchall()) if cursor.description else []
+
+
+def _count(statement: str, parameters: Sequence[Any]) -> int:
+    with connection.wrap_database_errors:
+        return int(_execute(statement, parameters).rowcount)

@@ -1,0 +1,34 @@
+"""Making runs: queued for any runner, or owned by the caller from the start."""
+
+from collections.abc import Callable, Sequence
+from time import time
+
+from automate.engine import bell, commits, sql
+from automate.engine.runner import Runner
+from automate.engine.sql import NewRun
+from automate.models import Run
+from automate.models.transactions import writing
+
+
+def enqueue(runs: Sequence[NewRun]) -> list[int]:
+    """Call inside `writing()`, with whatever else must land together with the runs."""
+    ids = sql.insert_runs(runs, time())
+    bell.ring()
+    return ids
+
+
+def run_in_foreground(run: NewRun, on_wait: Callable[[float | None], None] = lambda _: None) -> Run:
+    """Execute a run to its end in this process. If the process dies first, the run is cancelled."""
+    with Runner(foreground=True) as runner:
+        with writing():
+            [run_id] = sql.insert_runs([run], time(), owner=runner.lease_id)
+            [start] = commits.with_entries(sql.claim_own(runner.lease_id, run_id, time()))
+        runner.adopt(start)
+        was_waiting = False
+        while execution := runner.executions.get(run_id):
+            is_waiting = execution.status == "waiting"
+            if is_waiting and not was_waiting:
+                on_wait(execution.wake_at)
+            was_waiting = is_waiting
+            runner.round()
+    return Run.objects.get(pk=run_id)

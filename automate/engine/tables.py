@@ -1,0 +1,60 @@
+"""The rows behind the Tables connector. Each function runs inside a write transaction."""
+
+from typing import Any
+
+from automate.core.rules import equals
+from automate.models import Row, Table
+from automate.models.tables import cell_digest
+
+Values = dict[str, Any]
+
+
+def add_row(name: str, values: Values, idempotency_key: str | None = None) -> Values:
+    if not (idempotency_key and Row.objects.filter(added_by=idempotency_key).exists()):
+        Row(table=_locked(name), values=values, added_by=idempotency_key).save()
+    return values
+
+
+def upsert_row(name: str, match: Values, values: Values) -> tuple[Values, bool]:
+    table = _locked(name)
+    rows = _matching(table, match)
+    for row in rows:
+        row.values |= values
+        row.save()
+    if rows:
+        return rows[0].values, False
+    Row(table=table, values=match | values).save()
+    return match | values, True
+
+
+def find_rows(name: str, match: Values) -> list[Values]:
+    table = Table.objects.filter(name=name).first()
+    return [row.values for row in _matching(table, match)] if table else []
+
+
+def delete_rows(name: str, match: Values) -> list[Values]:
+    table = Table.objects.select_for_update().filter(name=name).first()
+    rows = _matching(table, match) if table else []
+    for start in range(0, len(rows), 500):
+        Row.objects.filter(pk__in=[row.pk for row in rows[start : start + 500]]).delete()
+    return [row.values for row in rows]
+
+
+def _locked(name: str) -> Table:
+    return Table.objects.select_for_update().get_or_create(name=name)[0]
+
+
+def _matching(table: Table, match: Values) -> list[Row]:
+    # A row that lacks a column has no cell to find it by.
+    digests = [cell_digest(table.pk, column, value) for column, value in match.items() if value is not None]
+    candidates = Row.objects.all() if digests else table.rows.all()
+    for digest in digests[:4]:
+        candidates = candidates.filter(cells__digest=digest)
+    rows = [
+        row
+        for row in candidates
+        if row.table_id == table.pk and all(equals(row.values.get(column), value) for column, value in match.items())
+    ]
+    for row in rows:
+        row.table = table
+    return rows

@@ -1,0 +1,69 @@
+"""Starting a run by hand."""
+
+from collections.abc import Callable
+from typing import Any
+
+from automate.core import jsontext
+from automate.core.definition import Definition
+from automate.core.errors import InvalidInput, InvalidWorkflow
+from automate.engine import catalog
+from automate.engine.sql import NewRun
+from automate.engine.starting import enqueue, run_in_foreground
+from automate.models import Mode, Run, Workflow
+from automate.models.runs import WHOLE_STEP
+from automate.models.transactions import writing
+from automate.workflows.validation import find_problems, require_valid
+from automate.workflows.versions import snapshot
+
+SAMPLE_REQUEST = {"method": "POST", "headers": {}, "query": {}}
+
+
+def sample_payload(definition: Definition) -> Any:
+    """What a run started by hand gets when it is given no payload."""
+    if definition.trigger.sample is not None:
+        return definition.trigger.sample
+    try:
+        return catalog.find_trigger(definition.trigger).sample or {}
+    except InvalidInput:
+        return {}
+
+
+def start_run(workflow: Workflow, payload: Any = None, simulate: bool = False, draft: bool = False) -> int:
+    """Queue a run of the published version, or of the draft if asked or if there is none."""
+    version = workflow.published
+    if draft or version is None:
+        definition = workflow.draft()
+        require_valid(definition)
+        version = snapshot(workflow, definition)
+    samples = dict(workflow.steps.filter(sample__isnull=False).values_list("key", "sample")) if simulate else {}
+    payload = sample_payload(version.definition) if payload is None else payload
+    run = _by_hand(workflow.pk, version.pk, payload, Mode.SIMULATE if simulate else Mode.LIVE, samples=samples)
+    with writing():
+        return enqueue([run])[0]
+
+
+def run_file(definition: Definition, payload: Any, simulate: bool, on_wait: Callable[[float | None], None]) -> Run:
+    """Run a definition to its end in this process, changing no stored workflow."""
+    require_valid(definition)
+    mode = Mode.SIMULATE if simulate else Mode.LIVE
+    return run_in_foreground(_by_hand(None, snapshot(None, definition).pk, payload, mode), on_wait)
+
+
+def run_one_step(workflow: Workflow, key: str, payload: Any, scope: dict[str, Any]) -> Run:
+    """Run one step of the draft for real, with `scope` standing in for earlier steps. Its output becomes its sample."""
+    draft = workflow.draft()
+    if problems := [problem for problem in find_problems(draft) if problem.step == key]:
+        raise InvalidWorkflow(problems)
+    step = next(step for step in draft.steps if step.key == key).model_copy(update={"depends_on": []})
+    version = snapshot(workflow, draft.with_steps([step]))
+    mode = Mode.SIMULATE if step.type == "delay" else Mode.TEST
+    run = run_in_foreground(_by_hand(workflow.pk, version.pk, payload, mode, scope=scope))
+    entry = run.entries.filter(key=key, item=WHOLE_STEP, error=None).first()
+    if entry and not step.settings.discard_output:
+        workflow.steps.filter(key=key).update(sample=entry.output)
+    return run
+
+
+def _by_hand(workflow_id: int | None, version_id: int, payload: Any, mode: Mode, **context: Any) -> NewRun:
+    context["scope"] = {"request": SAMPLE_REQUEST} | context.get("scope", {})
+    return NewRun(workflow_id, version_id, "manual", jsontext.dumps(payload), jsontext.dumps(context), mode.value)

@@ -1,0 +1,84 @@
+"""Everything that is wrong with a workflow, all at once."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from automate.core import faults
+from automate.core.definition import Definition, StepDefinition, TriggerDefinition
+from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
+from automate.core.expressions import has_expression
+from automate.core.graph import Graph
+from automate.engine import catalog
+from automate.models import Connection
+
+
+def find_problems(definition: Definition) -> list[Problem]:
+    """What stops it from being run or simulated. Connections are checked apart."""
+    graph = Graph(definition.steps)
+    problems = [*_trigger_problems(definition.trigger), *faults.graph_problems(graph)]
+    for step in graph.steps.values():
+        problems += _step_problems(step, definition.timezone)
+    return problems
+
+
+def find_connection_problems(definition: Definition) -> list[Problem]:
+    stored = dict(Connection.objects.values_list("name", "connector"))
+    users: list[tuple[str, TriggerDefinition | StepDefinition]] = [("", definition.trigger)]
+    users += [(step.key, step) for step in definition.steps if step.type == "action"]
+    return [
+        Problem(message, key, "connection") for key, user in users if (message := _connection_problem(user, stored))
+    ]
+
+
+def require_valid(definition: Definition, connections: bool = False) -> None:
+    if problems := find_problems(definition) + (find_connection_problems(definition) if connections else []):
+        raise InvalidWorkflow(problems)
+
+
+def _trigger_problems(trigger: TriggerDefinition) -> Iterator[Problem]:
+    try:
+        declared = catalog.find_trigger(trigger)
+    except InvalidInput as error:
+        yield Problem(str(error), "")
+        return
+    for field, message in declared.inputs.problems(trigger.config, _is_dynamic):
+        yield Problem(message, "", field)
+
+
+def _step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
+    yield from faults.step_problems(step, timezone)
+    try:
+        action = catalog.find_action(step)
+    except InvalidInput as error:
+        yield Problem(str(error), step.key)
+        return
+    for field, message in action.inputs.problems(step.config, _is_dynamic):
+        # Rules are checked above, by the code that evaluates them.
+        if not (
+            step.type == "filter" and step.config.get("rules") is not None and field.startswith(("rules", "match"))
+        ):
+            yield Problem(message, step.key, field)
+
+
+def _is_dynamic(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_is_dynamic, [*value, *value.values()]))
+    if isinstance(value, list):
+        return any(map(_is_dynamic, value))
+    return isinstance(value, str) and has_expression(value)
+
+
+def _connection_problem(user: TriggerDefinition | StepDefinition, stored: dict[str, str]) -> str | None:
+    try:
+        declared = catalog.find_action(user) if isinstance(user, StepDefinition) else catalog.find_trigger(user)
+    except InvalidInput:
+        return None
+    if not user.connection:
+        return f"Choose a connection for {user.connector}." if declared.needs_connection else None
+    if user.connection not in stored:
+        return (
+            f"There is no connection '{user.connection}'. Add it: automate connect {user.connection} {user.connector}"
+        )
+    if stored[user.connection] != user.connector:
+        return f"The connection '{user.connection}' is for {stored[user.connection]}, not {user.connector}."
+    return None

@@ -1,0 +1,47 @@
+"""Freezing a draft, so that editing never disturbs a run and an old run shows as it was."""
+
+from django.db.models import Max
+
+from automate.core.definition import Definition, digest
+from automate.models import User, Version, Workflow
+from automate.models.transactions import writing
+from automate.workflows.drafts import locked
+from automate.workflows.validation import require_valid
+
+
+def publish(workflow: Workflow, user: User | None = None) -> Version:
+    """Make the draft the version that triggers run. Raises InvalidWorkflow if it has problems."""
+    with writing():
+        current = locked(workflow)
+        draft = current.draft()
+        require_valid(draft, connections=True)
+        version = current.published
+        if version is None or version.digest != draft.behaviour_digest():
+            number = (current.versions.aggregate(last=Max("number"))["last"] or 0) + 1
+            version = _freeze(
+                draft, workflow=current, number=number, published_by=user, digest=draft.behaviour_digest()
+            )
+            Workflow.objects.filter(pk=workflow.pk).update(published=version)
+    workflow.published = version
+    return version
+
+
+def has_unpublished_changes(workflow: Workflow, draft: Definition) -> bool:
+    return workflow.published is None or workflow.published.digest != draft.behaviour_digest()
+
+
+def snapshot(workflow: Workflow | None, definition: Definition) -> Version:
+    """An unnumbered version to run a draft or a file on. Equal ones are shared."""
+    identity = {"workflow": workflow, "number": None, "digest": digest(definition.as_data())}
+    return Version.objects.filter(**identity).first() or _freeze(definition, **identity)
+
+
+def _freeze(definition: Definition, **identity: object) -> Version:
+    return Version.objects.create(
+        slug=definition.slug,
+        name=definition.name,
+        concurrency=definition.concurrency,
+        trigger=definition.trigger.model_copy(update={"sample": None}).as_data(),
+        content=definition.as_data(),
+        **identity,
+    )
