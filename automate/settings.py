@@ -6,6 +6,7 @@ import environ
 from platformdirs import user_data_path
 
 from automate import data_folder
+from automate.core.limits import MAX_BODY_BYTES
 
 env = environ.Env()
 
@@ -61,6 +62,11 @@ Q_CLUSTER = {
     "poll": 1,
     "log_level": "WARNING",
 }
+
+ASGI_APPLICATION = "automate.web.asgi.application"
+ROOT_URLCONF = "automate.web.urls"
+ALLOWED_HOSTS = ["*"]
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 
 AUTH_USER_MODEL = "automate.User"
 TIME_ZONE = "UTC"

@@ -1,6 +1,10 @@
+import shutil
+
 import pytest
 
+from tests.support.engine import Engine
 from tests.support.fake_http import FakeHttp
+from tests.support.site import Site
 from tests.support.smtp import SmtpServer
 
 
@@ -14,3 +18,39 @@ def fake_http():
 def smtp():
     with SmtpServer() as server:
         yield server
+
+
+@pytest.fixture
+def engine(transactional_db):
+    with Engine() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def new_site(tmp_path_factory):
+    """Makes empty installations, by copying one that is already migrated."""
+    original = Site(tmp_path_factory.mktemp("original"))
+    token = original.token
+
+    def make(**env):
+        site = Site(tmp_path_factory.mktemp("site"), **env)
+        shutil.copytree(original.data, site.data)
+        site.token = token
+        return site
+
+    return make
+
+
+@pytest.fixture
+def site(new_site):
+    """An installation of the test's own, not yet serving."""
+    with new_site() as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def served(new_site):
+    """A running installation that tests share, so each uses slugs and table names of its own."""
+    with new_site() as made:
+        made.serve()
+        yield made

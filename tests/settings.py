@@ -9,8 +9,8 @@ os.environ["AUTOMATE_DATA_DIR"] = tempfile.mkdtemp(prefix="automate-tests-")
 os.environ["AUTOMATE_PRIVATE_TARGETS"] = "127.0.0.1"
 atexit.register(shutil.rmtree, os.environ["AUTOMATE_DATA_DIR"], ignore_errors=True)
 
-from automate.settings import *  # noqa: F403
-from automate.settings import DATABASES
+from automate.settings import *  # noqa: E402, F403
+from automate.settings import DATABASES  # noqa: E402
 
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file rather than memory, so that threads lock it as they do in production.

@@ -1,0 +1,49 @@
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from automate.core.errors import InvalidInput
+from automate.management.base import AutomateCommand
+from automate.models import Installation, User
+from automate.processes.supervisor import Supervisor
+from automate.web.first_owner import setup_path
+
+
+class Command(AutomateCommand):
+    help = "Start the web server and the workers, and keep them up until Ctrl-C or SIGTERM."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--only", choices=["web", "workers"])
+
+    def handle(self, *, host: str, port: int, only: str | None, **_: Any) -> None:
+        listener, lines = None, ["Automate's workers are running."]
+        if only != "workers":
+            listener = _listen(host, port)
+            served_url = f"http://{_as_in_a_link(host)}:{listener.getsockname()[1]}"
+            url = Installation.objects.update_or_create(pk=1, defaults={"served_url": served_url})[0].public_url
+            lines = [f"Automate is running at {url}"]
+            if not User.objects.exists():
+                lines.append(f"Open this link to create the owner's account: {url}{setup_path()}")
+
+        def announce() -> None:
+            self.stdout.write("\n".join(lines))
+            self.stdout.flush()
+
+        Supervisor(listener, workers=only != "web").run(announce)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        raise InvalidInput(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from None
+
+
+def _as_in_a_link(host: str) -> str:
+    if host in ("0.0.0.0", "::"):
+        return "localhost"
+    return f"[{host}]" if ":" in host else host

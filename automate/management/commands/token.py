@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from automate.core.errors import InvalidInput
+from automate.management.base import AutomateCommand
+from automate.models import ApiToken, User
+
+
+class Command(AutomateCommand):
+    help = "Print a new API token."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--user", metavar="NAME", help="whose rights it has; default: an owner's")
+
+    def handle(self, *, user: str | None, **_: Any) -> None:
+        holder = User.objects.filter(username=user).first() if user is not None else None
+        if user is not None and not holder:
+            raise InvalidInput(f"There is no user '{user}'.")
+        self.stdout.write(ApiToken.issue(holder, "Made on the command line"))

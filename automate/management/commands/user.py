@@ -1,0 +1,34 @@
+import sys
+from argparse import ArgumentParser
+from getpass import getpass
+from typing import Any
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+
+from automate.core.errors import InvalidInput
+from automate.management.base import AutomateCommand
+from automate.models import Role, User
+
+
+class Command(AutomateCommand):
+    help = "Create a user, or reset one's password and role. The password comes from a prompt or standard input."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--role", choices=Role.values, required=True)
+
+    def handle(self, *, name: str, role: str, **_: Any) -> None:
+        password = getpass() if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+        if not password:
+            raise InvalidInput("The password is empty.")
+        user = User.objects.filter(username=name).first() or User(username=name)
+        user.role, user.is_active = role, True
+        user.set_password(password)
+        try:
+            user.full_clean()
+            validate_password(password, user)
+        except ValidationError as error:
+            raise InvalidInput(" ".join(error.messages)) from None
+        user.save()
+        self.print_json({"username": user.username, "role": user.role})

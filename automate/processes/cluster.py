@@ -1,0 +1,101 @@
+"""A django-q2 cluster in which one worker holds the runner for good. The only module inside django-q2's internals."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+import uuid
+from collections.abc import Callable
+from functools import partial
+from multiprocessing import Value
+from queue import SimpleQueue
+from typing import Any
+
+from django import db
+from django_q.cluster import Sentinel, get_mp_context
+from django_q.scheduler import scheduler
+from django_q.worker import worker
+
+from automate.engine.leases import LeaseLost
+from automate.engine.runner import Runner
+from automate.processes.children import as_child
+
+# The guard kills a runner that has not come round for this long: frozen, it may hold SQLite's write lock.
+FROZEN_SECONDS = 25
+
+log = logging.getLogger(__name__)
+
+
+def run_cluster() -> None:
+    cluster = Cluster(threading.Event(), threading.Event(), uuid.uuid4(), start=False)
+    for stop_signal in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop_signal, lambda *_: sys.exit())
+    try:
+        cluster.start()
+    finally:
+        cluster.stop()
+
+
+def hold_runner(timer: Any) -> None:
+    """The permanent task. It ends its process rather than return, and the guard starts another if one is wanted."""
+    gc.set_threshold(20_000)  # Runs are many small objects, and reference counts free nearly all of them.
+    # Without the timer's lock: a process frozen while holding it would freeze the guard too.
+    pulse = partial(setattr, timer.get_obj(), "value", FROZEN_SECONDS)
+    runner = Runner(pulse=pulse)
+    signal.signal(signal.SIGTERM, lambda *_: runner.stop())
+    try:
+        with runner:
+            runner.run()
+    except LeaseLost:
+        log.warning("This runner was silent for too long, and others have taken over its runs.")
+    except Exception:
+        log.exception("The runner broke.")
+    os._exit(0)
+
+
+class Cluster(Sentinel):
+    runner: Any = None
+
+    def spawn_process(self, target: Callable[..., None], *args: Any) -> Any:
+        process: Any = get_mp_context().Process(target=as_child, args=(os.getpid(), target, *args))
+        if target is worker:
+            process.timer = args[2]
+            self.pool.append(process)
+        process.start()
+        return process
+
+    def spawn_worker(self) -> None:
+        if self.runner in self.pool:
+            super().spawn_worker()
+            return
+        # A queue of its own, because the broker would hand a task that never ends to a second worker.
+        tasks: SimpleQueue[dict[str, Any]] = SimpleQueue()
+        timer = Value("f", -1)
+        tasks.put({"name": "runner", "func": hold_runner, "args": (timer,), "kwargs": {}})
+        self.runner = self.spawn_process(worker, tasks, self.result_queue, timer, None)
+
+    def reincarnate(self, process: Any) -> None:
+        if process is self.runner:
+            process.kill()
+            process.join()
+        elif process.exitcode is not None and process.exitcode < 0:
+            # It may have died holding a queue's lock. `serve` starts a whole new cluster.
+            sys.exit("A worker process was killed.")
+        super().reincarnate(process)
+
+    def guard(self) -> None:
+        scheduler(broker=self.broker)  # Otherwise its first look is 30 s away.
+        db.connections.close_all()
+        super().guard()
+
+    def stop(self) -> None:
+        """The runner finishes its calls. Scheduled tasks are safe to repeat, so the other processes just end."""
+        for stop_signal in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop_signal, signal.SIG_IGN)
+        processes = [process for process in (*self.pool, self.monitor, self.pusher) if process]
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            process.join()

@@ -1,0 +1,99 @@
+"""Daphne on a socket that outlives it. The only module inside daphne's internals.
+
+Importing it installs an event loop, so it is imported after the fork.
+"""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+import time
+from typing import Any
+
+from daphne.server import Server, twisted_loop  # isort: skip
+from daphne import http_protocol
+from twisted.internet import reactor
+
+from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
+from automate.web.asgi import application
+
+DRAIN_SECONDS = 10
+LINGER_SECONDS = 2
+
+TOO_LARGE = b'{"detail":"The body is over the limit of %d MB."}' % (MAX_BODY_BYTES // MEGABYTE)
+
+
+class BoundedRequest(http_protocol.WebRequest):
+    """Daphne alone would buffer a body of any size, and parse forms on the event loop."""
+
+    _received = 0
+    _refused = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs | {"parsePOSTFormSubmission": False})
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        if length and length > MAX_BODY_BYTES:
+            self._refuse()
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self._received += len(data)
+        if self._received > MAX_BODY_BYTES:
+            self._refuse()
+        if not self._refused:
+            super().handleContentChunk(data)
+
+    def requestReceived(self, *request_line: bytes) -> None:
+        if self._refused:
+            self.channel.transport.loseConnection()
+        else:
+            super().requestReceived(*request_line)
+
+    def _refuse(self) -> None:
+        if not self._refused:
+            self._refused = True
+            self.requestHeaders.removeHeader(b"expect")
+            head = b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close\r\n"
+            self.channel.transport.write(head + b"Content-Length: %d\r\n\r\n" % len(TOO_LARGE) + TOO_LARGE)
+            # Closing at once would reset the connection before a client that is still sending has read this.
+            twisted_loop.call_later(LINGER_SECONDS, self.channel.transport.loseConnection)
+
+
+def serve(listener: socket.socket) -> None:
+    http_protocol.WebRequest = BoundedRequest
+    server = Server(
+        application, endpoints=["adopted"], signal_handlers=False, request_buffer_size=MEGABYTE, server_name=""
+    )
+    server.endpoints = []
+
+    def listen() -> None:
+        port = reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        twisted_loop.add_signal_handler(signal.SIGTERM, lambda: twisted_loop.create_task(_drain(server, port)))
+
+    server.ready_callable = listen
+    listener.setblocking(False)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    server.run()
+
+
+async def _drain(server: Server, port: Any) -> None:
+    """Answer the requests under way, so that no sender is left unsure whether its event was taken."""
+    port.stopReading()
+    server.application = _refuse_while_stopping
+    deadline = time.monotonic() + DRAIN_SECONDS
+    while time.monotonic() < deadline and any(
+        isinstance(request, BoundedRequest) and "application_instance" in state and "disconnected" not in state
+        for request, state in server.connections.items()
+    ):
+        await asyncio.sleep(0.02)
+    await asyncio.sleep(0.05)  # For the last answers to leave their buffers.
+    os._exit(0)
+
+
+async def _refuse_while_stopping(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    if scope["type"] == "http":
+        await send({"type": "http.response.start", "status": 503, "headers": [(b"retry-after", b"5")]})
+        await send({"type": "http.response.body"})

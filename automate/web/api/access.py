@@ -1,0 +1,27 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from automate.models import ApiToken, Role, User
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
+        found = ApiToken.find(token)
+        if found and found.user and found.user.role == Role.VIEWER and request.method != "GET":
+            raise HttpError(403, "A viewer can only read.")
+        return found
+
+
+def needs_token(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        return view(request, **kwargs) if TokenAuth()(request) else JsonResponse({"detail": "Unauthorized"}, status=401)
+
+    return guarded
+
+
+def user_of(request: HttpRequest) -> User | None:
+    return request.auth.user  # type: ignore[attr-defined]

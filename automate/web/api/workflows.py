@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from ninja import Body, Query, Router
+
+from automate.core.errors import InvalidInput
+from automate.core.graph import Graph
+from automate.models import Workflow
+from automate.triggers import activation
+from automate.web.api.access import user_of
+from automate.web.api.lists import Window
+from automate.workflows import drafts, files
+from automate.workflows.validation import find_connection_problems, find_problems
+
+router = Router(tags=["workflows"])
+
+# Sent beside the file's keys, and ignored when they come back.
+READ_ONLY = ("active", "webhook_path", "published_version", "stages", "problems")
+
+
+@router.get("/workflows")
+def list_workflows(request: HttpRequest, window: Query[Window]) -> dict[str, Any]:
+    return window.of(Workflow.objects.select_related("published").defer("published__content"), _summarise)
+
+
+@router.get("/workflows/{slug}")
+def get_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """The draft, in the file's shape, with its problems and stages."""
+    return _describe(find(slug))
+
+
+@router.put("/workflows/{slug}")
+def put_workflow(request: HttpRequest, slug: str, workflow: Body[dict[str, Any]]) -> dict[str, Any]:
+    """Create or replace the draft. It may hold problems; it cannot be activated until they are fixed."""
+    data = _named({key: value for key, value in workflow.items() if key not in READ_ONLY}, "slug", slug)
+    files.read_checking_the_rest(data)
+    return _describe(drafts.import_data(data))
+
+
+@router.put("/workflows/{slug}/steps/{key}")
+def put_step(request: HttpRequest, slug: str, key: str, step: Body[dict[str, Any]]) -> dict[str, Any]:
+    """Add a step to the draft, or update in place the one that has this key."""
+    return drafts.save_step(find(slug), _named(step, "key", key)).model_dump()
+
+
+@router.post("/workflows/{slug}/activate")
+def activate_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """Publish the draft and start taking events."""
+    activation.activate(workflow := find(slug), user_of(request))
+    return _summarise(workflow)
+
+
+@router.post("/workflows/{slug}/deactivate")
+def deactivate_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """Stop taking events. Runs under way go on."""
+    activation.deactivate(workflow := find(slug))
+    return _summarise(workflow)
+
+
+def find(slug: str) -> Workflow:
+    return get_object_or_404(Workflow, slug=slug)
+
+
+def _named(data: dict[str, Any], field: str, name: str) -> dict[str, Any]:
+    if data.get(field) not in (None, name):
+        raise InvalidInput(f"The body has the {field} '{data[field]}', but the address has '{name}'.")
+    return data | {field: name}
+
+
+def _summarise(workflow: Workflow) -> dict[str, Any]:
+    return {
+        "slug": workflow.slug,
+        "name": workflow.name,
+        "active": workflow.active,
+        "webhook_path": activation.webhook_path(workflow),
+        "published_version": workflow.published and workflow.published.number,
+    }
+
+
+def _describe(workflow: Workflow) -> dict[str, Any]:
+    draft = workflow.draft()
+    problems = find_problems(draft) + find_connection_problems(draft)
+    return draft.model_dump() | _summarise(workflow) | {"stages": Graph(draft.steps).stages, "problems": problems}

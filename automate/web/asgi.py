@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.core.handlers.asgi import ASGIHandler
+
+from automate.web import intake
+
+pages = ASGIHandler()
+
+
+async def application(scope: Any, receive: Any, send: Any) -> None:
+    if scope["type"] == "http" and scope["path"].startswith(intake.PREFIX):
+        await intake.take_delivery(scope, receive, send)
+    else:
+        await pages(scope, receive, send)

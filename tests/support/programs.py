@@ -1,0 +1,14 @@
+import os
+import shutil
+
+import pytest
+
+
+def require_program(*names, path=None):
+    """The first of these programs that is installed. Without one the test skips, or fails in CI."""
+    search = os.pathsep.join(filter(None, [path, os.environ["PATH"], "/usr/sbin"]))
+    if found := next(filter(None, (shutil.which(name, path=search) for name in names)), None):
+        return found
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        f"This test needs {names[0]}, which is not installed."
+    )

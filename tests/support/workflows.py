@@ -1,0 +1,28 @@
+"""Short ways to write a workflow in a test."""
+
+
+def workflow(*steps, trigger=None, name="Test", **options):
+    return {"name": name, "trigger": trigger or {"connector": "webhook"}, "steps": list(steps), **options}
+
+
+def transform(key, fields=None, after=(), **options):
+    config = {"fields": {"from": key} if fields is None else fields}
+    return {"key": key, "type": "transform", "config": config, "depends_on": list(after), **options}
+
+
+def filter_step(key, field, check="equals", value=True, after=(), **options):
+    config = {"rules": [{"field": field, "check": check, "value": value}]}
+    return {"key": key, "type": "filter", "config": config, "depends_on": list(after), **options}
+
+
+def delay(key, duration, after=(), **options):
+    return {"key": key, "type": "delay", "config": {"for": duration}, "depends_on": list(after), **options}
+
+
+def action(key, name, config, after=(), **options):
+    connector, _, name = name.partition(".")
+    return {"key": key, "connector": connector, "action": name, "config": config, "depends_on": list(after), **options}
+
+
+def post(key, url, json=None, after=(), **options):
+    return action(key, "http.http_request", {"method": "POST", "url": url, "json": json or {}}, after, **options)
