@@ -7,13 +7,16 @@ from connectors.sdk.context import Context, Host, Tables
 from connectors.sdk.discovery import installed
 from connectors.sdk.errors import StepError
 from connectors.sdk.fields import BaseUrl, Certificate, Field, File, Files, Input
+from connectors.sdk.hooks import Accepted, Delivery, Hook, Refused, Reply
 from connectors.sdk.inputs import Inputs
 from connectors.sdk.operations import Action, Effect, Trigger
 from connectors.sdk.paging import Paging
+from connectors.sdk.polls import Keyed, Poll
 from connectors.sdk.response import Response
 from connectors.sdk.urls import segment
 
 __all__ = [
+    "Accepted",
     "Action",
     "AddressPolicy",
     "Auth",
@@ -24,16 +27,22 @@ __all__ = [
     "Connector",
     "Context",
     "Credentials",
+    "Delivery",
     "Effect",
     "Field",
     "File",
     "Files",
     "HeaderKey",
+    "Hook",
     "Host",
     "Input",
     "Inputs",
+    "Keyed",
     "Paging",
+    "Poll",
     "QueryKey",
+    "Refused",
+    "Reply",
     "Response",
     "StepError",
     "Tables",

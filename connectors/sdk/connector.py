@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 from connectors.sdk.auth import Auth
 from connectors.sdk.errors import StepError, bad_input
 from connectors.sdk.fields import BaseUrl, Certificate
+from connectors.sdk.hooks import Delivery, Hook
 from connectors.sdk.inputs import CrossCheck, Inputs
 from connectors.sdk.operations import Action, Effect, Trigger, TriggerKind
+from connectors.sdk.polls import Poll, common_options, order_option
 from connectors.sdk.response import Response
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -85,6 +87,55 @@ class Connector:
 
         return declare
 
+    def poll(
+        self,
+        *,
+        sample: Any,
+        dedupe_key: str | Callable[[Any], Any] | None = None,
+        newest_first: bool | None = False,
+        source: tuple[str, ...] | None = None,
+        **details: Any,
+    ) -> Callable[[Function], Function]:
+        """Declare a polling trigger: a function that returns the source's items, or yields them a page at a time.
+
+        `dedupe_key` is a dotted path into an item, or a function of one; without it, give each item as `Keyed`.
+        With `newest_first`, no page is asked for after one that holds nothing new; None lets the user say.
+        `source` names the inputs and connection fields whose change means another source (by default, every input).
+        `ctx.cursor` is a dict for an ETag or a position. Set it before yielding: it is kept only if the poll succeeds.
+        `ctx.baseline` is true when the items will only be remembered, so a source with a cursor need not list them.
+        """
+        options = (common_options, order_option) if newest_first is None else (common_options,)
+
+        def declare(function: Function) -> Function:
+            described = self._describe(function, sample, *options, **details)
+            poll = Poll(kind="poll", dedupe_key=dedupe_key, newest_first=newest_first, source=source, **described)
+            self.triggers[poll.name] = poll
+            return function
+
+        return declare
+
+    def webhook(
+        self,
+        *,
+        verify: Callable[[Delivery], None],
+        sample: Any,
+        setup: tuple[str, ...] = (),
+        needs_connection: bool = True,
+        **details: Any,
+    ) -> Callable[[Function], Function]:
+        """Declare a webhook trigger: `function(delivery, /, inputs...)` gives Accepted, Reply, or None to ignore it.
+
+        `verify` sees the raw bytes first and raises Refused. `setup` is shown, as steps, beside the address.
+        """
+
+        def declare(function: Function) -> Function:
+            described = self._describe(function, sample, needs_connection=needs_connection, **details)
+            hook = Hook(kind="webhook", verify=verify, setup=setup, **described)
+            self.triggers[hook.name] = hook
+            return function
+
+        return declare
+
     def complete(self, connection: Mapping[str, Any]) -> Mapping[str, Any]:
         """A stored connection with its fields checked and its defaults filled in."""
         if not connection:
@@ -101,6 +152,7 @@ class Connector:
         self,
         function: Callable[..., Any],
         sample: Any,
+        *options: Callable[..., Any],
         name: str = "",
         label: str = "",
         needs_connection: bool | None = None,
@@ -114,7 +166,7 @@ class Connector:
             "name": name or function.__name__,
             "label": label or _label(name or function.__name__),
             "help": inspect.getdoc(function) or "",
-            "inputs": Inputs(function, cross_check=cross_check),
+            "inputs": Inputs(function, *options, cross_check=cross_check),
             "sample": sample,
             "needs_connection": needs_connection,
             "function": function,

@@ -1,4 +1,4 @@
-"""What an action is given for one call."""
+"""What an action or a poll is given for one call."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -45,6 +45,8 @@ class Context:
         raw_response: bool,
         host: Host,
         save_as_file: bool = False,
+        cursor: dict[str, Any] | None = None,
+        baseline: bool = False,
     ) -> None:
         self.connector = connector
         self.connection: Mapping[str, Any] = connection or {}
@@ -54,6 +56,8 @@ class Context:
         self.raw_response = raw_response
         self.host = host
         self.save_as_file = save_as_file
+        self.cursor = cursor or {}
+        self.baseline = baseline
         self.saved_file: dict[str, Any] | None = None
         self._http: Http | None = None
 

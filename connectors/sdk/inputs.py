@@ -21,7 +21,8 @@ class Inputs:
 
     def __init__(self, *functions: Callable[..., Any], cross_check: CrossCheck | None = None) -> None:
         parameters = [item for each in functions for item in inspect.signature(each, eval_str=True).parameters.values()]
-        self.fields = {field.name: field for field in map(Input, parameters) if field.name != "ctx"}
+        asked = [item for item in parameters if item.name != "ctx" and item.kind != item.POSITIONAL_ONLY]
+        self.fields = {field.name: field for field in map(Input, asked)}
         self._cross_check = cross_check
         for field in self.fields.values():
             if dataclasses.is_dataclass(group := field.item_type) and isinstance(group, type):

@@ -1,7 +1,7 @@
 """Actions and triggers, and the boundary at which an action's call is checked and its outcome cleaned."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from traceback import format_tb
@@ -32,6 +32,23 @@ class Operation:
     needs_connection: bool
     function: Callable[..., Any]
 
+    def _arguments(self, ctx: Context, config: Mapping[str, Any], without: Collection[str] = ()) -> dict[str, Any]:
+        checked = self.inputs.check(config)
+        if ctx.connection or self.needs_connection:
+            ctx.connection = ctx.connector.complete(ctx.connection)
+        return self.inputs.arguments({name: value for name, value in checked.items() if name not in without})
+
+    def _redacted(self, ctx: Context, error: Exception) -> StepError:
+        failure = error if isinstance(error, StepError) else self._unexpected(error)
+        return StepError(
+            failure.kind, ctx.redact(failure.message), status=failure.status, retry_after=failure.retry_after
+        )
+
+    def _unexpected(self, error: Exception) -> StepError:
+        # The exception's text may quote the step's data, so the log gets only where it came from.
+        logger.error("%s in %s\n%s", type(error).__name__, self.name, "".join(format_tb(error.__traceback__)))
+        return StepError("internal", f"{self.label} failed unexpectedly: {type(error).__name__}: {error}")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Trigger(Operation):
@@ -58,11 +75,6 @@ class Action(Operation):
         # A new error, raised outside the handler, drags along no unredacted cause and no half-read response.
         raise failure
 
-    def _unexpected(self, error: Exception) -> StepError:
-        # The exception's text may quote the step's data, so the log gets only where it came from.
-        logger.error("%s in %s\n%s", type(error).__name__, self.name, "".join(format_tb(error.__traceback__)))
-        return StepError("internal", f"{self.label} failed unexpectedly: {type(error).__name__}: {error}")
-
     def _reported(self, ctx: Context, config: Mapping[str, Any], failure: StepError) -> StepError:
         has_written = self.speaks_http and ctx.http.has_written
         # A later request's status must not invite a retry, which would repeat the write that came before it.
@@ -78,10 +90,7 @@ class Action(Operation):
         )
 
     def _call(self, ctx: Context, config: Mapping[str, Any]) -> Any:
-        arguments = self.inputs.arguments(self.inputs.check(config))
-        if ctx.connection or self.needs_connection:
-            ctx.connection = ctx.connector.complete(ctx.connection)
-        output = self.function(ctx, **arguments)
+        output = self.function(ctx, **self._arguments(ctx, config))
         if not (ctx.raw_response and self.speaks_http and (last := ctx.http.last)):
             return output
         return {
