@@ -53,7 +53,7 @@ INSTALLED_APPS = [
 Q_CLUSTER = {
     "name": "automate",
     "orm": "default",
-    "workers": 2,
+    "workers": 3,  # The runner holds one for good.
     "queue_limit": 1,
     "save_limit": -1,
     "catch_up": False,

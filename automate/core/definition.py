@@ -56,7 +56,7 @@ def _seconds(value: Any) -> Any:
 
 
 def _duration(value: Any) -> Any:
-    if _seconds(value) <= 0:
+    if _seconds(str(value)) <= 0:
         raise ValueError("Give a duration above zero, such as 30d.")
     return value
 
@@ -147,7 +147,7 @@ class Definition(Part):
     slug: Identifier
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     concurrency: Count | None = None
-    keep_history: Annotated[str | int | float, AfterValidator(_duration)] | None = None
+    keep_history: Annotated[Any, AfterValidator(_duration)] = None
     trigger: TriggerDefinition
     steps: list[StepDefinition] = Field([], max_length=MAX_STEPS)
 

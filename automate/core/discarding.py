@@ -8,7 +8,7 @@ from automate.core.graph import Graph
 
 DISCARDED = "[discarded]"
 
-Root = tuple[str | int, ...]
+Root = tuple[str, ...]
 
 
 def roots_of(step: StepDefinition) -> set[Root]:

@@ -37,7 +37,7 @@ class MisshapenWorkflow(InvalidWorkflow):
     """`remainder` is the workflow without its misshapen parts, if it stands, so the rest can be checked too."""
 
     def __init__(self, problems: list[Problem], remainder: Definition | None = None) -> None:
-        super().__init__(dict.fromkeys(problems))
+        super().__init__(problems)
         self.remainder = remainder
 
 
@@ -52,7 +52,7 @@ def read_definition(data: Any) -> Definition:
     except ValidationError as error:
         details = error.errors()
         remainder = _remainder(data, details)
-        problems = [_problem(data, detail) for detail in details]
+        problems = _problems(data, details)
         raise MisshapenWorkflow(problems + _repeats(remainder), remainder and fill_in_numbers(remainder)) from None
     if problems := _repeats(definition):
         raise MisshapenWorkflow(problems, fill_in_numbers(definition))
@@ -64,7 +64,7 @@ def read_step(data: Any) -> StepDefinition:
         return StepDefinition.model_validate(data)
     except ValidationError as error:
         details = [detail | {"loc": ("steps", 0, *detail["loc"])} for detail in error.errors()]
-        raise MisshapenWorkflow([_problem({"steps": [data]}, detail) for detail in details]) from None
+        raise MisshapenWorkflow(_problems({"steps": [data]}, details)) from None
 
 
 def _repeats(definition: Definition | None) -> list[Problem]:
@@ -76,6 +76,11 @@ def _repeats(definition: Definition | None) -> list[Problem]:
         for step in steps
         if step.number and numbers[step.number] > 1
     ]
+
+
+def _problems(data: dict[str, Any], details: list[ErrorDetails]) -> list[Problem]:
+    # Pydantic reports each branch of a union; one message a place is enough.
+    return list({tuple(_known_part(detail)): _problem(data, detail) for detail in details}.values())
 
 
 def _problem(data: dict[str, Any], detail: ErrorDetails) -> Problem:

@@ -15,6 +15,10 @@ from automate.core.jsontext import TOO_DEEP, check_depth
 from automate.core.limits import MAX_BODY_BYTES, MAX_DEPTH
 
 TAG = "tag:yaml.org,2002:"
+KNOWN_TAGS = {
+    TAG + name for name in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp", "value", "merge")
+}
+NEEDS_QUOTES = 'Put quotes around a value that starts with {{, as in "{{ trigger.id }}".'
 # Postcodes and phone numbers would lose their leading 0 or + as numbers, so they stay text.
 NUMBER_LIKE_TEXT = re.compile(r"\+|-?0[0-9]|.*_")
 
@@ -31,7 +35,9 @@ def parse(source: bytes) -> Any:
     except (MaxDepthExceededError, RecursionError):
         raise InvalidInput(TOO_DEEP) from None
     except MarkedYAMLError as error:
-        raise InvalidInput(f"Not valid YAML, at line {error.problem_mark.line + 1}: {error.problem}.") from None
+        line = error.problem_mark.line
+        hint = f" {NEEDS_QUOTES}" if re.search(rb"[:-] +\{[{%]", b"".join(source.splitlines()[line : line + 1])) else ""
+        raise InvalidInput(f"Not valid YAML, at line {line + 1}: {error.problem}.{hint}") from None
     except ReaderError as error:
         raise InvalidInput(f"Not UTF-8 text, at byte {error.position}: {error.reason}. Save it as UTF-8.") from None
     except (YAMLError, ValueError, AssertionError) as error:
@@ -48,9 +54,17 @@ def dumps(value: Any) -> str:
     yaml.representer.add_representer(
         tuple, lambda representer, pair: representer.represent_sequence(TAG + "seq", pair, flow_style=True)
     )
+    yaml.representer.add_representer(str, _represent_text)
     text = io.StringIO()
     yaml.dump(value, text)
     return text.getvalue()
+
+
+def _represent_text(representer: Any, text: str) -> Any:
+    # Only double quotes keep every kind of line break and control character as it is.
+    is_block = "\n" in text and text.replace("\n", "").isprintable() and text[0] not in " \n" and text[-2:] != "\n\n"
+    style = "|" if is_block else None if text.isprintable() and "{{" not in text else '"'
+    return representer.represent_scalar(TAG + "str", text, style=style)
 
 
 class _Builder:
@@ -63,6 +77,8 @@ class _Builder:
         self._room -= 40 + len(node.value)
         if self._room < 0:
             raise InvalidInput("The file is too large once its YAML aliases are written out.")
+        if node.tag not in KNOWN_TAGS:
+            raise _at(node, f"The YAML tag {node.tag} is not supported. Put quotes around a text that starts with '!'.")
         if isinstance(node, MappingNode):
             return self._mapping(node)
         if isinstance(node, SequenceNode):
@@ -74,7 +90,7 @@ class _Builder:
         own: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
-                raise _at(key, 'Put quotes around a value that starts with {{, as in "{{ trigger.id }}".')
+                raise _at(key, NEEDS_QUOTES)
             if key.tag == TAG + "merge":
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     if not isinstance(source, MappingNode):
@@ -101,9 +117,7 @@ def _scalar(node: Node) -> Any:
             return node.value
         case "float":
             return float(node.value)
-        case "str" | "timestamp" | "value" | "merge":
-            return _text(node)
-    raise _at(node, f"The YAML tag {node.tag} is not supported. Put quotes around a text that starts with '!'.")
+    return _text(node)
 
 
 def _text(node: Node) -> str:

@@ -8,14 +8,14 @@ from collections import deque
 from time import time
 from typing import Any
 
-from automate.core.discarding import DISCARDED, shown_error
+from automate.core.discarding import DISCARDED, Root, reads_any, shown_error
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import Placeholder
 from automate.core.graph import NO, YES
 from automate.core.progress import Progress, Skip, did_not_pass, failure_of
 from automate.engine import files, logic, retrying
 from automate.engine.entries import ENDED, Entry
-from automate.engine.loops import Loop
+from automate.engine.loops import TOO_MUCH_OUTPUT, Loop
 from automate.engine.plan import Plan, PlannedStep, Resolver
 from automate.engine.scopes import Start, opening_scope
 from automate.models import SavedFile
@@ -37,8 +37,9 @@ class Execution:
         self.sleeping: list[Entry] = []
         self.error: dict[str, Any] | None = None
         self.cancelled = False
+        self.timer_at: float | None = None
         self._simulated = start.mode == "simulate"
-        self._sampled: set[tuple[str, ...]] = set()
+        self._sampled: set[Root] = set()
         if self._simulated:
             self.scope.sampled = self._sampled
         self._progress = Progress(plan.graph)
@@ -182,6 +183,8 @@ class Execution:
 
     def _begin(self, entry: Entry, step: PlannedStep) -> None:
         scope = self.scope.child(item=entry.loop.items[entry.item], index=entry.item) if entry.loop else self.scope
+        if entry.loop and self._sampled and reads_any(step.definition.for_each, self._sampled):
+            scope.sampled = {*self._sampled, ("item",)}
         entry.started_at = self._now
         entry.attempts += 1
         resolved = entry.input = step.resolve(scope)
@@ -260,6 +263,8 @@ class Execution:
                 entry.file = self.save_file(*files.output_as_file(step.save_to_file, entry.output), step.hidden)
             except StepError as too_large:
                 status, error = "failed", retrying.describe(too_large)
+        if entry.loop and not error and not entry.loop.has_room_for(entry.output):
+            status, error, entry.output = "failed", TOO_MUCH_OUTPUT, None
         entry.status, entry.error, entry.wake_at = status, error, None
         entry.finished_at = self._now = time()
         self.changed[entry] = None

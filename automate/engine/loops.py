@@ -2,10 +2,16 @@
 
 from typing import Any
 
+from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.core.expressions import as_text
-from automate.core.limits import MAX_LOOP_ITEMS
+from automate.core.limits import MAX_LOOP_ITEMS, MAX_LOOP_OUTPUT_BYTES, MEGABYTE
 from automate.engine.entries import Entry
+
+TOO_MUCH_OUTPUT = {
+    "kind": "input",
+    "message": f"The loop's results passed {MAX_LOOP_OUTPUT_BYTES // MEGABYTE} MB in all, so this one was not kept.",
+}
 
 
 class Loop:
@@ -17,10 +23,15 @@ class Loop:
         self.entry = entry
         self.items = items
         self._indexes = iter(range(len(items)))
+        self._output_size = 0
         self._ended: dict[int, Entry] = {}
 
     def next_index(self) -> int | None:
         return next(self._indexes, None)
+
+    def has_room_for(self, output: Any) -> bool:
+        self._output_size += len(jsontext.dumps(output))
+        return self._output_size <= MAX_LOOP_OUTPUT_BYTES
 
     def end_item(self, item: Entry) -> None:
         self._ended[item.item] = item

@@ -46,7 +46,9 @@ class PlannedStep:
             unmasked = {name: escape for name, escape in escapes.items() if shown.get(name) != discarding.DISCARDED}
             self.resolve_shown = (lambda _: shown) if step.type == "filter" else compile_fields(shown, unmasked)
         if step.for_each is not None:
-            self.resolve_items = compile_value(step.for_each)
+            self.resolve_items = compile_value(
+                step.for_each.strip() if isinstance(step.for_each, str) else step.for_each
+            )
 
     def is_repeatable(self, config: dict[str, Any]) -> bool:
         return self.settings.safe_to_repeat or self.action.effect_of(config) is not Effect.WRITE

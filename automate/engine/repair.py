@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from automate.core import discarding
@@ -30,7 +30,9 @@ def cancel(run_ids: Collection[int]) -> int:
 def _cancel_unowned(run_ids: list[int]) -> None:
     now = timezone.now()
     entries = LedgerEntry.objects.filter(run__in=run_ids)
-    entries.filter(status="running").update(status="failed", error=retrying.INTERRUPTED, finished_at=now)
+    has_items = Exists(LedgerEntry.objects.filter(run=OuterRef("run"), key=OuterRef("key"), item__gt=OuterRef("item")))
+    cut_off = entries.filter(status="running").exclude(Q(item=WHOLE_STEP) & has_items)
+    cut_off.update(status="failed", error=retrying.INTERRUPTED, finished_at=now)
     entries.filter(status__in=UNFINISHED).update(status="cancelled", wake_at=None, finished_at=now)
     Run.objects.filter(pk__in=run_ids).update(
         status="cancelled", wake_at=None, finished_at=now, revision=F("revision") + 1

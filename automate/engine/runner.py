@@ -143,6 +143,7 @@ class Runner:
         now = time()
         while self._timers and self._timers[0][0] <= now:
             if execution := self.executions.get(heapq.heappop(self._timers)[1]):
+                execution.timer_at = None
                 execution.wake(now)
                 self._stir(execution)
 
@@ -232,10 +233,15 @@ class Runner:
             if not keep:
                 self._forget(execution)
             if wake_at and keep:
-                heapq.heappush(self._timers, (wake_at, execution.id))
+                self._set_timer(execution, wake_at)
             elif wake_at:
                 self._claims.expect(wake_at + 0.001)
         return changes
+
+    def _set_timer(self, execution: Execution, wake_at: float) -> None:
+        if execution.timer_at != wake_at:
+            execution.timer_at = wake_at
+            heapq.heappush(self._timers, (wake_at, execution.id))
 
     def _forget(self, execution: Execution) -> None:
         del self.executions[execution.id]

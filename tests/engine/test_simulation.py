@@ -1,0 +1,32 @@
+from automate.models import Row, Step
+from automate.workflows.drafts import import_data
+from tests.support.engine import statuses
+from tests.support.workflows import action, delay, filter_step, post, transform, workflow
+
+
+def test_a_simulation_resolves_inputs_but_calls_nothing_and_does_not_wait(engine, fake_http):
+    steps = (
+        filter_step("big", "{{ trigger.total }}", "greater_than", 500),
+        delay("wait", "1d", ["big"]),
+        post("call", fake_http.url("/x"), {"total": "{{ trigger.total }}"}, ["wait"]),
+        action("row", "tables.add_row", {"table": "t", "values": {"id": "{{ steps.call.nope | plus: 1 }}"}}, ["call"]),
+    )
+    run = engine.run(workflow(*steps), {"total": 750}, simulate=True)
+    assert statuses(run) == {"big": "succeeded", "wait": "simulated", "call": "simulated", "row": "simulated"}
+    assert run["steps"]["call"]["input"]["json"] == {"total": 750}
+    assert run["steps"]["row"]["input"]["values"] == {"id": "[steps.call.nope]"}
+    assert not fake_http.requests
+    assert not Row.objects.exists()
+
+
+def test_a_typo_in_real_data_still_fails_a_simulation(engine):
+    run = engine.run(workflow(post("call", "http://example.com", "{{ trigger.typo }}")), {"total": 1}, simulate=True)
+    assert run["steps"]["call"]["error"]["kind"] == "mapping"
+
+
+def test_the_last_tested_output_stands_in_even_in_a_loop(engine):
+    each = transform("each", ["{{ item.id }}", "{{ item.name }}"], ["call"], for_each="{{ steps.call.items }}")
+    looping = workflow(post("call", "http://example.com"), each)
+    import_data(looping)
+    Step.objects.filter(key="call").update(sample={"items": [{"id": 7}]})
+    assert engine.run(looping, simulate=True)["steps"]["each"]["output"] == [[7, "[item.name]"]]
