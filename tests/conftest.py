@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.engine import Engine
 from tests.support.fake_http import FakeHttp
+from tests.support.postgres import Postgres
 from tests.support.site import Site
 from tests.support.smtp import SmtpServer
 
@@ -17,6 +18,12 @@ def fake_http():
 @pytest.fixture
 def smtp():
     with SmtpServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
         yield server
 
 
