@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import unicodedata
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
+from anyascii import anyascii
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from automate.core import jsontext
@@ -21,8 +21,9 @@ LOGIC_TYPES = ("filter", "transform", "delay")
 
 
 def slugify(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return "-".join(re.findall(r"[a-z0-9_]+", plain.lower().replace("'", "")))[:100]
+    # Transliterated, since dropping other scripts' letters would give different workflows the same slug.
+    plain = anyascii(re.sub(r"[^\w\s-]", "", name)).lower()
+    return "-".join(re.findall(r"[a-z0-9_]+", plain))[:100]
 
 
 def _identifier(text: str) -> str:
@@ -104,7 +105,7 @@ class Settings(Part):
 class StepDefinition(Part):
     key: Identifier
     type: Annotated[Literal["action", "filter", "transform", "delay"], AnyCase] = "action"
-    connector: Name = ""
+    connector: Annotated[Name, AnyCase] = ""
     action: Name = ""
     connection: Name = ""
     depends_on: Annotated[list[str], OneOrMany] = []
@@ -133,7 +134,7 @@ class StepDefinition(Part):
 
 
 class TriggerDefinition(Part):
-    connector: Name
+    connector: Annotated[Name, AnyCase]
     event: Name = ""
     connection: Name = ""
     config: dict[str, Any] = {}

@@ -117,8 +117,8 @@ def _message(path: Path, detail: ErrorDetails) -> str:
         case _ if name == "key" and (detail["type"] == "missing" or detail["input"] == ""):
             return KEY_REQUIRED
         case _ if name == "slug" and detail["input"] == "":
-            return "The name has no Latin letters or digits to make a slug from. Add a slug."
-        case "missing" if len(detail["loc"]) == len(path):
+            return "The name has no letters or digits to make a slug from. Add a slug."
+        case "missing" | "too_short" if len(detail["loc"]) == len(path):
             return f"A {name} is required."
         case "too_long" if name == "steps":
             return f"A workflow has at most {MAX_STEPS:,} steps."

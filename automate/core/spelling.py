@@ -6,5 +6,6 @@ from difflib import get_close_matches
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, with its leading space; empty if nothing is near."""
-    nearest = get_close_matches(name[:100], list(known), n=1)
-    return f" Did you mean '{nearest[0]}'?" if nearest else ""
+    by_lower_case = {word.lower(): word for word in known}
+    nearest = get_close_matches(name[:100].lower(), by_lower_case, n=1)
+    return f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""

@@ -34,8 +34,8 @@ def find_trigger(trigger: TriggerDefinition) -> Trigger:
 
 
 def _find(noun: str, name: str, known: Mapping[str, Found], owner: str = "") -> Found:
-    if name in known:
-        return known[name]
+    if found := known.get(name) or known.get(name.lower()):
+        return found
     choices = f" Choose from: {', '.join(list(known)[:30])}." if known else ""
     if not name:
         raise InvalidInput(f"The {noun} is missing.{choices}")

@@ -77,3 +77,8 @@ def test_nesting_is_limited_to_a_hundred():
 def test_a_broken_file_gets_its_cause(content, cause):
     with pytest.raises(InvalidInput, match=cause):
         parse_file("w.yaml", content)
+
+
+def test_names_in_any_script_get_slugs_of_their_own():
+    slugs = [read_definition(workflow(name=name)).slug for name in ("Заказы 1", "Платежи 1", "Åsa's køb, v1.2 ✅")]
+    assert slugs == ["zakazy-1", "platezhi-1", "asas-kob-v12"]

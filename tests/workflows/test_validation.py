@@ -75,7 +75,7 @@ def test_each_fault_is_named_once(steps, expected):
         (workflow(timezone="Europe/Berln"), "Did you mean 'Europe/Berlin'?"),
         (workflow(keep_history="always"), "as a duration"),
         (workflow(keep_history=[1]), "keep_history"),
-        (workflow(name="注文"), "Add a slug."),
+        (workflow(name="!!!"), "Add a slug."),
         (workflow() | {"steps": {"a": {}}}, "steps: This should be a valid list"),
         (workflow(*(transform(f"s{n}") for n in range(1001))), "at most 1,000 steps"),
     ],
