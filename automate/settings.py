@@ -1,8 +1,11 @@
 """Every default in one place. Operators change them through the environment."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import environ
+from django.contrib.messages import constants as messages
+from django.http.request import split_domain_port
 from platformdirs import user_data_path
 
 from automate import data_folder
@@ -65,10 +68,30 @@ Q_CLUSTER = {
 
 ASGI_APPLICATION = "automate.web.asgi.application"
 ROOT_URLCONF = "automate.web.urls"
-ALLOWED_HOSTS = ["*"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 
+_public = urlsplit(PUBLIC_URL.lower())
+if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
+    raise SystemExit("AUTOMATE_PUBLIC_URL must be an address with no path, such as https://automate.example.com.")
+BEHIND_TLS = _public.scheme == "https"
+ALLOWED_HOSTS = [split_domain_port(_public.netloc)[0], "localhost", "127.0.0.1", "[::1]"] if PUBLIC_URL else ["*"]
+CSRF_TRUSTED_ORIGINS = [_public.geturl().removesuffix(":443" if BEHIND_TLS else ":80")] if PUBLIC_URL else []
+CSRF_FAILURE_VIEW = "automate.web.errors.stale_form"
+CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = BEHIND_TLS
+if BEHIND_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 30 * 24 * 60 * 60
+    # HSTS for subdomains and preloading binds sites that are not ours. web/headers.py does the redirect to HTTPS.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", "security.W008"]
+
 AUTH_USER_MODEL = "automate.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 8}}
+]
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "home"
+MESSAGE_TAGS = {messages.ERROR: "danger"}
+
 TIME_ZONE = "UTC"
 USE_I18N = False
 
@@ -82,15 +105,19 @@ LOGGING = {
 }
 
 MIDDLEWARE = [
+    "automate.web.headers.content_security_policy",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "automate.web.assets.StaticFilesMiddleware",
+    "automate.web.headers.public_address",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "automate.web.access.AccessMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "automate.web.errors.InvalidInputMiddleware",
 ]
 
 TEMPLATES = [
@@ -103,7 +130,9 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+                "automate.web.navigation.frame",
+            ],
+            "builtins": ["automate.web.templatetags.frame"],
         },
     }
 ]
@@ -111,3 +140,5 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
+# Modules import each other by plain names, so browsers check each with its ETag rather than mix two versions.
+WHITENOISE_MAX_AGE = 0

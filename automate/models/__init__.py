@@ -2,7 +2,7 @@ from automate.models.connections import Connection
 from automate.models.installation import Installation
 from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
 from automate.models.tables import Row, Table
-from automate.models.users import ApiToken, Role, User
+from automate.models.users import ApiToken, LoginAttempt, Role, User
 from automate.models.workflows import Step, Version, Workflow
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Installation",
     "Lease",
     "LedgerEntry",
+    "LoginAttempt",
     "Mode",
     "Role",
     "Row",

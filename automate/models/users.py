@@ -1,7 +1,9 @@
 import hashlib
 import secrets
+from typing import Any
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 
 
@@ -11,8 +13,51 @@ class Role(models.TextChoices):
     VIEWER = "viewer"
 
 
-class User(AbstractUser):
+class UserManager(BaseUserManager["User"]):
+    def create_user(self, username: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(username=username, **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, username: str, password: str | None = None, **fields: Any) -> "User":
+        return self.create_user(username, password, role=Role.OWNER, **fields)
+
+
+class User(AbstractBaseUser):
+    """The role is a user's only right: what Django's admin asks about follows from it."""
+
+    username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    email = models.EmailField(blank=True)
     role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+    is_active = models.BooleanField("active", default=True)
+    date_joined = models.DateTimeField(auto_now_add=True)
+
+    objects = UserManager()
+
+    USERNAME_FIELD = "username"
+
+    @property
+    def is_superuser(self) -> bool:
+        return self.is_active and self.role == Role.OWNER
+
+    is_staff = is_superuser
+
+    def has_perm(self, *_: Any) -> bool:
+        return self.is_superuser
+
+    has_module_perms = has_perm
+
+
+class LoginAttempt(models.Model):
+    """A recent attempt to sign in that has not succeeded."""
+
+    username = models.CharField(max_length=150, db_index=True)
+    source = models.CharField(max_length=100, help_text="A network address, or a browser that has signed in before.")
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.username} from {self.source}"
 
 
 def _digest(secret: str) -> str:

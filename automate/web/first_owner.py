@@ -1,6 +1,18 @@
 """The link that creates the first owner. It works only while there is no user."""
 
-from django.utils.crypto import salted_hmac
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.forms import UsernameField
+from django.contrib.auth.password_validation import validate_password
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from automate.models import Installation, Role, User
+from automate.models.transactions import writing
+from automate.web import login_limit
+from automate.web.access import public
 
 
 def setup_token() -> str:
@@ -9,3 +21,42 @@ def setup_token() -> str:
 
 def setup_path() -> str:
     return f"/setup/{setup_token()}/"
+
+
+class AccountForm(forms.Form):
+    username = UsernameField(
+        max_length=150, validators=[UnicodeUsernameValidator()], widget=forms.TextInput({"autofocus": True})
+    )
+    password = forms.CharField(
+        strip=False,
+        validators=[validate_password],
+        help_text="At least 8 characters.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+@public
+def create_owner(request: HttpRequest, token: str) -> HttpResponse:
+    if not constant_time_compare(token, setup_token()):
+        raise Http404
+    if User.objects.exists():
+        return redirect("home")
+    form = AccountForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return render(request, "accounts/first_owner.html", {"form": form})
+    owner = User(username=form.cleaned_data["username"], role=Role.OWNER)
+    owner.set_password(form.cleaned_data["password"])
+    response = redirect("home")
+    if _save_if_first(owner):
+        login(request, owner)
+        login_limit.note_success(request, response, owner.username)
+    return response
+
+
+def _save_if_first(owner: User) -> bool:
+    with writing():
+        Installation.objects.select_for_update().get_or_create(pk=1)  # Two people with the link take turns here.
+        if User.objects.exists():
+            return False
+        owner.save()
+        return True

@@ -2,8 +2,10 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 
 from automate.engine.leases import a_worker_is_up
+from automate.web.access import public
 
 
+@public
 def healthz(request: HttpRequest) -> JsonResponse:
     try:
         state = {"database": True, "worker": a_worker_is_up()}

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 
 from automate.core.errors import InvalidInput
 from automate.management.base import AutomateCommand
-from automate.models import Role, User
+from automate.models import LoginAttempt, Role, User
 
 
 class Command(AutomateCommand):
@@ -31,4 +31,5 @@ class Command(AutomateCommand):
         except ValidationError as error:
             raise InvalidInput(" ".join(error.messages)) from None
         user.save()
+        LoginAttempt.objects.filter(username=user.username).delete()
         self.print_json({"username": user.username, "role": user.role})

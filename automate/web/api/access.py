@@ -6,13 +6,14 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from automate.models import ApiToken, Role, User
+from automate.web.access import refusal
 
 
 class TokenAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
         found = ApiToken.find(token)
-        if found and found.user and found.user.role == Role.VIEWER and request.method != "GET":
-            raise HttpError(403, "A viewer can only read.")
+        if found and (reason := refusal(found.user.role if found.user else Role.OWNER, request.method or "")):
+            raise HttpError(403, reason)
         return found
 
 

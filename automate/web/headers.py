@@ -1,0 +1,43 @@
+"""What applies to a request before anyone is signed in: the address it came to, and the browser's policy."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+
+from automate.web import health
+from automate.web.errors import refuse
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+# Style attributes place cards and size bars; they cannot run script or, with these sources, load from elsewhere.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src 'self' data:; "
+    "object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+    return middleware
+
+
+def public_address(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path == "/healthz":  # Monitors call a machine by whatever address it has.
+            return health.healthz(request)
+        try:
+            request.get_host()
+        except DisallowedHost:
+            return refuse(request, 400, "Automate is not served at this address. Use the one in AUTOMATE_PUBLIC_URL.")
+        # Only on the proxy's word: a proxy that does not say, or a call on loopback, would be redirected for ever.
+        if settings.BEHIND_TLS and request.headers.get("X-Forwarded-Proto") == "http":
+            return HttpResponsePermanentRedirect(settings.PUBLIC_URL + request.get_full_path())
+        return get_response(request)
+
+    return middleware

@@ -1,0 +1,42 @@
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.template.loader import render_to_string
+
+from automate.web.access import Area, rights
+
+
+@dataclass(frozen=True)
+class Feed:
+    revision: Callable[[str], Any]
+    content: Callable[[str], Any]
+    template: str
+    area: Area
+
+
+FEEDS: dict[str, Feed] = {}
+
+
+def register(
+    name: str, revision: Callable[[str], Any], content: Callable[[str], Any], template: str = "", area: Area = Area.TEAM
+) -> None:
+    FEEDS[name] = Feed(revision, content, template, area)
+
+
+class Topic(NamedTuple):
+    """What watchers share: a feed, for one key, as one role sees it."""
+
+    feed: str
+    key: str
+    role: str
+
+    def revision(self) -> str:
+        state = (self.role, FEEDS[self.feed].revision(self.key))
+        return hashlib.blake2b(repr(state).encode(), digest_size=8).hexdigest()
+
+    def content(self) -> Any:
+        feed = FEEDS[self.feed]
+        content = feed.content(self.key)
+        return render_to_string(feed.template, content | rights(self.role)) if feed.template else content

@@ -1,0 +1,31 @@
+"""The sidebar, and what else every page's frame needs."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+
+from automate.web.access import Area, refusal, rights
+from automate.web.theme import THEME_ICONS, chosen_theme
+
+
+class Section(NamedTuple):
+    label: str
+    icon: str
+    path: str
+    area: Area = Area.TEAM
+
+
+SECTIONS = [
+    Section("Workflows", "workflow", "/workflows/"),
+]
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    role = getattr(request.user, "role", "")
+    around = [section for section in SECTIONS if request.path.startswith(section.path)]
+    return rights(role) | {
+        "sections": [section for section in SECTIONS if not refusal(role, area=section.area)],
+        "current_section": max(around, key=lambda section: len(section.path), default=None),
+        "theme": chosen_theme(request),
+        "themes": THEME_ICONS,
+    }

@@ -1,0 +1,9 @@
+// What every page needs. Each module listens on the document, so markup that arrives later works too.
+import "./copy.js";
+import "./dialog.js";
+import "./live.js";
+import "./menu.js";
+import "./requests.js";
+import "./theme.js";
+import "./times.js";
+import "./toast.js";

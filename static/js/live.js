@@ -1,0 +1,88 @@
+// The page's one WebSocket. automate/web/live/__init__.py says how to use it.
+import { morph } from "./morph.js";
+import { request } from "./requests.js";
+import { localise } from "./times.js";
+import { toast } from "./toast.js";
+
+const PATH = "/live/";
+const LONGEST_PAUSE_MS = 5000;
+const watches = new Map();
+const regions = new Map();
+let lastId = 0;
+let socket, retry, dismissOffline;
+let failures = 0;
+
+/** Calls `receive` with the feed's content now, unless it is still at `revision`, and on each change. Returns a stop. */
+export function watch(feed, key, receive, revision = null) {
+  const id = ++lastId;
+  watches.set(id, { feed, key: String(key), revision, receive });
+  announce();
+  return () => watches.delete(id) && announce();
+}
+
+function announce() {
+  if (!socket && !retry) connect();
+  if (socket?.readyState !== WebSocket.OPEN) return;
+  socket.send(JSON.stringify([...watches].map(([id, { feed, key, revision }]) => ({ id, feed, key, revision }))));
+}
+
+function connect() {
+  if (socket || !watches.size || document.hidden) return;
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}${PATH}`);
+  socket.onopen = () => {
+    failures = 0;
+    dismissOffline?.();
+    announce();
+  };
+  socket.onmessage = ({ data }) => {
+    const { id, revision, content } = JSON.parse(data);
+    const watched = watches.get(id);
+    if (!watched) return;
+    watched.revision = revision;
+    watched.receive(content);
+  };
+  socket.onclose = () => {
+    socket = null;
+    reconnectSoon();
+  };
+}
+
+function reconnectSoon() {
+  if (++failures === 4) dismissOffline = toast("Live updates are paused. Reconnecting…", { tone: "warning", sticky: true });
+  retry = setTimeout(reconnect, Math.min(125 * 2 ** failures, LONGEST_PAUSE_MS));
+}
+
+async function reconnect() {
+  clearTimeout(retry);
+  try {
+    // A refused WebSocket does not say why, but a request does.
+    if (watches.size && !document.hidden) await request(PATH);
+  } catch (refusal) {
+    return refusal.status === 401 ? dismissOffline?.() : reconnectSoon();
+  }
+  retry = null;
+  connect();
+}
+
+function followRegions() {
+  for (const [region, stop] of regions) {
+    if (!region.isConnected) regions.delete(region) && stop();
+  }
+  for (const region of document.querySelectorAll("[data-live]")) {
+    const { live, key, revision } = region.dataset;
+    if (!regions.has(region)) regions.set(region, watch(live, key, (html) => redraw(region, html), revision));
+  }
+}
+
+function redraw(region, html) {
+  const template = Object.assign(document.createElement("template"), { innerHTML: html });
+  localise(template.content);
+  morph(region, template.content);
+  htmx.process(region);
+  region.dispatchEvent(new CustomEvent("live:updated", { bubbles: true }));
+}
+
+// A tab that nobody sees costs the server nothing, and catches up when it is shown again.
+document.addEventListener("visibilitychange", () => (document.hidden ? socket?.close() : socket || reconnect()));
+document.addEventListener("htmx:afterSettle", followRegions);
+followRegions();

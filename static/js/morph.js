@@ -1,0 +1,34 @@
+/** Make an element's children match new ones, keeping the nodes that stay: their focus, scroll and folding. */
+export function morph(parent, wanted) {
+  const keyed = new Map([...parent.children].filter((child) => child.id).map((child) => [child.id, child]));
+  const staying = new Set([...wanted.children].map((child) => child.id));
+  for (const [id, child] of keyed) if (!staying.has(id)) child.remove();
+
+  let next = parent.firstChild;
+  for (const node of [...wanted.childNodes]) {
+    const match = node.id ? keyed.get(node.id) : next?.id ? null : next;
+    if (match?.nodeName !== node.nodeName) {
+      parent.insertBefore(node, next);
+      continue;
+    }
+    if (match === next) next = next.nextSibling;
+    else parent.insertBefore(match, next);
+    if (!match.isEqualNode(node)) update(match, node);
+  }
+  while (next) {
+    const extra = next;
+    next = next.nextSibling;
+    extra.remove();
+  }
+}
+
+function update(node, wanted) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = wanted.nodeValue);
+  for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
+    const value = wanted.getAttribute(name);
+    if (name === "open" || value === node.getAttribute(name)) continue;
+    if (value === null) node.removeAttribute(name);
+    else node.setAttribute(name, value);
+  }
+  morph(node, wanted);
+}

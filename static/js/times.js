@@ -1,0 +1,30 @@
+// Rewrites each {% moment %} in the viewer's time zone, and fills <input data-timezone> with that zone.
+const REFRESH_SECONDS = 20;
+const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
+const WEEK_SECONDS = 7 * 86400;
+
+const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const zoned = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const distance = new Intl.RelativeTimeFormat("en");
+
+function relative(date) {
+  const seconds = (date - Date.now()) / 1000;
+  if (Math.abs(seconds) > WEEK_SECONDS) return day.format(date);
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+  return unit ? distance.format(Math.trunc(seconds / size), unit) : "just now";
+}
+
+export function localise(root) {
+  for (const time of root.querySelectorAll("time[datetime]")) {
+    const date = new Date(time.dateTime);
+    const text = "relative" in time.dataset ? relative(date) : exact.format(date);
+    if (time.textContent !== text) time.textContent = text;
+    time.title = zoned.format(date);
+  }
+  for (const input of root.querySelectorAll("input[data-timezone]")) input.value = exact.resolvedOptions().timeZone;
+}
+
+localise(document);
+setInterval(localise, REFRESH_SECONDS * 1000, document);
+document.addEventListener("htmx:afterSwap", ({ target }) => localise(target));
