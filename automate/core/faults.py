@@ -13,6 +13,8 @@ from automate.core.spelling import did_you_mean
 from automate.core.times import parse_duration, parse_time
 
 ALWAYS_IN_SCOPE = ("trigger", "request", "run", "steps", "errors", "files")
+# Stands where a copied step read something that did not come along.
+BLANK = "fill_in"
 IN_LOOPS = ("item", "index")
 CALL_SETTINGS = ("retry", "raw_response", "safe_to_repeat")
 
@@ -78,6 +80,8 @@ class _Names:
             source, written = self._by_number[number], root
         elif root in IN_LOOPS:
             return None if in_loop else f"'{root}' only exists in the config of a step with for_each."
+        elif root == BLANK:
+            return f"Fill in the blank{f' for {name}' if name else ''}."
         elif root in ALWAYS_IN_SCOPE:
             return None
         else:

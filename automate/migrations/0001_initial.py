@@ -194,6 +194,28 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CustomAction",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("description", models.CharField(blank=True, max_length=200)),
+                ("step", automate.models.fields.JsonText()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Event",
             fields=[
                 (
@@ -383,6 +405,7 @@ class Migration(migrations.Migration):
                     "sample",
                     automate.models.fields.JsonText(blank=True, help_text="The output of its last test.", null=True),
                 ),
+                ("sampled_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 (
                     "workflow",
                     models.ForeignKey(
@@ -403,6 +426,32 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="automate.workflow"
             ),
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(help_text="The draft's revision after it.")),
+                (
+                    "token",
+                    models.CharField(
+                        blank=True, help_text="Chosen by the editor, so that a resend is harmless.", max_length=64
+                    ),
+                ),
+                ("tab", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("touched", models.TextField(help_text="The names of what it changed, a line each.")),
+                ("patch", automate.models.fields.JsonText()),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="LedgerEntry",
@@ -520,5 +569,13 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["status", "id"], name="runs_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["workflow", "revision"], name="changes_by_revision"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["workflow", "token"], name="changes_by_token"),
         ),
     ]

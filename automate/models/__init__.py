@@ -1,4 +1,5 @@
 from automate.models.connections import Connection
+from automate.models.editing import Change, CustomAction
 from automate.models.installation import Installation
 from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
 from automate.models.tables import Row, Table
@@ -7,7 +8,9 @@ from automate.models.workflows import Step, Version, Workflow
 
 __all__ = [
     "ApiToken",
+    "Change",
     "Connection",
+    "CustomAction",
     "Event",
     "Installation",
     "Lease",

@@ -58,6 +58,7 @@ class Step(models.Model):
     position = models.IntegerField()
     at = JsonText(null=True, blank=True)
     sample = JsonText(null=True, blank=True, help_text="The output of its last test.")
+    sampled_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     class Meta:
         ordering = ["number"]

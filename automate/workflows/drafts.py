@@ -4,7 +4,10 @@ from typing import Any
 
 from automate.core import layout
 from automate.core.definition import Definition, StepDefinition
-from automate.core.errors import InvalidInput
+from automate.core.discarding import shown_configs
+from automate.core.editing import patches
+from automate.core.editing.draft import TRIGGER, changed
+from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.graph import Graph
 from automate.core.limits import MAX_STEPS
 from automate.core.numbering import keep_numbers
@@ -12,16 +15,26 @@ from automate.core.reading import read_definition, read_step
 from automate.models import Step, Workflow
 from automate.models.transactions import writing
 
+KEPT_CHANGES = 1_000
+
 
 def locked(workflow: Workflow) -> Workflow:
     """The workflow as it is now, held against other editors. Call inside `writing()`."""
     return Workflow.objects.select_for_update(no_key=True).get(pk=workflow.pk)
 
 
-def store(workflow: Workflow, definition: Definition) -> None:
-    """Make the draft equal to a definition whose steps are numbered. Call inside `writing()`, on a locked workflow."""
+def store(
+    workflow: Workflow, definition: Definition, before: Definition | None = None, token: str = "", tab: str = ""
+) -> Definition:
+    """Make the draft equal to a definition whose steps are numbered, and return it with every step placed.
+
+    Call inside `writing()`, on a locked workflow. Pass the draft as `before` if it is at hand.
+    """
     if len(definition.steps) > MAX_STEPS:
         raise InvalidInput(f"A workflow has at most {MAX_STEPS:,} steps.")
+    is_new = workflow.pk is None
+    before = definition.with_steps([]) if is_new else before or workflow.draft()
+    definition = _placed(definition)
     workflow.slug, workflow.name, workflow.timezone = definition.slug, definition.name, definition.timezone
     workflow.concurrency, workflow.keep_history = definition.concurrency, definition.keep_history
     workflow.trigger = definition.trigger.as_data()
@@ -29,34 +42,54 @@ def store(workflow: Workflow, definition: Definition) -> None:
     workflow.revision += 1
     workflow.save()
 
+    patch = patches.compare(before, definition)
+    _store_steps(workflow, before, definition, {int(name) for name in patch if name.isdigit()} - {TRIGGER})
+    if not is_new:
+        touched = "\n".join(sorted(patches.touched(patch))).replace("\0", "")
+        workflow.changes.create(revision=workflow.revision, token=token, tab=tab, touched=touched, patch=patch)
+        workflow.changes.filter(revision__lte=workflow.revision - KEPT_CHANGES).delete()
+    return definition
+
+
+def _store_steps(workflow: Workflow, before: Definition, after: Definition, numbers: set[int]) -> None:
+    if not numbers:
+        return
     # A step is its number: a renamed one keeps its sample.
-    stored = {row["number"]: row for row in workflow.steps.values(*StepDefinition.model_fields)}
-    wanted = {step.number or 0: _columns(step) for step in _placed(definition.steps)}
-    changed = {number for number, columns in wanted.items() if repr(stored.get(number)) != repr(columns)}
-    outdated = workflow.steps.filter(number__in=changed | (stored.keys() - wanted.keys()))
-    samples = {number: sample for number, sample in outdated.values_list("number", "sample") if number in wanted}
+    operations = {step.number: step.operation for step in before.steps}
+    outdated = workflow.steps.filter(number__in=numbers)
+    tested = outdated.filter(sampled_at__isnull=False).values("number", "sample", "sampled_at")
+    samples = {(row["number"], operations[row["number"]]): row for row in tested}
     outdated.delete()
     Step.objects.bulk_create(
-        Step(workflow=workflow, sample=_kept_sample(samples, stored, wanted[number]), **wanted[number])
-        for number in changed
+        Step(workflow=workflow, **_columns(step) | samples.get((step.number or 0, step.operation), {}))
+        for step in after.steps
+        if step.number in numbers
     )
+    if hidden := hidden_keys(after):
+        workflow.steps.filter(key__in=hidden).update(sample=None, sampled_at=None)
 
 
 def _columns(step: StepDefinition) -> dict[str, Any]:
     return dict(step) | {"settings": step.settings.as_data(), "at": list(step.at or ())}
 
 
-def _kept_sample(samples: dict[int, Any], stored: dict[int, Any], step: dict[str, Any]) -> Any:
-    before = stored.get(step["number"], {})
-    same_action = all(before.get(name) == step[name] for name in ("type", "connector", "action"))
-    return samples.get(step["number"]) if same_action and not step["settings"].get("discard_output") else None
+def _placed(definition: Definition) -> Definition:
+    if all(step.at for step in definition.steps):
+        return definition
+    places = layout.fill_in(Graph(definition.steps), definition.trigger.at or layout.TRIGGER_AT)
+    return definition.with_steps([step if step.at else changed(step, at=places[step.key]) for step in definition.steps])
 
 
-def _placed(steps: list[StepDefinition]) -> list[StepDefinition]:
-    if all(step.at for step in steps):
-        return steps
-    places = layout.fill_in(Graph(steps))
-    return [step if step.at else step.model_copy(update={"at": places[step.key]}) for step in steps]
+def hidden_keys(definition: Definition) -> set[str]:
+    """The steps whose output is discarded or derived from such output, and so never becomes a sample."""
+    discarding = {step.key for step in definition.steps if step.settings.discard_output}
+    if not discarding:
+        return discarding
+    graph = Graph(definition.steps)
+    try:
+        return discarding | shown_configs(graph).keys()
+    except ExpressionError:
+        return discarding | {key for key, earlier in graph.earlier.items() if earlier & discarding}
 
 
 def import_data(data: Any) -> Workflow:
@@ -88,5 +121,5 @@ def save_step(workflow: Workflow, data: Any) -> StepDefinition:
         position = before.position if step.position is None else step.position
         kept = {"number": before.number, "position": position, "at": step.at or before.at}
         steps[step.key] = step.model_copy(update=kept)
-        store(workflow, draft.with_steps(list(steps.values())))
+        store(workflow, draft.with_steps(list(steps.values())), draft)
     return next(saved for saved in workflow.draft().steps if saved.key == step.key)

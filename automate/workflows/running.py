@@ -12,6 +12,7 @@ from automate.engine.starting import enqueue, run_in_foreground
 from automate.models import Mode, Run, Workflow
 from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
+from automate.workflows.drafts import hidden_keys
 from automate.workflows.validation import find_problems, require_valid
 from automate.workflows.versions import snapshot
 
@@ -59,8 +60,10 @@ def run_one_step(workflow: Workflow, key: str, payload: Any, scope: dict[str, An
     mode = Mode.SIMULATE if step.type == "delay" else Mode.TEST
     run = run_in_foreground(_by_hand(workflow.pk, version.pk, payload, mode, scope=scope))
     entry = run.entries.filter(key=key, item=WHOLE_STEP, error=None).first()
-    if entry and not step.settings.discard_output:
-        workflow.steps.filter(key=key).update(sample=entry.output)
+    if entry and key not in hidden_keys(workflow.draft()):
+        with writing():
+            tested = workflow.steps.filter(number=step.number or 0, type=step.type, action=step.action)
+            tested.update(sample=entry.output, sampled_at=entry.finished_at)
     return run
 
 

@@ -41,7 +41,7 @@ def _trigger_problems(trigger: TriggerDefinition) -> Iterator[Problem]:
     except InvalidInput as error:
         yield Problem(str(error), "")
         return
-    for field, message in declared.inputs.problems(trigger.config, _is_dynamic):
+    for field, message in declared.inputs.problems(trigger.config, is_dynamic):
         yield Problem(message, "", field)
 
 
@@ -52,7 +52,7 @@ def _step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
     except InvalidInput as error:
         yield Problem(str(error), step.key)
         return
-    for field, message in action.inputs.problems(step.config, _is_dynamic):
+    for field, message in action.inputs.problems(step.config, is_dynamic):
         # Rules are checked above, by the code that evaluates them.
         if not (
             step.type == "filter" and step.config.get("rules") is not None and field.startswith(("rules", "match"))
@@ -60,11 +60,11 @@ def _step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
             yield Problem(message, step.key, field)
 
 
-def _is_dynamic(value: Any) -> bool:
+def is_dynamic(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(map(_is_dynamic, [*value, *value.values()]))
+        return any(map(is_dynamic, [*value, *value.values()]))
     if isinstance(value, list):
-        return any(map(_is_dynamic, value))
+        return any(map(is_dynamic, value))
     return isinstance(value, str) and has_expression(value)
 
 

@@ -1,8 +1,13 @@
 """Freezing a draft, so that editing never disturbs a run and an old run shows as it was."""
 
+from itertools import zip_longest
+
 from django.db.models import Max
 
 from automate.core.definition import Definition, digest
+from automate.core.editing.differences import Difference, differences
+from automate.core.editing.draft import Draft, Edited
+from automate.core.errors import InvalidInput
 from automate.models import User, Version, Workflow
 from automate.models.transactions import writing
 from automate.workflows.drafts import locked
@@ -45,3 +50,21 @@ def _freeze(definition: Definition, **identity: object) -> Version:
         content=definition.as_data(),
         **identity,
     )
+
+
+def restore(draft: Draft, workflow: Workflow, version: int) -> Edited:
+    """Make the draft what it was in a version. Nothing goes live until it is published."""
+    if not (stored := workflow.versions.filter(number=version).first()):
+        raise InvalidInput(f"There is no version {version}.")
+    definition = stored.definition.model_copy(update={"slug": draft.definition.slug})
+    return Edited(definition, f"The draft is now version {version}. Publish it to make it live.")
+
+
+def history(workflow: Workflow, first: int, count: int) -> list[tuple[Version, list[Difference]]]:
+    """Published versions, newest first, each with what it changed."""
+    published = workflow.versions.filter(number__isnull=False).select_related("published_by").order_by("-number")
+    versions = list(published[first : first + count + 1])
+    return [
+        (version, differences(previous.definition if previous else None, version.definition))
+        for version, previous in zip_longest(versions, versions[1:])
+    ][:count]

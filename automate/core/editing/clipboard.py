@@ -1,0 +1,108 @@
+"""Steps as text for the clipboard, and pasting that text into any workflow."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from automate.core import jsontext, layout
+from automate.core.definition import StepDefinition
+from automate.core.editing.draft import Draft, Edited, changed, count_steps, fresh_name, names_a_step, paths_in
+from automate.core.editing.steps import rewritten
+from automate.core.errors import InvalidInput
+from automate.core.expressions import has_expression, reference_to
+from automate.core.expressions.tree import Reference
+from automate.core.faults import BLANK
+from automate.core.graph import split_dependency
+from automate.core.numbering import number_in
+from automate.core.reading import read_definition
+
+FOREIGN = "The clipboard holds no steps. Copy some on a canvas first."
+OUTPUT = re.compile(r"\{\{.*?\}\}", re.S)
+
+
+def paste(draft: Draft, text: str) -> Edited:
+    origin, copied = _read(text)
+    own_numbers = {step.number for step in copied}
+    if origin != draft.definition.slug:
+        # Here, that number is some other step.
+        copied = [blanked(step, lambda path: number_in(path[0]) not in {None, *own_numbers}) for step in copied]
+    outside = Draft(draft.definition.with_steps(copied), 0).names_in_use() - {step.key for step in copied}
+    keys = _fresh([step.key for step in copied], {*draft.graph.steps, *outside})
+    saved = {name for step in draft.steps if (name := step.settings.save_to_file)}
+    files = _fresh([name for step in copied if (name := step.settings.save_to_file)], saved)
+    numbers = {step.number or 0: draft.next_number + index for index, step in enumerate(copied)}
+
+    existing = [draft.definition.trigger.at or layout.TRIGGER_AT, *(step.at for step in draft.steps if step.at)]
+    places = {step.key: step.at or (0, index * layout.ROW) for index, step in enumerate(copied)}
+    # A column to the side, so that the line from the trigger passes behind no card.
+    left, bottom = max(x for x, _ in existing) + layout.COLUMN * bool(draft.steps), max(y for _, y in existing)
+    places = layout.shifted(places, (left, bottom + layout.ROW))
+    pasted = [
+        changed(
+            _with_files(rewritten(_within(step, keys), keys, numbers), files),
+            number=numbers[step.number or 0],
+            position=draft.next_position + index,
+            at=places[step.key],
+        )
+        for index, step in enumerate(copied)
+    ]
+    return Edited(draft.having(*pasted), f"Pasted {count_steps(len(pasted))}.", list(numbers.values()))
+
+
+def standing_alone(step: StepDefinition) -> StepDefinition:
+    """The step out of its workflow: what it read from other steps is left to be filled in."""
+    step = blanked(step, lambda path: names_a_step(path) or path[0] == "files" or bool(number_in(path[0])))
+    return changed(step, depends_on=[], join="all", number=None, position=None, at=None)
+
+
+def blanked(step: StepDefinition, is_lost: Callable[[Reference], bool]) -> StepDefinition:
+    def blank(text: str) -> str:
+        lost = next(filter(is_lost, paths_in(text)), None)
+        return reference_to([BLANK, lost[-1]]) if lost else text
+
+    # What a tag reads cannot be cut out alone, so there the whole text becomes the blank.
+    return _with_texts(step, lambda text: blank(OUTPUT.sub(lambda output: blank(output[0]), text)))
+
+
+def _read(text: str) -> tuple[Any, list[StepDefinition]]:
+    try:
+        data = jsontext.parse(text)
+    except InvalidInput:
+        raise InvalidInput(FOREIGN) from None
+    if not isinstance(data, dict) or data.get("automate") != "steps" or not data.get("steps"):
+        raise InvalidInput(FOREIGN)
+    steps = read_definition({"name": "Clipboard", "trigger": {"connector": "manual"}, "steps": data["steps"]}).steps
+    return data.get("workflow"), sorted(steps, key=lambda step: (step.position, step.number))
+
+
+def _fresh(names: list[str], taken: set[str]) -> dict[str, str]:
+    reserved, fresh = taken | set(names), {}
+    for name in names:
+        fresh[name] = fresh_name(name, reserved) if name in taken else name
+        reserved.add(fresh[name])
+    return fresh
+
+
+def _within(step: StepDefinition, keys: dict[str, str]) -> StepDefinition:
+    return changed(step, depends_on=[on for on in step.depends_on if split_dependency(on)[0] in keys])
+
+
+def _with_files(step: StepDefinition, files: dict[str, str]) -> StepDefinition:
+    def rename(text: str) -> str:
+        read = {path[1] for path in paths_in(text) if path[0] == "files" and path[1:]} & files.keys()
+        pattern = r"""(?<![\w.])(files(?:\.|\[["']))([\w-]+)"""
+        return re.sub(pattern, lambda match: match[1] + (files[match[2]] if match[2] in read else match[2]), text)
+
+    settings = step.settings.model_copy(update={"save_to_file": files.get(step.settings.save_to_file or "")})
+    return changed(_with_texts(step, rename), settings=settings)
+
+
+def _with_texts(step: StepDefinition, rewrite: Callable[[str], str]) -> StepDefinition:
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {walk(name): walk(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [walk(item) for item in value]
+        return rewrite(value) if has_expression(value) else value
+
+    return changed(step, config=walk(step.config), for_each=walk(step.for_each))

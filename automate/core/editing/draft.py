@@ -1,0 +1,115 @@
+"""What every edit starts from and ends in."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from automate.core.definition import Definition, StepDefinition
+from automate.core.errors import ExpressionError, InvalidInput
+from automate.core.expressions import references
+from automate.core.expressions.tree import Reference
+from automate.core.graph import Graph, split_dependency
+from automate.core.numbering import number_in
+
+TRIGGER = 0
+
+
+class Conflict(InvalidInput):
+    """An edit that would overwrite, or builds on, something that has changed since."""
+
+
+@dataclass(frozen=True)
+class Edited:
+    definition: Definition
+    message: str = ""
+    steps: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Draft:
+    definition: Definition
+    next_number: int
+
+    @property
+    def steps(self) -> list[StepDefinition]:
+        return self.definition.steps
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.steps)
+
+    @cached_property
+    def by_number(self) -> dict[int, StepDefinition]:
+        return {step.number or 0: step for step in self.steps}
+
+    @property
+    def next_position(self) -> int:
+        return max((step.position or 0 for step in self.steps), default=0) + 1
+
+    def step(self, number: int) -> StepDefinition:
+        if number not in self.by_number:
+            raise Conflict(f"step{number} has been deleted.")
+        return self.by_number[number]
+
+    def having(self, *steps: StepDefinition) -> Definition:
+        """The definition with these steps in place of those with the same numbers, or added."""
+        return self.definition.with_steps(list((self.by_number | {step.number or 0: step for step in steps}).values()))
+
+    def names_in_use(self) -> set[str]:
+        """Also the keys of deleted steps that are still read, so that a new step is never read by accident."""
+        read = {str(path[1]) for step in self.steps for path in paths_read(step) if names_a_step(path)}
+        return {*self.graph.steps, *read, *(split_dependency(on)[0] for step in self.steps for on in step.depends_on)}
+
+
+def changed(step: StepDefinition, **fields: Any) -> StepDefinition:
+    return step.model_copy(update=fields)
+
+
+def fresh_name(wish: str, taken: Collection[str]) -> str:
+    if wish not in taken:
+        return wish
+    stem = re.sub(r"_\d+$", "", wish)[:90]
+    return next(name for number in count(2) if (name := f"{stem}_{number}") not in taken)
+
+
+def names_a_step(path: Reference) -> bool:
+    return path[0] in ("steps", "errors") and len(path) > 1
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from texts_in(part)
+
+
+def paths_in(value: Any) -> list[Reference]:
+    """Like `references`, but a text that is half typed hides nothing of the others."""
+    paths = []
+    for text in texts_in(value):
+        with suppress(ExpressionError):
+            paths += references(text)
+    return paths
+
+
+def paths_read(step: StepDefinition) -> list[Reference]:
+    return paths_in([step.config, step.for_each])
+
+
+def reads(reader: StepDefinition, sources: Iterable[StepDefinition]) -> bool:
+    return any(leads_to(path, source) for path in paths_read(reader) for source in sources)
+
+
+def leads_to(path: Reference, step: StepDefinition) -> bool:
+    if path[0] == "files":
+        return path[1:2] == (step.settings.save_to_file,)
+    return str(path[1]) == step.key if names_a_step(path) else number_in(path[0]) == step.number
+
+
+def count_steps(number: int) -> str:
+    return f"{number} step{'s' * (number != 1)}"

@@ -1,0 +1,113 @@
+"""What one edit changed, kept so that it can be undone and so that a stale edit can be told."""
+
+from collections import Counter
+from typing import Any
+
+from automate.core import jsontext
+from automate.core.definition import Definition, Part, StepDefinition, TriggerDefinition
+from automate.core.editing.draft import TRIGGER, Conflict
+from automate.core.graph import split_dependency
+
+WORKFLOW = "workflow"
+WHOLE = "*"
+OVERTAKEN = "That cannot be undone, because it has been changed again since."
+
+Fields = dict[str, Any]
+# For each step's number, the trigger's 0 or WORKFLOW: its changed keys before and after, or None where it is absent.
+Patch = dict[str, list[Fields | None]]
+
+
+def compare(before: Definition, after: Definition) -> Patch:
+    old, new = _parts(before), _parts(after)
+    patch: Patch = {}
+    for name in old | new:
+        if old.get(name) is new.get(name):
+            continue
+        was, now = _fields(old.get(name)), _fields(new.get(name))
+        if was is None or now is None:
+            patch[name] = [was, now]
+        elif keys := _differing(was, now):
+            patch[name] = [{key: was[key] for key in keys}, {key: now[key] for key in keys}]
+    return patch
+
+
+def touched(patch: Patch) -> set[str]:
+    """Names such as `3/key`, `3/config/url` and, for a step that came or went, `3/*`."""
+    return {
+        f"{name}/{key}"
+        for name, (was, now) in patch.items()
+        for key in ([WHOLE] if was is None or now is None else _differing(_flat(was), _flat(now)))
+    }
+
+
+def overlap(mine: set[str], theirs: set[str]) -> bool:
+    """Whether my changes overwrite theirs. Deleting a step overwrites all of it but its place."""
+    deleted = {name.partition("/")[0] for name in mine if name.endswith(f"/{WHOLE}")}
+    return bool(mine & theirs) or any(name.partition("/")[0] in deleted and not name.endswith("/at") for name in theirs)
+
+
+def revert(definition: Definition, patch: Patch) -> Definition:
+    """Take a patch back. Raises Conflict rather than overwrite anything newer."""
+    parts = _parts(definition)
+    for name, (was, now) in patch.items():
+        fields = _reverted(_fields(parts.get(name)), was, now)
+        if fields is None:
+            del parts[name]
+        elif name == WORKFLOW:
+            parts[name] = definition.model_copy(update=fields)
+        else:
+            parts[name] = (TriggerDefinition if name == str(TRIGGER) else StepDefinition).model_validate(fields)
+    steps = sorted((part for part in parts.values() if isinstance(part, StepDefinition)), key=lambda s: s.number or 0)
+    _check_graph(definition.steps, steps, patch)
+    result = parts[WORKFLOW].model_copy(update={"trigger": parts[str(TRIGGER)], "steps": steps})
+    assert isinstance(result, Definition)
+    return result
+
+
+def _reverted(current: Fields | None, was: Fields | None, now: Fields | None) -> Fields | None:
+    if current is None or was is None or now is None:
+        if (current is None) != (now is None) or (current and now and set(_differing(current, now)) - {"at"}):
+            raise Conflict(OVERTAKEN)
+        return was
+    mine = _differing(_flat(was), _flat(now))
+    if set(mine) & set(_differing(_flat(current), _flat(now))):
+        raise Conflict(OVERTAKEN)
+    if "config" in was and _differing(current["config"], now["config"]):
+        if {"connector", "action", "type", "event"} & set(mine):
+            raise Conflict(OVERTAKEN)
+        names = _differing(was["config"], now["config"])
+        newer = {name: value for name, value in current["config"].items() if name not in names}
+        was = was | {"config": newer | {name: was["config"][name] for name in names if name in was["config"]}}
+    return current | was
+
+
+def _check_graph(before: list[StepDefinition], after: list[StepDefinition], patch: Patch) -> None:
+    gone = {step.key for step in before} - {step.key for step in after}
+    repeated = any(times > 1 for times in Counter(step.key for step in after).values())
+    others = (step for step in after if str(step.number) not in patch)
+    orphaned = any(split_dependency(on)[0] in gone for step in others for on in step.depends_on)
+    if repeated or orphaned:
+        raise Conflict(OVERTAKEN)
+
+
+def _parts(definition: Definition) -> dict[str, Part]:
+    steps = {str(step.number): step for step in definition.steps}
+    return {WORKFLOW: definition, str(TRIGGER): definition.trigger, **steps}
+
+
+def _fields(part: Part | None) -> Fields | None:
+    return None if part is None else part.model_dump(mode="json", exclude={"trigger", "steps"})
+
+
+def _flat(fields: Fields) -> Fields:
+    inputs = {f"config/{name}": value for name, value in fields.get("config", {}).items()}
+    return {key: value for key, value in fields.items() if key != "config"} | inputs
+
+
+def _differing(one: Fields, other: Fields) -> list[str]:
+    """Compared as JSON, since to Python 1, 1.0 and true are equal."""
+    return [
+        key
+        for key in one | other
+        if key not in one or key not in other or jsontext.dumps(one[key]) != jsontext.dumps(other[key])
+    ]

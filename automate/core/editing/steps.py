@@ -1,0 +1,149 @@
+"""Adding, changing and deleting steps."""
+
+from typing import Any
+
+from automate.core import layout
+from automate.core.definition import Coordinate, StepDefinition
+from automate.core.editing import links
+from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, count_steps, fresh_name, reads
+from automate.core.errors import InvalidInput
+from automate.core.expressions import rewrite_references
+from automate.core.faults import CALL_SETTINGS
+from automate.core.graph import Graph, split_dependency
+from automate.core.reading import read_step
+
+Place = tuple[Coordinate, Coordinate]
+
+
+def add(
+    draft: Draft,
+    new: StepDefinition,
+    key: str = "",
+    source: int = TRIGGER,
+    output: str = "yes",
+    target: int | None = None,
+    at: Place | None = None,
+) -> Edited:
+    """Add a step after `source`, and with a `target` into the connection between the two."""
+    if key in draft.graph.steps:
+        old = draft.graph.steps[key]
+        fitting = {"config": old.config, "connection": old.connection} if old.operation == new.operation else {}
+        edited = replace(draft, old, new if new.config else changed(new, **fitting))
+        return Edited(edited.definition, f"{key} already existed, so it was updated in place.", edited.steps)
+    identity = {
+        "key": key or fresh_name(new.key, draft.names_in_use()),
+        "number": draft.next_number,
+        "position": draft.next_position,
+        "depends_on": links.dependencies_on(draft, source, output),
+        "at": at,
+    }
+    step = read_step(new.as_data() | identity)
+    steps = [step] if target is None else _inserted(draft, step, source, output, draft.step(target))
+    return Edited(draft.having(*steps), steps=[draft.next_number])
+
+
+def _inserted(draft: Draft, step: StepDefinition, source: int, output: str, target: StepDefinition) -> list[Any]:
+    above = draft.step(source) if source != TRIGGER else None
+    kept = links.without(target.depends_on, above.key, output) if above else target.depends_on
+    top = ((above or draft.definition.trigger).at or layout.TRIGGER_AT)[1] + layout.ROW
+    left, old_top = target.at or (0, top)
+    drop = max(0, top + layout.ROW - old_top)
+    below = [changed(target, depends_on=[*kept, step.key])]
+    below += [draft.graph.steps[key] for key in links.descendants(draft.graph, target.key)]
+    moved = [changed(later, at=later.at and (later.at[0], later.at[1] + drop)) for later in below]
+    moving = {later.key for later in below}
+    taken = [other.at for other in draft.steps if other.at and other.key not in moving]
+    return [changed(step, at=layout.free_spot((left, top), taken)), *moved]
+
+
+def replace(draft: Draft, old: StepDefinition, new: StepDefinition) -> Edited:
+    """Give a step another action. It keeps its key, number, place and connections."""
+    settings = new.settings if new.settings.as_data() else old.settings
+    if new.type != "action":
+        unfit = [*CALL_SETTINGS, *["continue_on_error"] * (new.type == "filter")]
+        settings = type(settings)(**{name: value for name, value in settings if name not in unfit})
+    loop = new if new.for_each is not None or new.type in ("filter", "delay") else old
+    own = {name: getattr(new, name) for name in ("type", "connector", "action", "connection", "config")}
+    steps = [changed(old, settings=settings, for_each=loop.for_each, parallel=loop.parallel, **own)]
+    if old.type == "filter" and new.type != "filter":
+        for follower in {link.target for link in draft.graph.outgoing[old.key]}:
+            step = draft.graph.steps[follower]
+            plain = [old.key if split_dependency(on)[0] == old.key else on for on in step.depends_on]
+            steps.append(changed(step, depends_on=links.distinct(plain)))
+    return Edited(draft.having(*steps), steps=[old.number or 0])
+
+
+def remove(draft: Draft, steps: list[int]) -> Edited:
+    """Delete steps. What followed them now follows what came before them."""
+    gone = {step.key: step for step in map(draft.step, steps)}
+    inherited: dict[str, list[str]] = {}
+
+    def bridged(depends_on: list[str]) -> list[str]:
+        keys = [split_dependency(on)[0] for on in depends_on]
+        parts = [inherited.get(key, []) if key in gone else [on] for key, on in zip(keys, depends_on, strict=True)]
+        return links.distinct(on for part in parts for on in part)
+
+    for key in (key for key in draft.graph.depths if key in gone):
+        inherited[key] = bridged(gone[key].depends_on)
+    followers = {link.target for key in gone for link in draft.graph.outgoing[key]}
+    kept = [
+        changed(step, depends_on=bridged(step.depends_on)) if step.key in followers else step
+        for step in draft.steps
+        if step.key not in gone
+    ]
+    message = f"Deleted {next(iter(gone)) if len(gone) == 1 else count_steps(len(gone))}."
+    if readers := [step.key for step in kept if reads(step, gone.values())]:
+        message += f" Still reading from there: {', '.join(readers[:3])}{'…' * (len(readers) > 3)}."
+    return Edited(links.merging_branches(draft, draft.definition.with_steps(kept)).definition, message)
+
+
+def rename(draft: Draft, step: int, key: str) -> Edited:
+    old = draft.step(step)
+    key = read_step({"key": key.strip()}).key
+    if key != old.key and key in draft.graph.steps:
+        raise InvalidInput(f"Another step has the key {key}.")
+    keys = {old.key: key}
+    trigger = draft.definition.trigger
+    trigger = trigger.model_copy(update={"config": rewrite_references(trigger.config, keys, {})})
+    steps = [rewritten(other, keys, {}) for other in draft.steps]
+    return Edited(draft.definition.model_copy(update={"steps": steps, "trigger": trigger}))
+
+
+def rewritten(step: StepDefinition, keys: dict[str, str], numbers: dict[int, int]) -> StepDefinition:
+    return changed(
+        step,
+        key=keys.get(step.key, step.key),
+        depends_on=links.renamed(step.depends_on, keys),
+        config=rewrite_references(step.config, keys, numbers),
+        for_each=rewrite_references(step.for_each, keys, numbers),
+    )
+
+
+def update(draft: Draft, step: int, fields: dict[str, Any]) -> Edited:
+    """Set some of a step's own keys, as a file would have them."""
+    old = draft.step(step)
+    new = read_step(old.as_data() | fields)
+    if new.depends_on != old.depends_on:
+        return links.set_dependencies(draft, new, new.depends_on)
+    return Edited(draft.having(new))
+
+
+def move(draft: Draft, places: dict[int, Place]) -> Edited:
+    moved = [changed(draft.step(number), at=at) for number, at in places.items() if number != TRIGGER]
+    definition = draft.having(*moved)
+    if TRIGGER in places:
+        trigger = definition.trigger.model_copy(update={"at": places[TRIGGER]})
+        definition = definition.model_copy(update={"trigger": trigger})
+    return Edited(definition)
+
+
+def tidy(draft: Draft, steps: tuple[int, ...] = ()) -> Edited:
+    """Lay out the whole workflow or, given two steps or more, only those, where they are."""
+    chosen = [draft.step(number) for number in steps] if len(steps) > 1 else draft.steps
+    tidied = layout.tidy(Graph(chosen))
+    places: dict[int, Place] = {step.number or 0: tidied[step.key] for step in chosen}
+    if len(steps) > 1:
+        places = layout.shifted(places, layout.corner(step.at or (0, 0) for step in chosen))
+    else:
+        places[TRIGGER] = layout.TRIGGER_AT
+    return Edited(move(draft, places).definition, "Tidied the layout.")

@@ -1,0 +1,42 @@
+from django.db import models
+
+from automate.models.fields import JsonText
+from automate.models.users import User
+from automate.models.workflows import Workflow
+
+
+class Change(models.Model):
+    """One recent change of a draft, from any interface."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="changes", db_index=False)
+    revision = models.PositiveIntegerField(help_text="The draft's revision after it.")
+    token = models.CharField(max_length=64, blank=True, help_text="Chosen by the editor, so that a resend is harmless.")
+    tab = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    touched = models.TextField(help_text="The names of what it changed, a line each.")
+    patch = JsonText()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workflow", "revision"], name="changes_by_revision"),
+            models.Index(fields=["workflow", "token"], name="changes_by_token"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Revision {self.revision}"
+
+
+class CustomAction(models.Model):
+    """A configured step, kept to be copied into any workflow."""
+
+    name = models.CharField(max_length=100, unique=True)
+    description = models.CharField(max_length=200, blank=True)
+    step = JsonText()
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name

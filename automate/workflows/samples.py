@@ -1,0 +1,134 @@
+"""The data that a draft is mapped and tested against: the newest real output of each step, or else a stand-in."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from automate.core.definition import StepDefinition
+from automate.core.discarding import DISCARDED
+from automate.core.editing.draft import Draft, leads_to, paths_read
+from automate.core.errors import InvalidInput
+from automate.core.expressions import Placeholder, Scope, compile_value
+from automate.engine import catalog
+from automate.models import Event, Mode, Run, Workflow
+from automate.models.runs import WHOLE_STEP
+from automate.workflows.drafts import hidden_keys
+from automate.workflows.running import SAMPLE_REQUEST, sample_payload
+
+EXAMPLE = "example data"
+SAMPLE_RUN = {"id": 1, "url": "[run.url]", "started_at": "2026-03-02T09:00:00Z", "approval_url": "[run.approval_url]"}
+
+
+class Sample(NamedTuple):
+    value: Any
+    origin: str
+    is_real: bool = True
+    file: Any = None
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether a field that it lacks is worth a warning."""
+        return self.origin != EXAMPLE
+
+
+class Samples:
+    def __init__(self, workflow: Workflow, draft: Draft) -> None:
+        self._workflow = workflow
+        self.draft = draft
+
+    @cached_property
+    def _last_run(self) -> Run | None:
+        return self._workflow.runs.filter(mode=Mode.LIVE).order_by("-id").first()
+
+    @cached_property
+    def _event(self) -> Event | None:
+        """What the last run started with, unless the trigger was given a sample or changed after that."""
+        if not (run := self._last_run):
+            return None
+        later = self._workflow.changes.filter(created_at__gt=run.created_at)
+        if later.filter(touched__regex=r"(?m)^0/(sample|connector|event)$").exists():
+            return None
+        return Event.objects.filter(run=run).first()
+
+    @cached_property
+    def trigger(self) -> Sample:
+        if self._event:
+            return Sample(self._event.payload, f"run {self._event.run_id}")
+        origin = EXAMPLE if self.draft.definition.trigger.sample is None else "the trigger's sample"
+        return Sample(sample_payload(self.draft.definition), origin, is_real=False)
+
+    def recorded(self, keys: Collection[str]) -> dict[str, Sample]:
+        """Outputs of the last run and of tests, whichever is newer."""
+        wanted = set(keys) - hidden_keys(self.draft.definition)
+        run, found = self._last_run if wanted else None, {}
+        if run:
+            ran = {step.key: step for step in run.version.definition.steps}
+            entries = run.entries.filter(item=WHOLE_STEP, status="succeeded")
+            same = {key: now for key, then in ran.items() if (now := self._still(then)) and now.key in wanted}
+            for key, output, file in entries.filter(key__in=same).values_list("key", "output", "file"):
+                if output != DISCARDED:
+                    found[same[key].key] = Sample(output, f"run {run.pk}", file=file)
+        tested = self._workflow.steps.filter(key__in=wanted, sampled_at__isnull=False)
+        for key, output, moment in tested.values_list("key", "sample", "sampled_at"):
+            if key not in found or (run and moment and moment > run.created_at):
+                found[key] = Sample(output, "its last test", file=found[key].file if key in found else None)
+        return found
+
+    def _still(self, then: StepDefinition) -> StepDefinition | None:
+        now = self.draft.by_number.get(then.number or 0)
+        return now if now and now.operation == then.operation else None
+
+    def before(self, step: StepDefinition) -> tuple[Scope, dict[str, Sample]]:
+        """What a step's expressions see, and the sample of each earlier step on its path, in running order."""
+        graph = self.draft.graph
+        earlier = [graph.steps[key] for key in graph.depths if key in graph.earlier.get(step.key, ())]
+        recorded = self.recorded([each.key for each in earlier])
+        request = ((self._event and self._event.context) or {}).get("scope", {}).get("request", SAMPLE_REQUEST)
+        scope = Scope(trigger=self.trigger.value, steps={}, files={}, errors={}, request=request, run=SAMPLE_RUN)
+        scope.timezone = self.draft.definition.timezone
+        samples: dict[str, Sample] = {}
+        for each in earlier:
+            sample = self._worked_out(each, scope, samples) or recorded.get(each.key) or _declared(each)
+            samples[each.key] = sample
+            scope["steps"][each.key] = scope[f"step{each.number}"] = sample.value
+            scope["errors"][each.key] = None
+            if name := each.settings.save_to_file:
+                scope["files"][name] = sample.file or {"name": name, "size": 0, "content_type": "text/plain"}
+        if step.for_each is not None:
+            scope["item"], scope["index"] = Placeholder("[item]"), 0
+            with suppress(InvalidInput):
+                if isinstance(items := compile_value(step.for_each)(scope), list) and items:
+                    scope["item"] = items[0]
+        return scope, samples
+
+    def read_by(self, step: StepDefinition, samples: dict[str, Sample]) -> dict[str, Sample]:
+        paths, steps = paths_read(step), self.draft.graph.steps
+        read = {key: each for key, each in samples.items() if any(leads_to(path, steps[key]) for path in paths)}
+        return ({"the trigger": self.trigger} if any(path[0] == "trigger" for path in paths) else {}) | read
+
+    def _worked_out(self, step: StepDefinition, scope: Scope, samples: dict[str, Sample]) -> Sample | None:
+        """A transform calls nothing, so its output can follow its fields as they are edited."""
+        if step.type != "transform":
+            return None
+        with suppress(InvalidInput):
+            resolve = compile_value(step.config.get("fields"))
+            if step.for_each is None:
+                value = resolve(scope)
+            elif isinstance(items := compile_value(step.for_each)(scope), list):
+                value = [resolve(scope.child(item=item, index=index)) for index, item in enumerate(items)]
+            else:
+                return None
+            return Sample(value, "its fields", all(each.is_real for each in self.read_by(step, samples).values()))
+        return None
+
+
+def _declared(step: StepDefinition) -> Sample:
+    value: Any = {}
+    with suppress(InvalidInput):
+        value = catalog.find_action(step).sample
+    if step.type == "transform" and isinstance(fields := step.config.get("fields"), dict):
+        value = {name: Placeholder(f"[{name}]") for name in fields}
+    if step.settings.raw_response:
+        value = {"status": 200, "headers": {}, "body": value, "url": "", "elapsed_ms": 0}
+    return Sample(value if step.for_each is None else [value], EXAMPLE, is_real=False)

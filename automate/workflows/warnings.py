@@ -1,0 +1,54 @@
+"""Paths that a step reads but the samples do not have. They block nothing: real data may differ."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from automate.core.errors import ExpressionError, Problem
+from automate.core.expressions import Placeholder, Scope, has_expression, required_references
+from automate.core.expressions.lookup import Missing, look_up
+from automate.core.expressions.tree import Reference
+from automate.core.rules import CHECKS
+from automate.workflows.samples import Samples
+
+UNKNOWN = Placeholder("")
+
+
+def find_warnings(samples: Samples) -> list[Problem]:
+    steps = samples.draft.steps
+    needs = [(step.key, *need) for step in steps for need in _needs(step.type, step.config, step.for_each)]
+    keys = {f"step{step.number}": step.key for step in steps}
+    read = {str(path[1]) if path[0] == "steps" and path[1:] else keys.get(str(path[0])) for *_, path in needs}
+    recorded = samples.recorded([step.key for step in steps if step.key in read and step.type != "transform"])
+    outputs = {step.key: _shape(step.config.get("fields")) for step in steps if step.type == "transform"}
+    outputs = {step.key: outputs.get(step.key, UNKNOWN) if step.for_each is None else UNKNOWN for step in steps}
+    outputs |= {key: sample.value for key, sample in recorded.items()}
+    scope = Scope({alias: outputs[key] for alias, key in keys.items()}, steps=outputs)
+    if any(path[0] == "trigger" for *_, path in needs) and samples.trigger.is_complete:
+        scope["trigger"] = samples.trigger.value
+    return [
+        Problem(f"Not in the sample: {found.explain()}", key, field)
+        for key, field, path in needs
+        if path[0] in scope and (path[0] != "steps" or (path[1:] and path[1] in outputs))
+        if isinstance(found := look_up(scope, path, path), Missing)
+    ]
+
+
+def _needs(kind: str, config: dict[str, Any], for_each: Any) -> Iterator[tuple[str, Reference]]:
+    for field, value in [("for_each", for_each), *config.items()]:
+        if kind == "filter" and field == "rules" and isinstance(value, list):
+            value = [rule for rule in value if isinstance(rule, dict) and not tests_presence(rule)]
+        with suppress(ExpressionError):
+            yield from ((field, path) for path in required_references(value))
+
+
+def tests_presence(rule: dict[str, Any]) -> bool:
+    check = CHECKS.get(str(rule.get("check")))
+    return check is not None and not check.takes_value
+
+
+def _shape(fields: Any) -> Any:
+    """As much of a transform's output as its fields show."""
+    if isinstance(fields, dict) and not any(map(has_expression, fields)):
+        return {name: _shape(value) for name, value in fields.items()}
+    return UNKNOWN

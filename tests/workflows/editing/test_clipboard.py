@@ -1,0 +1,78 @@
+import pytest
+
+from automate.core.editing.clipboard import paste
+from automate.core.errors import InvalidInput
+from automate.models import Connection
+from automate.workflows.choices import add_step
+from automate.workflows.curl_import import read_curl
+from automate.workflows.custom_actions import save_custom_action
+from tests.support.workflows import action, post, transform
+
+
+def test_pasted_steps_read_each_other_and_leave_the_originals_alone(open_tab):
+    reader = transform("b", ["{{ steps.a.from }}", "{{ step1.from }}", "{{ trigger.n }}", "{{ files.f }}"], after=["a"])
+    tab = open_tab(transform("a", settings={"save_to_file": "f"}), reader)
+    before = tab.draft.steps
+    tab.edit(paste, text=tab.copy("a", "b"))
+    copy = tab.steps["b_2"]
+    assert copy.config["fields"] == ["{{ steps.a_2.from }}", "{{ step3.from }}", "{{ trigger.n }}", "{{ files.f_2 }}"]
+    assert (copy.depends_on, tab.draft.steps[:2], tab.problems) == (["a_2"], before, [])
+    assert tab.steps["a_2"].at[1] > tab.steps["b"].at[1]
+    tab.undo()
+    assert tab.draft.steps == before
+
+
+def test_in_another_workflow_a_step_number_does_not_point_at_a_stranger(open_tab):
+    source = open_tab(
+        transform("a"), transform("b", "x {{ step1.from }} {% if", after=["a"]), transform("c", "{{ step1.n }}")
+    )
+    target = open_tab(transform("stranger"), name="Other")
+    target.edit(paste, text=source.copy("b", "c"))
+    assert target.steps["c"].config == {"fields": "{{ fill_in.n }}"}
+    assert "step 'c', fields: Fill in the blank for n." in target.problems
+
+
+@pytest.mark.parametrize("text", ["hello", "", "[1]", '{"steps": []}', '{"automate": "steps", "steps": [7]}'])
+def test_foreign_text_is_refused(open_tab, text):
+    with pytest.raises(InvalidInput):
+        open_tab().edit(paste, text=text)
+
+
+def test_no_typed_credential_reaches_the_clipboard(open_tab):
+    config = {
+        "url": "https://me:SECRET@x.test/?api_key=SECRET&page_token=kept&key={{ trigger.k }}",
+        "query": {"key": "SECRET"},
+        "headers": {"Authorization": "Bearer SECRET", "X-Auth-Token": ["SECRET"], "Idempotency-Key": "kept"},
+        "json": '{"login": {"password": "SECRET"}, "key": "kept"}',
+    }
+    text = open_tab(action("call", "http.http_request", config)).copy("call")
+    assert ("SECRET" in text, text.count("kept"), "{{ trigger.k }}" in text) == (False, 3, True)
+
+
+def test_a_custom_action_becomes_an_ordinary_step_with_blanks(open_tab):
+    tab = open_tab(transform("a"), post("b", "http://x.test/{{ steps.a.id }}", {"n": "{{ trigger.n }}"}, after=["a"]))
+    custom = save_custom_action(tab.steps["b"], "Tell the CRM", "", None)
+    with pytest.raises(InvalidInput, match="already"):
+        save_custom_action(tab.steps["b"], "tell the crm", "", None)
+    other = open_tab(name="Other")
+    other.edit(add_step, choice=f"custom:{custom.pk}")
+    custom.delete()
+    config = other.steps["tell_the_crm"].config
+    assert config == {"method": "POST", "url": "http://x.test/{{ fill_in.id }}", "json": {"n": "{{ trigger.n }}"}}
+
+
+@pytest.mark.parametrize(
+    ("command", "fields"),
+    [
+        ("curl https://x.test/a -H 'Authorization: Bearer SECRET'", {"auth": "bearer", "token": "SECRET"}),
+        ("curl https://x.test/a -u me:SECRET", {"auth": "basic", "username": "me", "password": "SECRET"}),
+        ("curl https://me:SECRET@x.test/a", {"auth": "basic", "username": "me", "password": "SECRET"}),
+        ("curl https://x.test/a -H 'X-Api-Key: SECRET'", {"auth": "header", "name": "X-Api-Key", "value": "SECRET"}),
+        ("curl 'https://x.test/a?key=SECRET'", {"auth": "query", "name": "key", "value": "SECRET"}),
+    ],
+)
+def test_a_curl_commands_credential_goes_to_a_connection(db, command, fields):
+    found = read_curl(command)
+    found.store_connection(found.suggested_name)
+    assert found.config == {"method": "GET", "url": "https://x.test/a"}
+    assert Connection.objects.get(name="x-test").read_fields() == fields | {"base_url": "https://x.test"}
