@@ -12,6 +12,13 @@ class Connection(models.Model):
     name = models.CharField(max_length=200, unique=True)
     connector = models.CharField(max_length=200)
     sealed = models.TextField(editable=False)
+    sealed_token = models.TextField(editable=False, default="")
+    # Raised with each new token, so that a slow worker cannot put an older one back.
+    token_number = models.PositiveIntegerField(editable=False, default=0)
+    renewing_until = models.DateTimeField(null=True, editable=False)
+    broken_at = models.DateTimeField(null=True, editable=False, help_text="Since when the provider turns it away.")
+    problem = models.TextField(editable=False, default="")
+    mended_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 

@@ -1,78 +1,17 @@
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
-
-from pydantic import BeforeValidator
-
-from connectors.http.bodies import body_escape, payload
-from connectors.http.connection import ChosenAuth, fields_fit_the_auth
-from connectors.sdk import Connector, Context, Effect, Field, Files, Paging
-from connectors.sdk.client import READ_METHODS
-from connectors.sdk.inputs import Problem, at_most_one
-from connectors.sdk.values import as_text
+from connectors.http.connection import WAYS, secret_has_a_way, server
+from connectors.sdk import Connector
+from connectors.sdk.any_request import DECLARATION, http_request
 
 http = Connector(
     "http",
     label="HTTP",
     description="Call any API or web address.",
     color="#2563eb",
-    auth=ChosenAuth(),
-    cross_check=fields_fit_the_auth,
+    auth=WAYS,
+    connection=server,
+    cross_check=secret_has_a_way,
+    help="The API's own documentation names its base URL and how it wants a key sent.",
 )
 
 
-def _split_statuses(statuses: list[Any]) -> list[Any]:
-    return [part for item in statuses for part in as_text(item).replace(",", " ").split()]
-
-
-Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
-Pairs = dict[str, Any] | None
-RawBody = Annotated[Any, Field("Raw body", "Text, or a file to send as it is.", multiline=True, escape_by=body_escape)]
-Statuses = Annotated[list[int], BeforeValidator(_split_statuses)]
-
-
-def _effect(config: Mapping[str, Any]) -> Effect:
-    return Effect.READ if as_text(config.get("method") or "GET").strip().upper() in READ_METHODS else Effect.WRITE
-
-
-def _one_body(config: Mapping[str, Any]) -> Iterator[Problem]:
-    # An upload may carry form fields beside its files.
-    filled = {name: value for name, value in config.items() if value or name == "json"}
-    yield from at_most_one(filled, "json", "body", "files" if "files" in filled else "form")
-
-
-@http.action(
-    effect=_effect,
-    sample={},
-    label="HTTP request",
-    summary="{method} {url}",
-    speaks_http=True,
-    needs_connection=False,
-    cross_check=_one_body,
-)
-def http_request(
-    ctx: Context,
-    *,
-    method: Annotated[Method, Field("Method")] = "GET",
-    url: Annotated[str, Field("URL", "A full address, or a path below the connection's base URL.", escape="url")],
-    query: Annotated[Pairs, Field("Query", "Added to the address. A list repeats its name.")] = None,
-    headers: Annotated[Pairs, Field("Headers")] = None,
-    json: Annotated[Any, Field("JSON body", "Fields, or JSON text.", escape="json")] = None,
-    form: Annotated[Pairs, Field("Form body")] = None,
-    body: RawBody = None,
-    files: Annotated[dict[str, Files] | None, Field("Files", "A file for each field of an upload.")] = None,
-    accept_status: Annotated[Statuses | None, Field("Accepted statuses", "Such as 404, to go on despite it.")] = None,
-    paginate: Annotated[Paging | None, Field("Paging", "Read every page and give all their items.")] = None,
-) -> Any:
-    """Send a request to any address and use what it answers."""
-    headers = headers or {}
-    if ctx.safe_to_repeat:
-        headers = {"Idempotency-Key": ctx.idempotency_key, **headers}
-    options = {"params": query, "headers": headers, "accept_status": accept_status or (), **payload(ctx, json, body)}
-    if form or files:
-        options |= {"form": form, "files": files}
-    if paginate:
-        return [item for page in ctx.http.pages(url, paginate, method, **options) for item in page]
-    response = ctx.http.request(method, url, **options)
-    if ctx.save_as_file:
-        ctx.saved_file = response.save()
-    return response.value()
+http.action(**DECLARATION, label="HTTP request", needs_connection=False)(http_request)

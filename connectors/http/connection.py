@@ -1,44 +1,62 @@
 """A connection to any API, which chooses its own way to sign in."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from connectors.sdk import BaseUrl, BasicAuth, BearerToken, Certificate, Credentials, Field
+from connectors.sdk import BaseUrl, BasicAuth, BearerToken, Certificate, Credentials, Field, OAuth2, OneOf, Way
+from connectors.sdk.auth import NoAuth
+from connectors.sdk.fields import Address
 from connectors.sdk.inputs import Problem
+from connectors.sdk.oauth import ClientAuth, ClientId, ClientSecret, RefreshToken
 
-NEEDS = {"bearer": ("token",), "basic": ("username",), "header": ("name", "value"), "query": ("name", "value")}
+
+def server(base_url: BaseUrl, ca_certificate: Certificate = "") -> None: ...
 
 
-class ChosenAuth:
+class NamedHeader:
     def fields(
         self,
-        base_url: BaseUrl,
-        auth: Annotated[Literal["none", "bearer", "basic", "header", "query"], Field("Authentication")] = "none",
-        token: Annotated[str, Field("Token", "For bearer.", secret=True)] = "",
-        username: Annotated[str, Field("User name", "For basic.")] = "",
-        password: Annotated[str, Field("Password", "For basic.", secret=True)] = "",
-        name: Annotated[str, Field("Name", "Of the header or query parameter.")] = "",
-        value: Annotated[str, Field("Value", "Of the header or query parameter.", secret=True)] = "",
-        ca_certificate: Certificate = "",
+        name: Annotated[str, Field("Parameter name", "Such as X-API-Key or api_key.")],
+        value: Annotated[str, Field("Value", secret=True)],
     ) -> None: ...
 
     def credentials(self, connection: Mapping[str, Any]) -> Credentials:
-        match connection["auth"]:
-            case "bearer":
-                return BearerToken().credentials(connection)
-            case "basic":
-                return BasicAuth().credentials(connection)
-            case "header":
-                return Credentials(headers={connection["name"].strip(): connection["value"]})
-            case "query":
-                return Credentials(query={connection["name"].strip(): connection["value"].strip()})
-        return Credentials()
+        return Credentials(headers={connection["name"].strip(): connection["value"]})
 
 
-def fields_fit_the_auth(connection: Mapping[str, Any]) -> Iterator[Problem]:
-    auth = str(connection["auth"])
-    for name in NEEDS.get(auth, ()):
-        if not connection[name]:
-            yield name, f"“{name}” is required when “auth” is {auth}."
-    if auth == "none" and any(connection[name] for name in ("token", "password", "value")):
-        yield "auth", f"Say in “auth” how the secret is sent: {', '.join(NEEDS)}."
+class NamedQuery(NamedHeader):
+    def credentials(self, connection: Mapping[str, Any]) -> Credentials:
+        return Credentials(query={connection["name"].strip(): connection["value"].strip()})
+
+
+class AnyOAuth2(OAuth2):
+    def fields(  # type: ignore[override]
+        self,
+        *,
+        client_id: ClientId,
+        client_secret: ClientSecret = "",
+        token_url: Annotated[Address, Field("Token URL")],
+        authorize_url: Annotated[
+            Address, Field("Authorization URL", "Where a person signs in. Leave it empty for client credentials.")
+        ] = "",
+        scope: Annotated[str, Field("Scope", "Spaces separate scopes.")] = "",
+        refresh_token: RefreshToken = "",
+        client_auth: Annotated[ClientAuth, Field("Send the client's secret in the", advanced=True)] = "header",
+    ) -> None: ...
+
+
+WAYS = OneOf(
+    none=Way("None", NoAuth()),
+    bearer=Way("Bearer token", BearerToken()),
+    basic=Way("User name and password", BasicAuth()),
+    header=Way("Key in a header", NamedHeader()),
+    query=Way("Key in the query", NamedQuery()),
+    oauth2=Way("OAuth 2", AnyOAuth2(), "Register an app with the provider, which then shows its ID and secret."),
+)
+
+
+def secret_has_a_way(connection: Mapping[str, Any]) -> Iterator[Problem]:
+    if WAYS.chosen(connection) == "none" and any(
+        connection[name] for name in ("token", "password", "value", "client_secret")
+    ):
+        yield "auth", f"Say in “auth” how the secret is sent: {', '.join(list(WAYS.ways)[1:])}."

@@ -9,11 +9,14 @@ from connectors.sdk.errors import StepError
 from connectors.sdk.fields import BaseUrl, Certificate, Field, File, Files, Input
 from connectors.sdk.hooks import Accepted, Delivery, Hook, Refused, Reply
 from connectors.sdk.inputs import Inputs
+from connectors.sdk.oauth import ClientCredentials, GoogleServiceAccount, OAuth2
 from connectors.sdk.operations import Action, Effect, Trigger
+from connectors.sdk.options import Option
 from connectors.sdk.paging import Paging
 from connectors.sdk.polls import Keyed, Poll
 from connectors.sdk.response import Response
 from connectors.sdk.urls import segment
+from connectors.sdk.ways import OneOf, Way
 
 __all__ = [
     "Accepted",
@@ -24,6 +27,7 @@ __all__ = [
     "BasicAuth",
     "BearerToken",
     "Certificate",
+    "ClientCredentials",
     "Connector",
     "Context",
     "Credentials",
@@ -32,12 +36,16 @@ __all__ = [
     "Field",
     "File",
     "Files",
+    "GoogleServiceAccount",
     "HeaderKey",
     "Hook",
     "Host",
     "Input",
     "Inputs",
     "Keyed",
+    "OAuth2",
+    "OneOf",
+    "Option",
     "Paging",
     "Poll",
     "QueryKey",
@@ -47,6 +55,7 @@ __all__ = [
     "StepError",
     "Tables",
     "Trigger",
+    "Way",
     "installed",
     "segment",
 ]

@@ -12,6 +12,7 @@ from connectors.sdk.fields import Field
 class Credentials:
     headers: Mapping[str, str] = field(default_factory=dict)
     query: Mapping[str, str] = field(default_factory=dict)
+    path: str = ""  # Goes right after the base URL, for a service that wants its key there.
 
 
 class Auth(Protocol):
@@ -24,6 +25,13 @@ class Auth(Protocol):
 
 def basic_token(username: str, password: str) -> str:
     return base64.b64encode(f"{username}:{password}".encode()).decode()
+
+
+class NoAuth:
+    def fields(self) -> None: ...
+
+    def credentials(self, connection: Mapping[str, Any]) -> Credentials:
+        return Credentials()
 
 
 class BearerToken:

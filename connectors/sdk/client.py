@@ -1,6 +1,5 @@
 """`ctx.http`: requests with the connection's credentials, redirects followed, and failures raised as StepError."""
 
-import re
 import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -9,11 +8,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from connectors.sdk.auth import Credentials, basic_token
-from connectors.sdk.errors import StepError, bad_input
+from connectors.sdk.errors import StepError
 from connectors.sdk.outgoing import encode_body, encode_headers
 from connectors.sdk.paging import Paging, read_pages
 from connectors.sdk.response import Response
-from connectors.sdk.urls import Url, locate, parse_url
+from connectors.sdk.urls import Url, fill_in, locate, parse_url
 
 if TYPE_CHECKING:
     from connectors.sdk.context import Context
@@ -48,6 +47,7 @@ class Http:
         self.last: Response | None = None
         self.elapsed_seconds = 0.0
         self.has_written = False
+        self.is_signed = False  # Whether the last request carried the connection's credentials.
 
     def request(self, method: str, url: str, **options: Any) -> Response:
         """Takes the options of `prepare`. A status of 400 or more raises StepError unless it is in `accept_status`."""
@@ -83,7 +83,7 @@ class Http:
         own = {"Content-Type": content_type} if content_type else {}
         if address.login:
             own["Authorization"] = f"Basic {basic_token(*address.login)}"
-        given = {**self.ctx.connector.headers, **(headers or {})}
+        given = {**self.ctx.connector.headers_for(self.ctx.connection), **(headers or {})}
         # Only our own content type names the boundary of an upload.
         layers = (own, given) if files is None else (given, own)
         encoded = DEFAULT_HEADERS | encode_headers(layers[0]) | encode_headers(layers[1])
@@ -91,14 +91,36 @@ class Http:
 
     def send(self, request: Request) -> Response:
         for _ in range(MAX_REDIRECTS + 1):
-            self.last = response = self._exchange(request)
-            status = response.status
-            if status not in REDIRECTS or status in request.accept_status or "location" not in response.headers:
-                return self._judge(response, request.accept_status)
+            response, is_final = self._signed_in(request)
+            if is_final:
+                return response
             # A 307 or 308 passes the request on untouched; the other redirects may well follow the deed.
-            self.has_written |= request.method not in READ_METHODS and status < 307
+            self.has_written |= request.method not in READ_METHODS and response.status < 307
             request = _redirected(request, response)
         raise response.error(f"Gave up after {MAX_REDIRECTS} redirects, the last from {response.address.origin.host}.")
+
+    def _signed_in(self, request: Request) -> tuple[Response, bool]:
+        """A provider may drop a token before its time, so a refused one is replaced, once."""
+        self.is_signed = False
+        try:
+            return self._hop(request)
+        except StepError as error:
+            if not (error.kind == "connection" and self.is_signed and self.ctx.grant):
+                raise
+        self.ctx.renew_token()
+        return self._hop(request)
+
+    def _hop(self, request: Request) -> tuple[Response, bool]:
+        self.last = response = self._exchange(request)
+        status = response.status
+        if status in REDIRECTS and status not in request.accept_status and "location" in response.headers:
+            return response, False
+        try:
+            return self._judge(response, request.accept_status), True
+        except StepError as error:
+            if status == 401 and self.is_signed:
+                error.kind = "connection"
+            raise
 
     def _judge(self, response: Response, accept_status: Collection[int]) -> Response:
         connector = self.ctx.connector
@@ -114,13 +136,18 @@ class Http:
         ctx, url, headers, ca_certificate = self.ctx, request.url, request.headers, ""
         shown = url
         if ctx.connection and (base := self._base()):
-            credentials = ctx.connector.auth.credentials(ctx.connection) if ctx.connector.auth else Credentials()
+            # Only the connection's own server is worth fetching a token for.
+            credentials = ctx.credentials() if url.origin == base.origin or not ctx.grant else Credentials()
             # A redirect or a link to the next page often repeats the query, key and all.
             for name, value in credentials.query.items():
                 shown = url = url.without(name, value)
             if url.origin == base.origin:
                 url, headers = url.adding(credentials.query), headers | encode_headers(credentials.headers)
+                if credentials.path:
+                    root = base.path.rstrip("/")
+                    url = url._replace(path=root + credentials.path + url.path.removeprefix(root).rstrip("/"))
                 ca_certificate = ctx.connection.get("ca_certificate") or ""
+                self.is_signed = bool(credentials.headers or credentials.query or credentials.path)
         sent: dict[str, Any] = dict(headers.values())
         if request.body is not None:
             sent["Content-Length"] = str(len(request.body))
@@ -132,16 +159,7 @@ class Http:
         return Response(ctx, request.method, shown, *answer)
 
     def _base(self) -> Url | None:
-        connection = self.ctx.connection
-
-        def fill(placeholder: re.Match[str]) -> str:
-            value = str(connection.get(placeholder[1], "")).strip()
-            if not re.fullmatch(r"[\w.:-]+", value):
-                raise bad_input(f"The connection's “{placeholder[1]}” must be a plain name, without slashes or spaces.")
-            return value
-
-        template = self.ctx.connector.base_url
-        base_url = connection.get("base_url") or (template and re.sub(r"\{(\w+)\}", fill, template))
+        base_url = self.ctx.connection.get("base_url") or fill_in(self.ctx.connector.base_url, self.ctx.connection)
         return parse_url(base_url) if base_url else None
 
 

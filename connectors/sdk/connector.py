@@ -1,22 +1,36 @@
 """Declaring a connector, its connections, its actions and its triggers."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, TypeVar
 
+from connectors.sdk import any_request
 from connectors.sdk.auth import Auth
+from connectors.sdk.context import Context
 from connectors.sdk.errors import StepError, bad_input
-from connectors.sdk.fields import BaseUrl, Certificate
+from connectors.sdk.fields import Address, Certificate, Field
 from connectors.sdk.hooks import Delivery, Hook
-from connectors.sdk.inputs import CrossCheck, Inputs
+from connectors.sdk.inputs import CrossCheck, Inputs, Problem
+from connectors.sdk.oauth import ClientCredentials
 from connectors.sdk.operations import Action, Effect, Trigger, TriggerKind
 from connectors.sdk.polls import Poll, common_options, order_option
 from connectors.sdk.response import Response
+from connectors.sdk.urls import PLACEHOLDER
+from connectors.sdk.ways import OneOf
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _service_fields(base_url: BaseUrl = "", ca_certificate: Certificate = "") -> None: ...
+API_REQUEST = "api_request"
+ADDRESS_FIELD = re.compile(r"(\w+_)?(url|host|port|security|certificate)")
+OtherServer = Annotated[
+    Address,
+    Field("Base URL", "Only if it is not the usual one. The secret is sent there and nowhere else.", advanced=True),
+]
+
+
+def _service_fields(base_url: OtherServer = "", ca_certificate: Certificate = "") -> None: ...
 
 
 class Connector:
@@ -24,7 +38,12 @@ class Connector:
 
     A `base_url` makes it a service: its connections may name another address, and its rate limits are waited out.
     It may name fields of the connection, as in `https://{shop}.example.com`. `check_response` sees every response
-    before its status is judged, and raises StepError for the failures that the service reports in its own way.
+    before its status is judged, and raises StepError for the failures that the service reports in its own way:
+    `response.error(...)`, or `response.rejected(...)` if the credentials are no good.
+
+    `auth` is one way to sign in, such as BearerToken or OAuth2, or OneOf several. `help` tells the user where the
+    provider shows the credential. `headers` may be a function of the connection. A service with `auth` gets the
+    action `api_request`, which reaches any endpoint.
     """
 
     def __init__(
@@ -36,7 +55,8 @@ class Connector:
         color: str = "#64748b",
         base_url: str = "",
         auth: Auth | None = None,
-        headers: Mapping[str, str] | None = None,
+        help: str = "",
+        headers: Mapping[str, str] | Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None,
         connection: Callable[..., Any] | None = None,
         cross_check: CrossCheck | None = None,
         check_response: Callable[[Response], None] | None = None,
@@ -49,12 +69,32 @@ class Connector:
         self.base_url = base_url
         self.is_service = bool(base_url)
         self.auth = auth
+        self.help = help
+        self.connection_test: Callable[[Context], str | None] | None = None
+        self._cross_check = cross_check
         self.headers = headers or {}
         self.check_response = check_response
         self.actions: dict[str, Action] = {}
         self.triggers: dict[str, Trigger] = {}
         parts = [part for part in (connection, auth and auth.fields, base_url and _service_fields) if callable(part)]
-        self.connection = Inputs(*parts, cross_check=cross_check) if parts else None
+        self.connection = Inputs(*parts, cross_check=self._connection_problems) if parts else None
+        if base_url and (auth or connection):
+            self.action(
+                **any_request.DECLARATION,
+                name=API_REQUEST,
+                label="API request",
+                help=f"Call any endpoint of {self.label} with this connection.",
+            )(any_request.http_request)
+
+    def test(self, function: Function) -> Function:
+        """Declare how a connection is tried. It changes nothing, raises StepError, and may say what it found.
+
+        @helpdesk.test
+        def who_am_i(ctx: Context) -> str:
+            return f"Signed in as {ctx.http.get('/me').json()['name']}."
+        """
+        self.connection_test = function
+        return function
 
     def action(
         self,
@@ -65,7 +105,7 @@ class Connector:
         speaks_http: bool | None = None,
         **details: Any,
     ) -> Callable[[Function], Function]:
-        """Declare an action. `details` are `name`, `label`, `needs_connection` and `cross_check`."""
+        """Declare an action. `details` are `name`, `label`, `help`, `needs_connection` and `cross_check`."""
 
         def declare(function: Function) -> Function:
             action = Action(
@@ -75,6 +115,8 @@ class Connector:
                 **self._describe(function, sample, **details),
             )
             self.actions[action.name] = action
+            if API_REQUEST in self.actions:
+                self.actions[API_REQUEST] = self.actions.pop(API_REQUEST)  # The last resort is listed last.
             return function
 
         return declare
@@ -148,6 +190,26 @@ class Connector:
         except StepError as error:
             raise bad_input(f"The connection needs mending: {error}") from None
 
+    def headers_for(self, connection: Mapping[str, Any]) -> Mapping[str, Any]:
+        return self.headers(connection) if callable(self.headers) else self.headers
+
+    def grant_for(self, connection: Mapping[str, Any]) -> ClientCredentials | None:
+        """The OAuth grant that this connection uses, if any."""
+        auth = self.auth.ways[self.auth.chosen(connection)].auth if isinstance(self.auth, OneOf) else self.auth
+        return auth if isinstance(auth, ClientCredentials) else None
+
+    @property
+    def address_fields(self) -> list[str]:
+        """The fields of a connection that decide who gets to see its secrets."""
+        names, named = self.connection.fields if self.connection else {}, PLACEHOLDER.findall(self.base_url)
+        return [name for name in names if name in named or ADDRESS_FIELD.fullmatch(name)]
+
+    def _connection_problems(self, connection: Mapping[str, Any]) -> Iterator[Problem]:
+        if isinstance(self.auth, OneOf):
+            yield from self.auth.problems(connection)
+        if self._cross_check:
+            yield from self._cross_check(connection)
+
     def _describe(
         self,
         function: Callable[..., Any],
@@ -155,17 +217,20 @@ class Connector:
         *options: Callable[..., Any],
         name: str = "",
         label: str = "",
+        help: str = "",
         needs_connection: bool | None = None,
         cross_check: CrossCheck | None = None,
     ) -> dict[str, Any]:
         if needs_connection is None:
             needs_connection = (
-                any(field.required for field in self.connection.fields.values()) if self.connection else False
+                name == API_REQUEST
+                or isinstance(self.auth, OneOf)
+                or (any(field.required for field in self.connection.fields.values()) if self.connection else False)
             )
         return {
             "name": name or function.__name__,
             "label": label or _label(name or function.__name__),
-            "help": inspect.getdoc(function) or "",
+            "help": help or inspect.getdoc(function) or "",
             "inputs": Inputs(function, *options, cross_check=cross_check),
             "sample": sample,
             "needs_connection": needs_connection,

@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
+from connectors.sdk.accounts import Account, Token
 from connectors.sdk.addresses import AddressPolicy
+from connectors.sdk.auth import Credentials
 from connectors.sdk.client import Http
+from connectors.sdk.errors import StepError
+from connectors.sdk.oauth import ClientCredentials
 from connectors.sdk.redaction import SHORTEST_SECRET, Redactor
 
 if TYPE_CHECKING:
@@ -44,6 +48,7 @@ class Context:
         safe_to_repeat: bool,
         raw_response: bool,
         host: Host,
+        account: Account | None = None,
         save_as_file: bool = False,
         cursor: dict[str, Any] | None = None,
         baseline: bool = False,
@@ -55,6 +60,8 @@ class Context:
         self.safe_to_repeat = safe_to_repeat
         self.raw_response = raw_response
         self.host = host
+        self.account = account or Account()
+        self._hidden: tuple[str, ...] = ()
         self.save_as_file = save_as_file
         self.cursor = cursor or {}
         self.baseline = baseline
@@ -66,6 +73,38 @@ class Context:
         if self._http is None:
             self._http = Http(self)
         return self._http
+
+    @property
+    def grant(self) -> ClientCredentials | None:
+        return self.connector.grant_for(self.connection)
+
+    def credentials(self) -> Credentials:
+        if not (grant := self.grant):
+            return self.connector.auth.credentials(self.connection) if self.connector.auth else Credentials()
+        if not self.account.token.is_fresh:
+            self.renew_token()
+        return grant.credentials({**self.connection, "access_token": self.account.token.access})
+
+    def renew_token(self) -> None:
+        if grant := self.grant:
+
+            def fetch(old: Token) -> Token:
+                self.hide(old.access, old.refresh)
+                return grant.fetch(self, old)
+
+            self.hide(self.account.token.access, self.account.token.refresh)
+            self.account.renew(fetch, self.deadline)
+
+    def report(self, failure: StepError | None = None) -> None:
+        """Tell the account what the call showed about its credentials, if anything."""
+        if failure and failure.kind == "connection":
+            self.account.report(self.redact(failure.message))
+        elif not failure and (self._http is None or self._http.is_signed):
+            self.account.report("")
+
+    def hide(self, *secrets: str) -> None:
+        """Redact these too, from now on."""
+        self._hidden += tuple(filter(None, secrets))
 
     def close(self) -> None:
         """Let go of the last response now; it refers back to us, so it would wait for the garbage collector."""
@@ -81,6 +120,7 @@ class Context:
         if len(username) >= SHORTEST_KEY and all(len(secret) < SHORTEST_SECRET for secret in secrets):
             # Many services take their key as the user name, with a dummy password or none.
             secrets.append(username)
+        secrets += filter(None, (*self._hidden, self.account.token.access, self.account.token.refresh))
         return _redactor(tuple(secrets), username)(value)
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType, UnionType
@@ -48,6 +48,8 @@ class Field:
     _: dataclasses.KW_ONLY
     multiline: bool = False
     secret: bool = False
+    advanced: bool = False  # Seldom needed, so a form may fold it away.
+    options: Callable[..., Iterable[Any]] | None = None  # Fills a dropdown from the account; see Option.
     widget: str = ""
     escape: Escape = None
     escape_by: Callable[[Mapping[str, Any]], Escape] | None = None
@@ -66,6 +68,7 @@ class Input:
         self._field = field = next((note for note in reversed(self._notes) if isinstance(note, Field)), Field())
         self.label = field.label or self.name.replace("_", " ").capitalize()
         self.help, self.secret, self.escape = field.help, field.secret, field.escape
+        self.advanced, self.options = field.advanced, field.options
         self.choices: tuple[Any, ...] = get_args(self.type) if get_origin(self.type) is Literal else ()
         self.many = get_origin(self.type) is list
         self.group: Inputs | None = None
@@ -75,6 +78,12 @@ class Input:
     def fields(self) -> dict[str, "Input"]:
         """The inputs inside a group, or inside each item of a list of groups."""
         return self.group.fields if self.group else {}
+
+    @property
+    def depends_on(self) -> list[str]:
+        """The other inputs that its options are listed for."""
+        names = inspect.signature(self.options).parameters if self.options else ()
+        return [name.removesuffix("_") for name in names if name != "ctx"]
 
     @property
     def item_type(self) -> Any:
@@ -170,11 +179,15 @@ def _check_certificate(text: str) -> str:
 
 File = Annotated[dict[str, Any], pydantic.BeforeValidator(_check_file)]
 Files = Annotated[list[File], pydantic.BeforeValidator(as_list)]
-BaseUrl = Annotated[
-    str, pydantic.AfterValidator(_check_url), Field("Base URL", "The secret is sent to this server and no other.")
-]
+Address = Annotated[str, pydantic.AfterValidator(_check_url)]
+BaseUrl = Annotated[Address, Field("Base URL", "The secret is sent to this server and no other.")]
 Certificate = Annotated[
     str,
     pydantic.AfterValidator(_check_certificate),
-    Field("Private CA certificate", "In PEM form, if your own authority signed the server's.", multiline=True),
+    Field(
+        "Private CA certificate",
+        "In PEM form, if your own authority signed the server's.",
+        multiline=True,
+        advanced=True,
+    ),
 ]

@@ -83,6 +83,17 @@ class Inputs:
         return f"The inputs are {', '.join(self.fields)}." if self.fields else "None is needed."
 
 
+def parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empty) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+
+def taking(parameters: Iterable[inspect.Parameter], function: Callable[..., Any] | None = None) -> Callable[..., Any]:
+    """A function with these parameters, for inputs that are known only at run time."""
+    declared: Any = function or (lambda: None)
+    declared.__signature__ = inspect.Signature(list(parameters))
+    return declared
+
+
 def _is_blank(field: Input, value: Any) -> bool:
     if field.required and field.many and value == []:
         return True

@@ -40,6 +40,7 @@ class Operation:
 
     def _redacted(self, ctx: Context, error: Exception) -> StepError:
         failure = error if isinstance(error, StepError) else self._unexpected(error)
+        ctx.report(failure)
         return StepError(
             failure.kind, ctx.redact(failure.message), status=failure.status, retry_after=failure.retry_after
         )
@@ -67,9 +68,12 @@ class Action(Operation):
     def perform(self, ctx: Context, config: Mapping[str, Any]) -> Any:
         """Make the call. Nothing but StepError is raised, and neither it nor the output holds a secret."""
         try:
-            return ctx.redact(self._call(ctx, config))
+            output = ctx.redact(self._call(ctx, config))
+            ctx.report()
+            return output
         except Exception as error:
             failure = self._reported(ctx, config, error if isinstance(error, StepError) else self._unexpected(error))
+            ctx.report(failure)
         finally:
             ctx.close()
         # A new error, raised outside the handler, drags along no unredacted cause and no half-read response.
@@ -100,3 +104,12 @@ class Action(Operation):
             "url": last.url,
             "elapsed_ms": round(ctx.http.elapsed_seconds * 1000),
         }
+
+
+def look_up(ctx: Context, label: str, function: Callable[[Context], Any]) -> Any:
+    """Read something for a person, outside any run, with the checks and the redaction that an action gets."""
+    described: dict[str, Any] = {"name": label, "label": label, "help": "", "summary": "", "sample": None}
+    action = Action(
+        **described, inputs=Inputs(), needs_connection=False, function=function, effect=Effect.READ, speaks_http=False
+    )
+    return action.perform(ctx, {})

@@ -117,6 +117,12 @@ class Response:
             rate_limited=rate_limited,
         )
 
+    def rejected(self, message: str = "") -> StepError:
+        """This response as a sign that the credentials are no good. A 401 is taken so without being told."""
+        failure = self.error(message)
+        failure.kind = "connection"
+        return failure
+
     def _answered(self) -> str:
         return f"{self.address.origin.host} answered {self.status} {responses.get(self.status, '')}".rstrip()
 

@@ -13,6 +13,7 @@ MAX_URL_CHARACTERS = 65_536
 DEFAULT_PORTS = {"http": 80, "https": 443}
 HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 DOT_SEGMENT = re.compile(r"[^?#]*/(\.|%2e){1,2}([/?#]|$)", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 STRAY_PERCENT = re.compile(r"%(?![0-9a-f]{2})", re.IGNORECASE)
 
 
@@ -94,6 +95,18 @@ def locate(address: str, base: Url | None) -> Url:
     path = base.path if address[:1] in ("", "?") else base.path.rstrip("/") + "/"
     url = parse_url(f"{base.origin}{path}{address.lstrip('/')}")
     return url._replace(query="&".join(filter(None, (base.query, url.query))))
+
+
+def fill_in(template: str, connection: Mapping[str, Any]) -> str:
+    """An address such as `https://{shop}.example.com`, with the connection's fields in their places."""
+
+    def fill(placeholder: re.Match[str]) -> str:
+        value = str(connection.get(placeholder[1], "")).strip()
+        if not re.fullmatch(r"[\w.:-]+", value):
+            raise bad_input(f"The connection's “{placeholder[1]}” must be a plain name, without slashes or spaces.")
+        return value
+
+    return PLACEHOLDER.sub(fill, template)
 
 
 def segment(value: Any) -> str:

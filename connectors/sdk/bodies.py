@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from connectors.sdk import Context, segment
+from connectors.sdk.context import Context
 from connectors.sdk.errors import bad_input
 from connectors.sdk.fields import Escape, is_file
+from connectors.sdk.urls import segment
 from connectors.sdk.values import as_text, parse_json
 
 LONE_EXPRESSION = re.compile(r"\s*\{\{(?:(?!\}\}).)*\}\}\s*", re.DOTALL)

@@ -1,0 +1,77 @@
+"""One request to a token endpoint, through the same guard as any other."""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from connectors.sdk.accounts import Token
+from connectors.sdk.errors import StepError
+from connectors.sdk.response import EXCERPT_CHARACTERS, Response
+from connectors.sdk.urls import parse_url
+
+if TYPE_CHECKING:
+    from connectors.sdk.context import Context
+    from connectors.sdk.oauth import ClientCredentials
+
+# Not the step's own timeout: hanging up early could lose the only copy of a new refresh token.
+TOKEN_REQUEST_SECONDS = 20
+RENEW_EARLY_SECONDS = 60
+PASSING_ERRORS = ("temporarily_unavailable", "server_error", "slow_down")
+
+
+def request_token(ctx: "Context", grant: "ClientCredentials", kind: str, as_client: bool = True, **form: str) -> Token:
+    from authlib.oauth2 import ClientAuth
+    from authlib.oauth2.rfc6749.parameters import prepare_token_request
+
+    from connectors.sdk.transport import exchange
+
+    connection, asked_at = ctx.connection, time.time()
+    url, body = parse_url(grant.setting("token_url", connection)), prepare_token_request(kind, **form)
+    headers = {
+        "Content-Type": "application/x-www-form-urlencoded",
+        "Accept": "application/json",
+        "User-Agent": "Automate",
+    }
+    if as_client:
+        secret, in_header = connection["client_secret"].strip(), grant.setting("client_auth", connection) == "header"
+        method = "none" if not secret else "client_secret_basic" if in_header else "client_secret_post"
+        _, _, body = ClientAuth(connection["client_id"].strip(), secret, method).prepare("POST", "", headers, body)
+        ctx.hide(headers.get("Authorization", "").removeprefix("Basic "))
+    headers["Content-Length"] = str(len(body))
+    deadline, certificate = time.monotonic() + TOKEN_REQUEST_SECONDS, connection.get("ca_certificate") or ""
+    try:
+        # A redirect is not followed, as it would carry the secrets to a server that nobody chose.
+        answer = exchange("POST", url, headers, body.encode(), deadline, ctx.host.private_targets, certificate)
+    except StepError as error:
+        raise StepError(error.kind, f"No access token could be fetched. {error}", sent=False) from None
+    return _read(Response(ctx, "POST", url, *answer), asked_at)
+
+
+def _read(response: Response, asked_at: float) -> Token:
+    reply: dict[str, Any] = {}
+    with suppress(StepError, TypeError, ValueError):
+        reply = dict(response.json())
+    access, refresh = str(reply.get("access_token") or ""), str(reply.get("refresh_token") or "")
+    response.ctx.hide(access, refresh)
+    if response.status >= 300 or not access:
+        raise _refusal(response, reply)
+    with suppress(KeyError, TypeError, ValueError):
+        if (seconds := float(reply["expires_in"])) > 0:
+            return Token(access, refresh, asked_at + seconds - min(RENEW_EARLY_SECONDS, seconds / 4))
+    return Token(access, refresh)
+
+
+def _refusal(response: Response, reply: dict[str, Any]) -> StepError:
+    host, status = response.address.origin.host, response.status
+    said = ": ".join(str(reply[name]) for name in ("error", "error_description", "message") if reply.get(name))
+    reason = response.ctx.redact(said)[:EXCERPT_CHARACTERS].rstrip(".") or f"status {status}"
+    if status >= 500 or status in (408, 429) or reply.get("error") in PASSING_ERRORS:
+        return StepError(
+            "http",
+            f"{host} gave no access token just now ({reason}).",
+            status=status,
+            retry_after=response.retry_after,
+            rate_limited=status == 429,
+            sent=False,
+        )
+    return StepError("connection", f"{host} refused the sign-in ({reason}). Mend the connection.", sent=False)
