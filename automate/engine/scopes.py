@@ -32,15 +32,19 @@ def opening_scope(start: Start, plan: Plan, public_url: str) -> Scope:
     if "errors" in plan.names_read:
         scope["errors"] = dict.fromkeys(plan.steps)
     if "run" in plan.names_read:
-        scope["run"] = {
-            "id": start.id,
-            "url": f"{public_url}/runs/{start.id}/",
-            "started_at": iso(start.started_at),
-            "approval_url": f"{public_url}/approvals/{approval_token(start.id)}/",
-        }
+        scope["run"] = run_names(start.id, start.started_at, public_url)
     if start.context:
         scope.update(start.context.get("scope", ()))
     return scope
+
+
+def run_names(run_id: int, started_at: float, public_url: str) -> dict[str, Any]:
+    return {
+        "id": run_id,
+        "url": f"{public_url}/runs/{run_id}/",
+        "started_at": iso(started_at),
+        "approval_url": f"{public_url}/approvals/{approval_token(run_id)}/",
+    }
 
 
 def approval_token(run_id: int) -> str:

@@ -76,6 +76,17 @@ def insert_runs(runs: Sequence[NewRun], now: float, owner: UUID | None = None) -
     return ids
 
 
+def insert_keys(keys: Iterable[tuple[int, str]]) -> set[tuple[int, str]]:
+    """Remember pairs of workflow and digest. Gives those that were not known."""
+    tail = "ON CONFLICT DO NOTHING RETURNING workflow_id, digest"
+    return set(_insert("automate_seenkey", ("workflow_id", "digest"), [part for key in keys for part in key], tail))
+
+
+def insert_records(batch_id: int, payloads: Iterable[str], now: float) -> None:
+    values = [value for payload in payloads for value in (batch_id, payload, stamp(now))]
+    _insert("automate_batchrecord", ("batch_id", "payload", "arrived_at"), values)
+
+
 def renew(lease_id: UUID, now: float) -> bool:
     return _count("UPDATE automate_lease SET renewed_at = ? WHERE id = ?", (stamp(now), lease_id.hex)) == 1
 

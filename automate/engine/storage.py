@@ -40,6 +40,12 @@ class Storage:
     def delete_rows(self, table: str, match: tables.Values) -> list[tables.Values]:
         return self.run(lambda: tables.delete_rows(table, match))
 
+    def rows_after(self, table: str, row_id: int) -> list[tuple[int, tables.Values]]:
+        return self.run(lambda: tables.rows_after(table, row_id))
+
+    def last_row(self, table: str) -> tuple[int, tables.Values] | None:
+        return self.run(lambda: tables.last_row(table))
+
 
 def _in_one_transaction(jobs: list[Callable[[], Any]]) -> list[Any]:
     with writing():

@@ -40,6 +40,15 @@ def delete_rows(name: str, match: Values) -> list[Values]:
     return [row.values for row in rows]
 
 
+def rows_after(name: str, row_id: int) -> list[tuple[int, Values]]:
+    """Rows are added under their table's lock, so their ids rise in the order of their commits."""
+    return list(Row.objects.filter(table__name=name, pk__gt=row_id).values_list("id", "values")[:500])
+
+
+def last_row(name: str) -> tuple[int, Values] | None:
+    return Row.objects.filter(table__name=name).values_list("id", "values").last()
+
+
 def _locked(name: str) -> Table:
     return Table.objects.select_for_update().get_or_create(name=name)[0]
 

@@ -46,6 +46,53 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Batch",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("group", automate.models.fields.JsonText(null=True)),
+                ("group_digest", models.CharField(max_length=32)),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("size", models.PositiveIntegerField(default=0, help_text="Of its records, in bytes.")),
+                (
+                    "totals",
+                    automate.models.fields.JsonText(
+                        default=dict, help_text="The running sum, least, most and count of each numeric field."
+                    ),
+                ),
+                (
+                    "arrivals",
+                    automate.models.fields.JsonText(
+                        default=dict, help_text="How many records came in each quarter of an hour."
+                    ),
+                ),
+                ("note", models.TextField(blank=True, help_text="Why its release condition could not be read.")),
+                ("opened_at", models.DateTimeField()),
+                ("due_at", models.DateTimeField(null=True)),
+                ("released_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "reason",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("count", "Reached its count"),
+                            ("max_wait", "Waited long enough"),
+                            ("cron", "On schedule"),
+                            ("when", "Condition met"),
+                            ("manual", "By hand"),
+                            ("limit", "Size limit"),
+                            ("changed", "Settings changed"),
+                        ],
+                        help_text="Why it was, or will be, released.",
+                        max_length=10,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "batches",
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Connection",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -181,6 +228,60 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Workflow",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.SlugField(max_length=100, unique=True)),
+                ("name", models.CharField(max_length=200)),
+                ("timezone", models.CharField(default="UTC", max_length=100)),
+                ("concurrency", models.PositiveIntegerField(blank=True, null=True)),
+                ("keep_history", automate.models.fields.JsonText(blank=True, null=True)),
+                ("trigger", automate.models.fields.JsonText()),
+                ("next_number", models.PositiveIntegerField(default=1, editable=False)),
+                (
+                    "revision",
+                    models.PositiveIntegerField(
+                        default=0, editable=False, help_text="Raised by every edit of the draft."
+                    ),
+                ),
+                ("active", models.BooleanField(default=False, editable=False)),
+                (
+                    "webhook_token",
+                    models.CharField(
+                        default=automate.models.workflows.new_webhook_token, editable=False, max_length=64, unique=True
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+            ],
+            options={
+                "ordering": ["name", "slug"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("slug", models.SlugField(db_index=False, max_length=100)),
+                ("name", models.CharField(max_length=200)),
+                ("concurrency", models.PositiveIntegerField(null=True)),
+                ("digest", models.CharField(db_index=True, max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("trigger", automate.models.fields.JsonText()),
+                ("content", automate.models.fields.JsonText()),
+                (
+                    "published_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ApiToken",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -200,6 +301,23 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "API token",
+            },
+        ),
+        migrations.CreateModel(
+            name="BatchRecord",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("payload", models.TextField(help_text="As JSON.")),
+                ("arrived_at", models.DateTimeField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="records", to="automate.batch"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
             },
         ),
         migrations.CreateModel(
@@ -245,6 +363,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="run",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="automate.run",
+            ),
         ),
         migrations.AddField(
             model_name="run",
@@ -306,80 +436,90 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
-        migrations.CreateModel(
-            name="Version",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField(null=True)),
-                ("slug", models.SlugField(db_index=False, max_length=100)),
-                ("name", models.CharField(max_length=200)),
-                ("concurrency", models.PositiveIntegerField(null=True)),
-                ("digest", models.CharField(db_index=True, max_length=64)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("trigger", automate.models.fields.JsonText()),
-                ("content", automate.models.fields.JsonText()),
-                (
-                    "published_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
         migrations.AddField(
             model_name="run",
-            name="version",
+            name="workflow",
             field=models.ForeignKey(
-                db_constraint=False,
-                db_index=False,
-                on_delete=django.db.models.deletion.DO_NOTHING,
-                related_name="runs",
-                to="automate.version",
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="automate.workflow"
             ),
         ),
         migrations.CreateModel(
-            name="Workflow",
+            name="Refusal",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("slug", models.SlugField(max_length=100, unique=True)),
-                ("name", models.CharField(max_length=200)),
-                ("timezone", models.CharField(default="UTC", max_length=100)),
-                ("concurrency", models.PositiveIntegerField(blank=True, null=True)),
-                ("keep_history", automate.models.fields.JsonText(blank=True, null=True)),
-                ("trigger", automate.models.fields.JsonText()),
-                ("next_number", models.PositiveIntegerField(default=1, editable=False)),
+                ("status", models.PositiveSmallIntegerField()),
+                ("reason", models.TextField()),
+                ("at", models.DateTimeField(auto_now_add=True)),
                 (
-                    "revision",
-                    models.PositiveIntegerField(
-                        default=0, editable=False, help_text="Raised by every edit of the draft."
-                    ),
-                ),
-                ("active", models.BooleanField(default=False, editable=False)),
-                (
-                    "webhook_token",
-                    models.CharField(
-                        default=automate.models.workflows.new_webhook_token, editable=False, max_length=64, unique=True
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("updated_at", models.DateTimeField(auto_now=True)),
-                (
-                    "published",
+                    "workflow",
                     models.ForeignKey(
-                        editable=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="automate.version",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="automate.workflow"
                     ),
                 ),
             ],
             options={
-                "ordering": ["name", "slug"],
+                "ordering": ["-id"],
             },
+        ),
+        migrations.CreateModel(
+            name="HeldItem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("payload", models.TextField(help_text="As JSON.")),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="held_items", to="automate.workflow"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="BatchReport",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("recipients", models.CharField(max_length=1000)),
+                ("connection", models.CharField(help_text="The name of an email connection.", max_length=200)),
+                ("cron", models.CharField(max_length=200)),
+                ("timezone", models.CharField(default="UTC", max_length=100)),
+                ("covered_until", models.DateTimeField(help_text="Where the next report's period begins.")),
+                ("due_at", models.DateTimeField()),
+                ("error", models.TextField(blank=True)),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="batch_reports",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="workflow",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="batches", to="automate.workflow"
+            ),
+        ),
+        migrations.AddField(
+            model_name="workflow",
+            name="published",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="automate.version",
+            ),
         ),
         migrations.AddField(
             model_name="version",
@@ -392,75 +532,16 @@ class Migration(migrations.Migration):
                 to="automate.workflow",
             ),
         ),
-        migrations.CreateModel(
-            name="Step",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("key", models.SlugField(db_index=False, max_length=100)),
-                ("type", models.CharField(default="action", max_length=10)),
-                ("connector", models.CharField(blank=True, max_length=200)),
-                ("action", models.CharField(blank=True, max_length=200)),
-                ("connection", models.CharField(blank=True, max_length=200)),
-                ("depends_on", automate.models.fields.JsonText(blank=True, default=list)),
-                ("join", models.CharField(default="all", max_length=3)),
-                ("for_each", automate.models.fields.JsonText(blank=True, null=True)),
-                ("parallel", models.PositiveIntegerField(blank=True, null=True)),
-                ("config", automate.models.fields.JsonText(blank=True, default=dict)),
-                ("settings", automate.models.fields.JsonText(blank=True, default=dict)),
-                ("number", models.PositiveIntegerField()),
-                ("position", models.IntegerField()),
-                ("at", automate.models.fields.JsonText(blank=True, null=True)),
-                (
-                    "sample",
-                    automate.models.fields.JsonText(blank=True, help_text="The output of its last test.", null=True),
-                ),
-                ("sampled_at", models.DateTimeField(blank=True, editable=False, null=True)),
-                (
-                    "workflow",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="steps",
-                        to="automate.workflow",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-            },
-        ),
         migrations.AddField(
             model_name="run",
-            name="workflow",
+            name="version",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="automate.workflow"
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="runs",
+                to="automate.version",
             ),
-        ),
-        migrations.CreateModel(
-            name="Change",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("revision", models.PositiveIntegerField(help_text="The draft's revision after it.")),
-                (
-                    "token",
-                    models.CharField(
-                        blank=True, help_text="Chosen by the editor, so that a resend is harmless.", max_length=64
-                    ),
-                ),
-                ("tab", models.CharField(blank=True, max_length=64)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("touched", models.TextField(help_text="The names of what it changed, a line each.")),
-                ("patch", automate.models.fields.JsonText()),
-                (
-                    "workflow",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="changes",
-                        to="automate.workflow",
-                    ),
-                ),
-            ],
         ),
         migrations.CreateModel(
             name="LedgerEntry",
@@ -555,13 +636,165 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("run", "kind", "key"), name="one_signal_per_step")],
             },
         ),
+        migrations.CreateModel(
+            name="TriggerState",
+            fields=[
+                (
+                    "workflow",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="trigger_state",
+                        serialize=False,
+                        to="automate.workflow",
+                    ),
+                ),
+                (
+                    "epoch",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Raised by activation. A poll from before cannot commit."
+                    ),
+                ),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True, help_text="Identifies the polled source, or the timetable.", max_length=64
+                    ),
+                ),
+                ("cursor", automate.models.fields.JsonText(blank=True, default=dict)),
+                ("poll_at", models.DateTimeField(help_text="Since when a poll has been due.", null=True)),
+                ("retry_at", models.DateTimeField(help_text="A failing source is left alone until then.", null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("checked_at", models.DateTimeField(null=True)),
+                ("found", models.PositiveIntegerField(default=0, help_text="Items that the last check read.")),
+                ("new", models.PositiveIntegerField(default=0, help_text="Those of them that were new.")),
+                ("fire_at", models.DateTimeField(help_text="A schedule's next time.", null=True)),
+                ("fired_at", models.DateTimeField(help_text="The time that it last ran for.", null=True)),
+                (
+                    "listen_until",
+                    models.DateTimeField(help_text="Until then, the next delivery becomes the sample.", null=True),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("poll_at__isnull", False)), fields=["poll_at"], name="due_polls"),
+                    models.Index(
+                        condition=models.Q(("fire_at__isnull", False)), fields=["fire_at"], name="due_schedules"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Step",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.SlugField(db_index=False, max_length=100)),
+                ("type", models.CharField(default="action", max_length=10)),
+                ("connector", models.CharField(blank=True, max_length=200)),
+                ("action", models.CharField(blank=True, max_length=200)),
+                ("connection", models.CharField(blank=True, max_length=200)),
+                ("depends_on", automate.models.fields.JsonText(blank=True, default=list)),
+                ("join", models.CharField(default="all", max_length=3)),
+                ("for_each", automate.models.fields.JsonText(blank=True, null=True)),
+                ("parallel", models.PositiveIntegerField(blank=True, null=True)),
+                ("config", automate.models.fields.JsonText(blank=True, default=dict)),
+                ("settings", automate.models.fields.JsonText(blank=True, default=dict)),
+                ("number", models.PositiveIntegerField()),
+                ("position", models.IntegerField()),
+                ("at", automate.models.fields.JsonText(blank=True, null=True)),
+                (
+                    "sample",
+                    automate.models.fields.JsonText(blank=True, help_text="The output of its last test.", null=True),
+                ),
+                ("sampled_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="steps",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "constraints": [models.UniqueConstraint(fields=("workflow", "key"), name="one_step_per_key")],
+            },
+        ),
+        migrations.CreateModel(
+            name="SeenKey",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=32)),
+                (
+                    "run_id",
+                    models.BigIntegerField(
+                        help_text="The run whose result a repeated delivery is answered with.", null=True
+                    ),
+                ),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="seen_keys",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workflow", "digest"), name="one_run_per_key")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(help_text="The draft's revision after it.")),
+                (
+                    "token",
+                    models.CharField(
+                        blank=True, help_text="Chosen by the editor, so that a resend is harmless.", max_length=64
+                    ),
+                ),
+                ("tab", models.CharField(blank=True, max_length=64)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("touched", models.TextField(help_text="The names of what it changed, a line each.")),
+                ("patch", automate.models.fields.JsonText()),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["workflow", "revision"], name="changes_by_revision"),
+                    models.Index(fields=["workflow", "token"], name="changes_by_token"),
+                ],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="batch",
+            index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="due_batches"),
+        ),
+        migrations.AddConstraint(
+            model_name="batch",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("released_at", None)),
+                fields=("workflow", "group_digest"),
+                name="one_open_batch_per_group",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(fields=("workflow", "number"), name="one_version_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="step",
-            constraint=models.UniqueConstraint(fields=("workflow", "key"), name="one_step_per_key"),
         ),
         migrations.AddIndex(
             model_name="run",
@@ -578,13 +811,5 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["status", "id"], name="runs_by_status"),
-        ),
-        migrations.AddIndex(
-            model_name="change",
-            index=models.Index(fields=["workflow", "revision"], name="changes_by_revision"),
-        ),
-        migrations.AddIndex(
-            model_name="change",
-            index=models.Index(fields=["workflow", "token"], name="changes_by_token"),
         ),
     ]

@@ -21,6 +21,7 @@ from django_q.worker import worker
 from automate.engine.leases import LeaseLost
 from automate.engine.runner import Runner
 from automate.processes.children import as_child
+from automate.triggers.watcher import Watcher
 
 # The guard kills a runner that has not come round for this long: frozen, it may hold SQLite's write lock.
 FROZEN_SECONDS = 25
@@ -46,7 +47,7 @@ def hold_runner(timer: Any) -> None:
     runner = Runner(pulse=pulse)
     signal.signal(signal.SIGTERM, lambda *_: runner.stop())
     try:
-        with runner:
+        with runner, Watcher():
             runner.run()
     except LeaseLost:
         log.warning("This runner was silent for too long, and others have taken over its runs.")

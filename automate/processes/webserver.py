@@ -16,12 +16,14 @@ from daphne import http_protocol
 from twisted.internet import reactor
 
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
+from automate.web import intake
 from automate.web.asgi import application
 
 DRAIN_SECONDS = 10
 LINGER_SECONDS = 2
 
-TOO_LARGE = b'{"detail":"The body is over the limit of %d MB."}' % (MAX_BODY_BYTES // MEGABYTE)
+TOO_LARGE_REASON = f"The body is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB."
+TOO_LARGE = b'{"detail":"%s"}' % TOO_LARGE_REASON.encode()
 
 
 class BoundedRequest(http_protocol.WebRequest):
@@ -54,6 +56,8 @@ class BoundedRequest(http_protocol.WebRequest):
     def _refuse(self) -> None:
         if not self._refused:
             self._refused = True
+            if (path := self.channel._path.decode("latin-1").partition("?")[0]).startswith(intake.PREFIX):
+                intake.shared().note_refusal(intake.token_in(path), 413, TOO_LARGE_REASON)
             self.requestHeaders.removeHeader(b"expect")
             head = b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nConnection: close\r\n"
             self.channel.transport.write(head + b"Content-Length: %d\r\n\r\n" % len(TOO_LARGE) + TOO_LARGE)

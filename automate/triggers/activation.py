@@ -1,30 +1,102 @@
 """Switching workflows on and off. Pages, the API and commands all come here."""
 
+from contextlib import suppress
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
 from automate.core.definition import TriggerDefinition
-from automate.core.errors import InvalidInput
-from automate.engine import catalog
-from automate.models import User, Workflow
+from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
+from automate.engine import catalog, repair
+from automate.models import BatchRecord, Run, TriggerState, User, Workflow
 from automate.models.transactions import writing
+from automate.models.workflows import new_webhook_token
+from automate.triggers import batches, clock, live, polling, schedules, sources, state
+from automate.triggers.baselines import Baseline, take_baselines
+from automate.triggers.live import LiveTrigger
+from automate.workflows.drafts import locked
+from automate.workflows.validation import require_valid
 from automate.workflows.versions import publish
 
+RUNS_PER_CANCEL = 500
 
-def activate(workflow: Workflow, user: User | None = None) -> None:
-    """Publish the draft and start taking events. Raises InvalidWorkflow if the draft has problems."""
+
+class Unfinished(NamedTuple):
+    waiting_runs: int
+    records: int
+
+
+def activate(workflow: Workflow, user: User | None = None, catch_up: bool = True) -> None:
+    """Publish the draft and start taking events. It may call the source, so never call it inside a transaction.
+
+    Raises InvalidWorkflow if the draft has problems, or if its source cannot be read.
+    """
+    draft = Workflow.objects.get(pk=workflow.pk).draft()
+    require_valid(draft, connections=True)
+    switch_on(workflow, take_baselines([draft], catch_up).get(draft.slug), user)
+
+
+def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None = None) -> None:
+    """The half of `activate` that only writes."""
+    if baseline and baseline.error:
+        # Going live without a baseline would mean either running old items or missing new ones.
+        raise InvalidWorkflow([Problem(f"Its source cannot be read, so it was not activated. {baseline.error}", "")])
     with writing():
-        publish(workflow, user)
-        _switch(workflow, active=True)
+        old_rule = None
+        if locked(workflow).published_id:
+            with suppress(InvalidInput):  # Its connector may be gone.
+                old_rule = state.published_trigger(workflow.pk)[1].batch
+        current = state.locked_state(workflow.pk)
+        version = publish(workflow, user)
+        trigger = live.of_version(version.pk, version.digest)
+        _aim(current, trigger, baseline)
+        batches.follow_rule(workflow.pk, version.pk, old_rule, trigger.batch)
+        is_timed = trigger.kind in ("poll", "schedule") or trigger.batch
+        (clock.start if is_timed else clock.stop)(workflow)
+        _switch(workflow, current, active=True)
 
 
-def deactivate(workflow: Workflow) -> None:
-    """Stop taking events. Runs under way go on."""
+def deactivate(workflow: Workflow, cancel_waiting: bool = False, discard_batches: bool = False) -> None:
+    """Stop taking events. Unless asked otherwise, runs under way go on and batches hold."""
     with writing():
-        _switch(workflow, active=False)
+        locked(workflow)
+        current = state.locked_state(workflow.pk)
+        current.poll_at = current.fire_at = None
+        clock.stop(workflow)
+        _switch(workflow, current, active=False)
+        if discard_batches:
+            batches.discard(workflow.pk)
+    run_ids = list(_waiting_runs(workflow).values_list("id", flat=True)) if cancel_waiting else []
+    for start in range(0, len(run_ids), RUNS_PER_CANCEL):
+        repair.cancel(run_ids[start : start + RUNS_PER_CANCEL])
+
+
+def unfinished(workflow: Workflow) -> Unfinished:
+    """What deactivating would leave behind."""
+    return Unfinished(_waiting_runs(workflow).count(), BatchRecord.objects.filter(batch__workflow=workflow).count())
+
+
+def can_catch_up(workflow: Workflow) -> bool:
+    """Whether activating would go on from where an earlier poll of the same source stopped."""
+    with suppress(InvalidInput):
+        if not workflow.active and (trigger := LiveTrigger(workflow.draft())).kind == "poll":
+            identity = sources.identify(trigger, trigger.read_connection())
+            return TriggerState.objects.filter(pk=workflow.pk, source=identity).exists()
+    return False
+
+
+def rotate_address(workflow: Workflow) -> None:
+    """The old address stops working at once."""
+    with writing():
+        workflow.webhook_token = new_webhook_token()
+        workflow.save(update_fields=["webhook_token"])
 
 
 def webhook_path(workflow: Workflow) -> str | None:
     """The workflow's address, if its draft or the version that is live has a webhook trigger."""
-    live = [workflow.published.trigger] if workflow.active and workflow.published else []
-    return f"/hooks/{workflow.webhook_token}" if any(map(is_webhook, [workflow.trigger, *live])) else None
+    running = [workflow.published.trigger] if workflow.active and workflow.published else []
+    return f"/hooks/{workflow.webhook_token}" if any(map(is_webhook, [workflow.trigger, *running])) else None
 
 
 def is_webhook(trigger: dict[str, object]) -> bool:
@@ -34,6 +106,34 @@ def is_webhook(trigger: dict[str, object]) -> bool:
         return False
 
 
-def _switch(workflow: Workflow, active: bool) -> None:
+def _aim(current: TriggerState, trigger: LiveTrigger, baseline: Baseline | None) -> None:
+    now = timezone.now()
+    current.failures, current.error, current.retry_at, current.poll_at = 0, "", None, None
+    if trigger.kind == "schedule":
+        schedules.set_first_time(current, trigger, now)
+        return
+    current.fire_at = None
+    if trigger.kind != "poll":
+        current.source = ""
+        return
+    identity = sources.identify(trigger, trigger.read_connection())
+    if baseline and baseline.source.identity == identity:
+        polling.remember(current, baseline.source, baseline.keys)
+        polling.note_success(current, len(baseline.keys), 0)
+        return
+    if current.source != identity:
+        if not trigger.config["include_existing"]:
+            raise InvalidInput("The trigger was changed while its source was being read. Activate it again.")
+        current.source, current.cursor = identity, {}
+    current.poll_at = now
+
+
+def _waiting_runs(workflow: Workflow) -> QuerySet[Run]:
+    return workflow.runs.filter(status__in=("queued", "waiting"))
+
+
+def _switch(workflow: Workflow, current: TriggerState, active: bool) -> None:
+    current.epoch += 1
+    current.save()
     workflow.active = active
     workflow.save(update_fields=["active"])

@@ -1,67 +1,127 @@
 """Webhook intake. Deliveries that arrive together share one commit, and each is answered only after it."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-from urllib.parse import parse_qsl
+from collections import defaultdict
+from time import monotonic, thread_time
+from weakref import WeakKeyDictionary
 
-from automate.core import jsontext
+from django.utils import timezone
+
 from automate.core.errors import InvalidInput
-from automate.engine.sql import NewRun
-from automate.engine.starting import enqueue
-from automate.models import Workflow
+from automate.models import Refusal, SeenKey, Workflow
 from automate.models.transactions import writing
-from automate.triggers.activation import is_webhook
+from automate.triggers import arrivals, hooks, live, sampling, state
+from automate.triggers.deliveries import Incoming, Receiver
+from automate.triggers.hooks import Webhook
 
-SECRET_HEADERS = {"authorization", "proxy-authorization", "cookie"}
+KEPT_REFUSALS = 50
+MAX_REASON_CHARACTERS = 500
+QUICK_BYTES = 128 * 1024
+QUICK_SECONDS = 0.02
+SLOW_FOR_SECONDS = 300
+NO_WORKFLOW = "No active workflow has this address."
 
-
-@dataclass(slots=True)
-class Delivery:
-    token: str
-    method: str
-    headers: dict[str, str]
-    query: str
-    body: bytes
-
-
-class Answer(NamedTuple):
-    status: int
-    body: Any
+# From when on a webhook's templates are trusted to be quick. One that has none always is.
+_quick_from: WeakKeyDictionary[Webhook, float] = WeakKeyDictionary()
 
 
-def receive(deliveries: list[Delivery]) -> list[Answer]:
-    active = Workflow.objects.filter(active=True, webhook_token__in={delivery.token for delivery in deliveries})
-    hooks = {
-        token: (workflow_id, version_id)
-        for token, workflow_id, version_id, trigger in active.values_list(
-            "webhook_token", "id", "published_id", "published__trigger"
-        )
-        if is_webhook(trigger)
-    }
-    outcomes = [_prepare(delivery, hooks.get(delivery.token)) for delivery in deliveries]
-    runs = [outcome for outcome in outcomes if isinstance(outcome, NewRun)]
-    with writing():
-        ids = iter(enqueue(runs))
-    return [Answer(202, {"run": next(ids)}) if isinstance(outcome, NewRun) else outcome for outcome in outcomes]
+def receive(deliveries: list[Incoming]) -> list[Incoming]:
+    """Store those that are prepared or quick to prepare. The others come back unprepared, to be prepared aside."""
+    _address([delivery for delivery in deliveries if not delivery.workflow_id])
+    for delivery in deliveries:
+        if not delivery.is_prepared and _is_quick(delivery):
+            prepare(delivery)
+    ready = [delivery for delivery in deliveries if delivery.is_prepared and delivery.workflow_id]
+    if ready:
+        with writing():
+            _store(ready)
+    return deliveries
 
 
-def _prepare(delivery: Delivery, hook: tuple[int, int] | None) -> NewRun | Answer:
-    if not hook:
-        return Answer(404, {"detail": "No active workflow has this address."})
-    if delivery.method != "POST":
-        return Answer(405, {"detail": "This webhook takes POST."})
-    try:
-        payload = _payload(delivery)
-    except InvalidInput as error:
-        return Answer(400, {"detail": str(error)})
-    headers = {name: "[redacted]" if name in SECRET_HEADERS else value for name, value in delivery.headers.items()}
-    request = {"method": delivery.method, "headers": headers, "query": dict(parse_qsl(delivery.query))}
-    return NewRun(*hook, "webhook", jsontext.dumps(payload), jsontext.dumps({"scope": {"request": request}}))
+def prepare(delivery: Incoming) -> None:
+    if not (delivery.live and (webhook := delivery.live.webhook).has_templates):
+        delivery.prepare()
+        return
+    began = thread_time()
+    delivery.prepare()
+    if thread_time() - began > QUICK_SECONDS:
+        _quick_from[webhook] = monotonic() + SLOW_FOR_SECONDS
+    elif delivery.arrivals:
+        _quick_from.setdefault(webhook, 0)
 
 
-def _payload(delivery: Delivery) -> Any:
-    if not delivery.body:
-        return {}
-    if delivery.headers.get("content-type", "").partition(";")[0].strip().lower().endswith("json"):
-        return jsontext.parse(delivery.body)
-    return delivery.body.decode(errors="replace")
+def _is_quick(delivery: Incoming) -> bool:
+    if delivery.listening or len(delivery.body) > QUICK_BYTES or "content-encoding" in delivery.headers:
+        return False
+    webhook = delivery.live.webhook if delivery.live else None
+    return not (webhook and webhook.has_templates) or _quick_from.get(webhook, float("inf")) < monotonic()
+
+
+def _address(deliveries: list[Incoming]) -> None:
+    by_token = defaultdict(list)
+    for delivery in deliveries:
+        by_token[delivery.token].append(delivery)
+    columns = ("webhook_token", "id", "active", "trigger_state__listen_until", *live.PUBLISHED)
+    tokens = [token for token in by_token if token.isprintable()]
+    found = Workflow.objects.filter(webhook_token__in=tokens).order_by().values_list(*columns) if tokens else ()
+    for token, workflow_id, active, listen_until, version_id, digest in list(found):
+        receiver = listening = refusal = None
+        try:
+            if listen_until and listen_until > timezone.now():
+                listening = sampling.draft_receiver(workflow_id)
+            if active and (webhook := hooks.of_version(version_id, digest)):
+                receiver = Receiver(webhook, webhook.trigger.read_connection(), version_id)
+        except InvalidInput as error:
+            refusal = (503, str(error))
+        for delivery in by_token.pop(token):
+            delivery.workflow_id, delivery.live, delivery.listening = workflow_id, receiver, listening
+            if not delivery.answer and (refusal or not (receiver or listening)):
+                delivery.refuse(*refusal or (404, NO_WORKFLOW))
+    for strays in by_token.values():
+        for delivery in strays:
+            delivery.refuse(404, NO_WORKFLOW)
+
+
+def _store(deliveries: list[Incoming]) -> None:
+    for delivery in deliveries:
+        if delivery.sample:
+            sampling.hear(delivery.workflow_id, delivery.sample)
+    arrived = [arrival for delivery in deliveries for arrival in delivery.arrivals]
+    if guarded := {arrival.workflow_id for arrival in arrived if arrival.key or arrival.placing}:
+        state.lock(guarded)
+        arrived = arrivals.unseen(arrived)
+    arrivals.start(arrived)
+    for delivery in deliveries:
+        if delivery.names and delivery.live and delivery.live.webhook.awaited:
+            _link_key_to_run(delivery)
+    _note_refusals(deliveries)
+
+
+def _link_key_to_run(delivery: Incoming) -> None:
+    """A repeated delivery gets the reply of the first one's run."""
+    arrival = delivery.arrivals[0]
+    if arrival.key:
+        seen = SeenKey.objects.filter(workflow_id=delivery.workflow_id, digest=arrival.key)
+        if arrival.run_id:
+            seen.update(run_id=arrival.run_id)
+        else:
+            arrival.run_id = seen.get().run_id
+
+
+def _note_refusals(deliveries: list[Incoming]) -> None:
+    refusals = [
+        Refusal(workflow_id=delivery.workflow_id, status=answer.status, reason=_storable(answer.body["detail"]))
+        for delivery in deliveries
+        if (answer := delivery.answer) and answer.status >= 400
+    ]
+    if not refusals:
+        return
+    Refusal.objects.bulk_create(refusals)
+    for workflow_id in {refusal.workflow_id for refusal in refusals}:
+        own = Refusal.objects.filter(workflow_id=workflow_id)
+        own.filter(pk__in=list(own.values_list("id", flat=True)[KEPT_REFUSALS:])).delete()
+
+
+def _storable(reason: str) -> str:
+    if reason == NO_WORKFLOW:
+        return "The workflow was not active."
+    return reason[:MAX_REASON_CHARACTERS].replace("\0", "")

@@ -2,41 +2,143 @@
 
 import asyncio
 import logging
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
+from time import monotonic
 from typing import Any
+from weakref import WeakValueDictionary
+
+from django.db import DatabaseError, InterfaceError
 
 from automate.core import jsontext
+from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
 from automate.engine.batching import Batcher
-from automate.triggers import webhooks
-from automate.triggers.webhooks import Answer, Delivery
+from automate.triggers import replies, webhooks
+from automate.triggers.deliveries import TRY_AGAIN, Answer, Incoming
 
 PREFIX = "/hooks/"
+# What the requests under way may hold, for one address and for all. Each counts as its body and a little more.
+SENDER_BYTES = 64 * MEGABYTE
+TOTAL_BYTES = 192 * MEGABYTE
+REQUEST_BYTES = 32 * 1024
+OVERLOADED = "Too many deliveries are waiting to be stored. Send this one again."
+NOTE_EVERY_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
 
-@cache
-def _batcher() -> Batcher[Delivery, Answer]:
-    return Batcher(webhooks.receive)
+class Intake:
+    def __init__(self) -> None:
+        self._commits = Batcher(webhooks.receive)
+        self._results = Batcher(replies.look_for)
+        self._threads = ThreadPoolExecutor(8)
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._held: Counter[str] = Counter()
+        self._held_in_all = 0
+        self._next_note = 0.0
+
+    async def answer(self, delivery: Incoming, receive: Any) -> Answer | None:
+        token, length = delivery.token, delivery.headers.get("content-length", "")
+        size = int(length) if length.isdecimal() else MAX_BODY_BYTES * ("transfer-encoding" in delivery.headers)
+        if self._held[token] >= SENDER_BYTES or self._held_in_all >= TOTAL_BYTES:
+            self.note_refusal(token, 503, OVERLOADED)
+            return Answer(503, {"detail": OVERLOADED}, TRY_AGAIN)
+        self._hold(token, size + REQUEST_BYTES)
+        try:
+            if (body := await _read_body(receive)) is None:
+                return None
+            # A chunked body's size is only known now.
+            self._hold(token, len(body) - size)
+            delivery.body, size = body, len(body)
+            return await self._store(delivery)
+        finally:
+            self._hold(token, -size - REQUEST_BYTES)
+
+    def note_refusal(self, token: str, status: int, reason: str) -> None:
+        """Show on the workflow's page a refusal that was made without the database; not each one of a storm."""
+        if status != 503 or monotonic() >= self._next_note:
+            self._next_note = monotonic() + NOTE_EVERY_SECONDS
+            delivery = Incoming(token, "", {}, "", b"")
+            delivery.refuse(status, reason)
+            self._commits.submit(delivery)
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self._commits.close()
+        self._results.close()
+
+    def _hold(self, token: str, size: int) -> None:
+        self._held_in_all += size
+        self._held[token] += size
+        if not self._held[token]:
+            del self._held[token]
+
+    async def _store(self, delivery: Incoming) -> Answer:
+        try:
+            await asyncio.wrap_future(self._commits.submit(delivery))
+            if not delivery.is_prepared:
+                await self._aside(delivery, webhooks.prepare, delivery)
+                await asyncio.wrap_future(self._commits.submit(delivery))
+        except Exception as error:
+            log.error("Cannot store a webhook delivery: %r", error)
+            return Answer(503, {"detail": "The event could not be stored. Send it again."}, TRY_AGAIN)
+        if delivery.answer:
+            return delivery.answer
+        run_ids = [arrival.run_id for arrival in delivery.arrivals if arrival.run_id]
+        run_id = run_ids[0] if run_ids else None
+        if delivery.names:
+            return await self._reply(delivery, run_id)
+        return Answer(202, {"run": run_id, "runs": run_ids} if len(run_ids) > 1 else {"run": run_id})
+
+    async def _aside(self, delivery: Incoming, work: Any, *arguments: Any) -> Any:
+        """Slow work goes to other threads, of which one sender has at most one."""
+        async with self._turns.setdefault(delivery.token, asyncio.Lock()):
+            return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+
+    async def _reply(self, delivery: Incoming, run_id: int | None) -> Answer:
+        assert delivery.live
+        webhook = delivery.live.webhook
+        results = None if run_id and webhook.reply_reads_run else replies.Results({}, [])
+        began = monotonic()
+        while results is None:
+            if (waited := monotonic() - began) > replies.MAX_WAIT_SECONDS:
+                return replies.without_reply(run_id, f"its steps did not end within {replies.MAX_WAIT_SECONDS} s")
+            await asyncio.sleep(min(0.005 + waited / 5, 0.1))
+            with suppress(DatabaseError, InterfaceError):
+                results = await asyncio.wrap_future(self._results.submit(replies.Awaited(run_id or 0, webhook.awaited)))
+        return await self._aside(delivery, replies.compose, webhook, delivery.names, run_id, results)
+
+
+shared = cache(Intake)
+
+
+def token_in(path: str) -> str:
+    return path.removeprefix(PREFIX).rstrip("/")
 
 
 async def take_delivery(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    query = scope["query_string"].decode(errors="replace")
+    delivery = Incoming(token_in(scope["path"]), scope["method"], headers, query, b"")
+    if not (answer := await shared().answer(delivery, receive)):
+        return
+    if isinstance(answer.body, str):
+        body = answer.body.encode(errors="replace")
+        labels = [(b"content-type", b"text/plain; charset=utf-8"), (b"x-content-type-options", b"nosniff")]
+    else:
+        body, labels = jsontext.dumps(answer.body).encode(), [(b"content-type", b"application/json")]
+    labels += [(b"content-length", b"%d" % len(body)), *answer.headers]
+    await send({"type": "http.response.start", "status": answer.status, "headers": labels})
+    await send({"type": "http.response.body", "body": body})
+
+
+async def _read_body(receive: Any) -> bytes | None:
+    """None if the sender hung up first."""
     chunks = []
     while (message := await receive())["type"] == "http.request":
         chunks.append(message["body"])
         if not message.get("more_body"):
-            break
-    else:
-        return
-    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    token = scope["path"].removeprefix(PREFIX).rstrip("/")
-    delivery = Delivery(token, scope["method"], headers, scope["query_string"].decode(), b"".join(chunks))
-    try:
-        answer = await asyncio.wrap_future(_batcher().submit(delivery))
-    except Exception as error:
-        log.error("Cannot store a webhook delivery: %r", error)
-        answer = Answer(503, {"detail": "The event could not be stored. Send it again."})
-    body = jsontext.dumps(answer.body).encode()
-    reply_headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": answer.status, "headers": reply_headers})
-    await send({"type": "http.response.body", "body": body})
+            return b"".join(chunks)
+    return None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from automate.core import jsontext
+from automate.core.batching import sample_batch
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.engine import catalog
@@ -21,6 +22,11 @@ SAMPLE_REQUEST = {"method": "POST", "headers": {}, "query": {}}
 
 def sample_payload(definition: Definition) -> Any:
     """What a run started by hand gets when it is given no payload."""
+    event = sample_event(definition)
+    return event if definition.trigger.batch is None else sample_batch(event)
+
+
+def sample_event(definition: Definition) -> Any:
     if definition.trigger.sample is not None:
         return definition.trigger.sample
     try:

@@ -8,6 +8,7 @@ from automate.core.definition import Definition, StepDefinition, TriggerDefiniti
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.core.expressions import has_expression
 from automate.core.graph import Graph
+from automate.core.trigger_faults import trigger_faults
 from automate.engine import catalog
 from automate.models import Connection
 
@@ -15,7 +16,7 @@ from automate.models import Connection
 def find_problems(definition: Definition) -> list[Problem]:
     """What stops it from being run or simulated. Connections are checked apart."""
     graph = Graph(definition.steps)
-    problems = [*_trigger_problems(definition.trigger), *faults.graph_problems(graph)]
+    problems = [*_trigger_problems(definition), *faults.graph_problems(graph)]
     for step in graph.steps.values():
         problems += _step_problems(step, definition.timezone)
     return problems
@@ -35,13 +36,15 @@ def require_valid(definition: Definition, connections: bool = False) -> None:
         raise InvalidWorkflow(problems)
 
 
-def _trigger_problems(trigger: TriggerDefinition) -> Iterator[Problem]:
+def _trigger_problems(definition: Definition) -> Iterator[Problem]:
+    trigger = definition.trigger
     try:
         declared = catalog.find_trigger(trigger)
     except InvalidInput as error:
         yield Problem(str(error), "")
         return
-    for field, message in declared.inputs.problems(trigger.config, is_dynamic):
+    found = [*declared.inputs.problems(trigger.config, is_dynamic), *trigger_faults(definition, declared.kind)]
+    for field, message in found:
         yield Problem(message, "", field)
 
 

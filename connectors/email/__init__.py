@@ -1,7 +1,8 @@
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from connectors.email.recipients import escape
-from connectors.sdk import Certificate, Connector, Context, Effect, Field, Files
+from connectors.sdk import Certificate, Connector, Context, Effect, Field, Files, Keyed
 
 
 def mail_server(
@@ -11,12 +12,15 @@ def mail_server(
     port: Annotated[int | None, Field("Port", "587 for starttls, 465 for tls, else 25.", min=1, max=65535)] = None,
     username: Annotated[str, Field("User name")] = "",
     password: Annotated[str, Field("Password", secret=True)] = "",
+    imap_host: Annotated[str, Field("IMAP server", "For New email, if it is not the SMTP server.")] = "",
+    imap_security: Annotated[Literal["tls", "starttls", "none"], Field("IMAP security")] = "tls",
+    imap_port: Annotated[int | None, Field("IMAP port", "993 for tls, else 143.", min=1, max=65535)] = None,
     ca_certificate: Certificate = "",
 ) -> None: ...
 
 
 email = Connector(
-    "email", description="Send mail through your own SMTP server.", color="#7c3aed", connection=mail_server
+    "email", description="Send and receive mail through your own servers.", color="#7c3aed", connection=mail_server
 )
 
 SAMPLE = {"message_id": "<5d41402abc4b2a76@example.com>", "accepted": ["customer@example.com"], "refused": {}}
@@ -42,3 +46,26 @@ def send_email(
     refused = deliver(ctx, letter)
     accepted = [address for address in letter.recipients if address not in refused]
     return {"message_id": letter.message_id, "accepted": accepted, "refused": refused}
+
+
+MESSAGE = {
+    "message_id": "<7c1f0a52@example.com>",
+    "from": "supplier@example.com",
+    "from_name": "Accounts",
+    "to": ["invoices@example.com"],
+    "cc": [],
+    "subject": "Invoice 1042",
+    "date": "2026-03-02T09:00:00+00:00",
+    "text": "The invoice for March is attached.",
+    "html": "",
+    "attachments": [{"file": "sample", "name": "1042.pdf", "size": 48213, "content_type": "application/pdf"}],
+    "too_large": [],
+}
+
+
+@email.poll(sample=MESSAGE, source=("folder", "username"))
+def new_email(ctx: Context, folder: Annotated[str, Field("Folder")] = "INBOX") -> Iterator[list[Keyed]]:
+    """Start a run for each email that arrives in a folder, with its attachments."""
+    from connectors.email.imap import new_mail
+
+    return new_mail(ctx, folder.strip() or "INBOX")

@@ -1,6 +1,10 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated
+
 from connectors.http.connection import WAYS, secret_has_a_way, server
-from connectors.sdk import Connector
-from connectors.sdk.any_request import DECLARATION, http_request
+from connectors.sdk import Connector, Context, Field, Keyed, Paging
+from connectors.sdk.any_request import DECLARATION, Pairs, http_request
 
 http = Connector(
     "http",
@@ -15,3 +19,22 @@ http = Connector(
 
 
 http.action(**DECLARATION, label="HTTP request", needs_connection=False)(http_request)
+
+
+@http.poll(
+    sample={"id": 1}, newest_first=None, source=("url", "query", "items", "key", "paginate"), needs_connection=False
+)
+def new_item(
+    ctx: Context,
+    url: Annotated[str, Field("URL", "A full address, or a path below the connection's base URL.")],
+    items: Annotated[str, Field("Items", "Path to the list, such as data.orders. Empty if it is the body.")] = "",
+    key: Annotated[str, Field("Key", "Path to what tells an item from the others.")] = "id",
+    query: Annotated[Pairs, Field("Query")] = None,
+    headers: Annotated[Pairs, Field("Headers")] = None,
+    paginate: Annotated[Paging | None, Field("Paging", "A Link header is followed even without this.")] = None,
+) -> Iterator[list[Keyed]]:
+    """Start a run for each new item in a JSON list."""
+    paging = paginate or Paging()
+    headers = {"Accept": "application/json", **(headers or {})}
+    for page in ctx.http.pages(url, replace(paging, items=items or paging.items), params=query, headers=headers):
+        yield [Keyed.at(key or "id", item) for item in page]

@@ -145,6 +145,7 @@ class Connector:
         `source` names the inputs and connection fields whose change means another source (by default, every input).
         `ctx.cursor` is a dict for an ETag or a position. Set it before yielding: it is kept only if the poll succeeds.
         `ctx.baseline` is true when the items will only be remembered, so a source with a cursor need not list them.
+        `ctx.sampling` is true when only the first item is wanted, as a sample, and a recent one would be best.
         """
         options = (common_options, order_option) if newest_first is None else (common_options,)
 

@@ -24,6 +24,8 @@ class Tables(Protocol):
     def upsert_row(self, table: str, match: Row, values: Row) -> tuple[Row, bool]: ...
     def find_rows(self, table: str, match: Row) -> list[Row]: ...
     def delete_rows(self, table: str, match: Row) -> list[Row]: ...
+    def rows_after(self, table: str, row_id: int) -> list[tuple[int, Row]]: ...
+    def last_row(self, table: str) -> tuple[int, Row] | None: ...
 
 
 class Host(Protocol):
@@ -52,6 +54,7 @@ class Context:
         save_as_file: bool = False,
         cursor: dict[str, Any] | None = None,
         baseline: bool = False,
+        sampling: bool = False,
     ) -> None:
         self.connector = connector
         self.connection: Mapping[str, Any] = connection or {}
@@ -65,6 +68,7 @@ class Context:
         self.save_as_file = save_as_file
         self.cursor = cursor or {}
         self.baseline = baseline
+        self.sampling = sampling
         self.saved_file: dict[str, Any] | None = None
         self._http: Http | None = None
 
@@ -112,16 +116,20 @@ class Context:
 
     def redact(self, value: Any) -> Any:
         """The value with the connection's secrets hidden."""
-        if not self.connection or not self.connector.connection:
+        if not self.connection:
             return value
-        fields = self.connector.connection.fields.values()
-        secrets = [str(secret) for field in fields if field.secret and (secret := self.connection.get(field.name))]
-        username = str(self.connection.get("username") or "")
-        if len(username) >= SHORTEST_KEY and all(len(secret) < SHORTEST_SECRET for secret in secrets):
-            # Many services take their key as the user name, with a dummy password or none.
-            secrets.append(username)
-        secrets += filter(None, (*self._hidden, self.account.token.access, self.account.token.refresh))
-        return _redactor(tuple(secrets), username)(value)
+        more = (*self._hidden, self.account.token.access, self.account.token.refresh)
+        return redactor_for(self.connector, self.connection, *more)(value)
+
+
+def redactor_for(connector: "Connector", connection: Mapping[str, Any], *more: str) -> Redactor:
+    fields = connector.connection.fields.values() if connector.connection else ()
+    secrets = [str(secret) for field in fields if field.secret and (secret := connection.get(field.name))]
+    username = str(connection.get("username") or "")
+    if len(username) >= SHORTEST_KEY and all(len(secret) < SHORTEST_SECRET for secret in secrets):
+        # Many services take their key as the user name, with a dummy password or none.
+        secrets.append(username)
+    return _redactor((*secrets, *filter(None, more)), username)
 
 
 _redactor = lru_cache(maxsize=256)(Redactor)

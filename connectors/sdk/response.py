@@ -65,7 +65,7 @@ class Response:
         """The body as a step's output: JSON parsed, text as it is, None if empty, and anything else as a file."""
         if not self.content:
             return None
-        media_type, _ = _content_type(self.headers.get("content-type", ""))
+        media_type, _ = read_content_type(self.headers.get("content-type", ""))
         try:
             text = self._decode("strict") if TEXT_TYPE.fullmatch(media_type) else None
         except UnicodeError:
@@ -127,7 +127,7 @@ class Response:
         return f"{self.address.origin.host} answered {self.status} {responses.get(self.status, '')}".rstrip()
 
     def _decode(self, errors: str) -> str:
-        _, charset = _content_type(self.headers.get("content-type", ""))
+        _, charset = read_content_type(self.headers.get("content-type", ""))
         return self.content.decode(charset, errors).removeprefix("\ufeff")
 
     def _parse(self, text: str) -> Any:
@@ -142,12 +142,12 @@ class Response:
         message["Content-Disposition"] = self.header_text("content-disposition")
         name = message.get_filename() or unquote(self.address.path)
         name = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1])).strip(". ")[-200:] or "download"
-        media_type, _ = _content_type(self.headers.get("content-type", ""))
+        media_type, _ = read_content_type(self.headers.get("content-type", ""))
         return name if "." in name else name + (mimetypes.guess_extension(media_type) or "")
 
 
 @lru_cache(maxsize=64)
-def _content_type(header: str) -> tuple[str, str]:
+def read_content_type(header: str) -> tuple[str, str]:
     message = Message()
     message["Content-Type"] = header
     try:

@@ -1,6 +1,7 @@
+from collections.abc import Iterator
 from typing import Annotated, Any
 
-from connectors.sdk import Connector, Context, Effect, Field
+from connectors.sdk import Connector, Context, Effect, Field, Keyed
 from connectors.sdk.errors import bad_input
 
 tables = Connector("tables", description="Keep rows of data between runs, inside Automate.", color="#059669")
@@ -39,6 +40,19 @@ def delete_rows(ctx: Context, table: Table, match: Match) -> Row:
     """Delete the rows that match."""
     rows = ctx.host.tables.delete_rows(table, _definite(match))
     return {"rows": rows, "count": len(rows)}
+
+
+@tables.poll(sample=ROW)
+def new_row(ctx: Context, table: Table) -> Iterator[list[Keyed]]:
+    """Start a run for each row that is added to a table."""
+    if ctx.baseline or ctx.sampling:
+        last = ctx.host.tables.last_row(table)
+        ctx.cursor = {"after": last[0] if last else 0}
+        yield [Keyed(*last)] if last else []
+        return
+    while rows := ctx.host.tables.rows_after(table, ctx.cursor.get("after", 0)):
+        ctx.cursor = {"after": rows[-1][0]}
+        yield [Keyed(*row) for row in rows]
 
 
 def _definite(match: Row) -> Row:

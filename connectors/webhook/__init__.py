@@ -1,8 +1,74 @@
-from connectors.sdk import Connector
+import hmac
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-webhook = Connector("webhook", description="Start a workflow when another system calls its address.", color="#db2777")
+from pydantic import BeforeValidator
+
+from connectors.sdk import Accepted, Connector, Delivery, Field, Refused
+from connectors.sdk.hooks import require_signature, signature_header
+from connectors.sdk.values import as_text
 
 
-@webhook.trigger("webhook", sample={}, label="Webhook received", needs_connection=False)
-def received() -> None:
+def sender_check(
+    secret: Annotated[str, Field("Secret", "The same as the sender has.", secret=True)],
+    auth: Annotated[
+        Literal["hmac", "header", "query"],
+        Field("Check", "hmac: the sender signs the body. header or query: it sends the secret itself."),
+    ] = "hmac",
+    name: Annotated[str, Field("Name", "Of the header or query parameter that carries it.")] = "X-Signature",
+    algorithm: Annotated[Literal["sha256", "sha1", "sha512"], Field("Algorithm", "For hmac.")] = "sha256",
+) -> None: ...
+
+
+webhook = Connector(
+    "webhook",
+    description="Start a workflow when another system calls its address.",
+    color="#db2777",
+    connection=sender_check,
+)
+
+
+def from_the_sender(delivery: Delivery) -> None:
+    if not (check := delivery.connection):
+        return
+    name, secret = check["name"].strip(), check["secret"].strip()
+    given = as_text(delivery.query.get(name, "")) if check["auth"] == "query" else signature_header(delivery, name)
+    if check["auth"] == "hmac":
+        # Many senders put a label first, as in sha256=.
+        require_signature(secret, delivery.body, given, given.partition("=")[2], algorithm=check["algorithm"])
+    elif not (secret and hmac.compare_digest(given.removeprefix("Bearer ").encode(), secret.encode())):
+        raise Refused(f"{name} does not hold the connection's secret.")
+
+
+def _known_methods(methods: list[Any]) -> list[str]:
+    names = " ".join(map(as_text, methods)).replace(",", " ").upper().split()
+    if not set(names) <= {"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"}:
+        raise ValueError("must be among GET, POST, PUT, PATCH, DELETE and HEAD")
+    return names
+
+
+@dataclass
+class Handshake:
+    when: Annotated[Any, Field("When", "Rules that tell a handshake from an event.", widget="rules")]
+    reply: Annotated[Any, Field("Reply", "What the sender expects back.", widget="text")]
+
+
+Methods = Annotated[list[str], BeforeValidator(_known_methods), Field("Methods", "Such as POST, GET.", widget="text")]
+DedupeKey = Annotated[str, Field("Duplicate key", "Such as {{ trigger.id }}. A key seen before starts nothing.")]
+Split = Annotated[str, Field("Split", "A list, such as {{ trigger.orders }}. Each item gets its own run.")]
+Answer = Annotated[Any, Field("Reply", "Sent back to the caller, once the steps that it reads have ended.")]
+
+
+@webhook.webhook(verify=from_the_sender, sample={}, label="Webhook received", needs_connection=False)
+def received(
+    delivery: Delivery,
+    /,
+    methods: Methods = ["POST"],  # noqa: B006
+    dedupe_key: DedupeKey = "",
+    split: Split = "",
+    reply: Answer = None,
+    handshake: Annotated[Handshake | None, Field("Handshake", "Answer a sender's check without a run.")] = None,
+) -> Accepted:
     """Start a run for each request to the workflow's own secret address."""
+    # The inputs are expressions, which the engine evaluates.
+    return Accepted(delivery.payload)

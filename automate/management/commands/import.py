@@ -2,9 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from automate.core.errors import InvalidInput
+from automate.core.reading import read_definition
 from automate.management.base import AutomateCommand, about, read_input
 from automate.models.transactions import writing
 from automate.triggers import activation
+from automate.triggers.baselines import take_baselines
 from automate.workflows import drafts, files
 from automate.workflows.validation import find_problems, require_valid
 
@@ -15,16 +17,21 @@ class Command(AutomateCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("names", nargs="+", metavar="FILE")
         parser.add_argument("--activate", action="store_true", help="also publish and activate them")
+        parser.add_argument(
+            "--no-catch-up", dest="catch_up", action="store_false", help="skip items that arrived while inactive"
+        )
 
-    def handle(self, *, names: list[str], activate: bool, **_: Any) -> None:
+    def handle(self, *, names: list[str], activate: bool, catch_up: bool, **_: Any) -> None:
         contents = self._read_all(names, activate)
+        # Sources are read first, so that no call is made inside the one transaction that stores everything.
+        baselines = take_baselines([read_definition(data) for data in contents.values()], catch_up) if activate else {}
         workflows = []
         with writing():
             for name, data in contents.items():
                 with about(name):
                     workflows.append(drafts.import_data(data))
                     if activate:
-                        activation.activate(workflows[-1])
+                        activation.switch_on(workflows[-1], baselines.get(workflows[-1].slug))
         for workflow in workflows:
             path = activation.webhook_path(workflow)
             self.print_json({"slug": workflow.slug, "active": workflow.active, "webhook_path": path})

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Body, Query, Router
+from ninja import Body, Query, Router, Schema
 
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
@@ -17,6 +17,18 @@ router = Router(tags=["workflows"])
 
 # Sent beside the file's keys, and ignored when they come back.
 READ_ONLY = ("active", "webhook_path", "published_version", "stages", "problems")
+
+
+class Activation(Schema):
+    catch_up: bool = True
+
+
+class Deactivation(Schema):
+    cancel_waiting: bool = False
+    discard_batches: bool = False
+
+
+CATCH_UP, KEEP_ALL = Activation(), Deactivation()
 
 
 @router.get("/workflows")
@@ -45,16 +57,18 @@ def put_step(request: HttpRequest, slug: str, key: str, step: Body[dict[str, Any
 
 
 @router.post("/workflows/{slug}/activate")
-def activate_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
-    """Publish the draft and start taking events."""
-    activation.activate(workflow := find(slug), user_of(request))
+def activate_workflow(
+    request: HttpRequest, slug: str, options: Activation = CATCH_UP, catch_up: bool = True
+) -> dict[str, Any]:
+    """Publish the draft and start taking events. With `catch_up` false, items that came meanwhile start nothing."""
+    activation.activate(workflow := find(slug), user_of(request), catch_up and options.catch_up)
     return _summarise(workflow)
 
 
 @router.post("/workflows/{slug}/deactivate")
-def deactivate_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
-    """Stop taking events. Runs under way go on."""
-    activation.deactivate(workflow := find(slug))
+def deactivate_workflow(request: HttpRequest, slug: str, options: Deactivation = KEEP_ALL) -> dict[str, Any]:
+    """Stop taking events. Unless asked otherwise, runs under way go on and batches hold."""
+    activation.deactivate(workflow := find(slug), options.cancel_waiting, options.discard_batches)
     return _summarise(workflow)
 
 

@@ -1,0 +1,96 @@
+"""The faults in a trigger's expressions, rules, timetable and batch."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
+
+from automate.core import discarding
+from automate.core.batching import batch_readers, compile_condition, compile_expression, is_given
+from automate.core.definition import Definition
+from automate.core.errors import InvalidInput
+from automate.core.expressions import compile_value, references
+from automate.core.graph import Graph
+from automate.core.numbering import number_in
+from automate.core.spelling import did_you_mean
+from automate.core.timetables import read_timetable
+
+Fault = tuple[str, str]
+ON_ARRIVAL = ("trigger", "request")
+
+
+def trigger_faults(definition: Definition, kind: str) -> Iterator[Fault]:
+    trigger, config = definition.trigger, definition.trigger.config
+    if trigger.connector == "webhook":
+        yield from _webhook_faults(definition)
+    else:
+        yield from _read_each(config, dict.fromkeys(config, _fixed), ())
+    if kind == "schedule":
+        field = "cron" if config.get("cron") else "every"
+        yield from _read_each(config, {field: lambda _: read_timetable(config, definition.timezone)}, ())
+    if trigger.batch is None:
+        return
+    if kind not in ("poll", "webhook"):
+        yield "batch", "Only a polling or webhook trigger can collect a batch."
+    readers = batch_readers(definition.timezone)
+    for name in trigger.batch.keys() - readers.keys():
+        yield "batch", f"Unknown key '{name}'.{did_you_mean(name, readers)}"
+    yield from _read_each(trigger.batch, readers, ON_ARRIVAL if kind == "webhook" else ("trigger",), "batch.")
+
+
+def awaited_steps(reply: Any, definition: Definition) -> set[str]:
+    """The keys of the steps that a webhook's reply reads."""
+    keys = {step.key for step in definition.steps}
+    awaited = set()
+    for path in references(reply):
+        root, name = str(path[0]), str(path[1]) if len(path) > 1 else None
+        if root in ("steps", "errors"):
+            found = keys & {name} if name else keys
+        elif root == "files":
+            found = {step.key for step in definition.steps if name and step.settings.save_to_file == name}
+        elif number := number_in(root):
+            found = {step.key for step in definition.steps if step.number == number}
+        elif root in (*ON_ARRIVAL, "run"):
+            continue
+        else:
+            raise InvalidInput(f"Unknown name '{root}'. Did you mean trigger.{root} or steps.{root}?")
+        if not found:
+            raise InvalidInput(f"{'.'.join(map(str, path[:2]))} reads a step that does not exist.")
+        awaited |= found
+    return awaited
+
+
+def _webhook_faults(definition: Definition) -> Iterator[Fault]:
+    config = definition.trigger.config
+    yield from _read_each(config, {"split": compile_expression}, ON_ARRIVAL)
+    names = (*ON_ARRIVAL, "item") if config.get("split") else ON_ARRIVAL
+    yield from _read_each(config, {"dedupe_key": compile_expression}, names)
+    yield from _read_each(config, {"methods": _fixed}, ())
+    if isinstance(handshake := config.get("handshake"), dict):
+        yield from _read_each(handshake, {"when": compile_condition, "reply": compile_value}, ON_ARRIVAL, "handshake.")
+    try:
+        compile_value(config.get("reply"))
+        awaited = awaited_steps(config.get("reply"), definition)
+    except InvalidInput as error:
+        yield "reply", str(error)
+        return
+    if awaited and (config.get("split") or definition.trigger.batch is not None):
+        yield "reply", "A reply can only read steps when each delivery starts one run: not with split or batch."
+    for key in sorted(awaited & set(discarding.shown_configs(Graph(definition.steps)))):
+        yield "reply", f"The output of '{key}' is discarded, so a reply cannot read it."
+
+
+def _fixed(value: Any) -> None:
+    if references(value):
+        raise InvalidInput("This is read before there is any data, so it takes no expression.")
+
+
+def _read_each(
+    values: Mapping[str, Any], readers: Mapping[str, Callable[[Any], Any]], names: Collection[str], prefix: str = ""
+) -> Iterator[Fault]:
+    for field, read in readers.items():
+        try:
+            if is_given(value := values.get(field)):
+                read(value)
+                if strangers := [path[0] for path in references(value) if path[0] not in names]:
+                    raise InvalidInput(f"Unknown name '{strangers[0]}'. Here there is only {' and '.join(names)}.")
+        except InvalidInput as error:
+            yield prefix + field, str(error)

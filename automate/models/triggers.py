@@ -1,0 +1,75 @@
+"""What triggers remember. None of it belongs to a run, so cleaning up history leaves it alone."""
+
+from django.db import models
+from django.db.models import Q
+
+from automate.models.fields import JsonText
+from automate.models.workflows import Workflow
+
+
+class TriggerState(models.Model):
+    """Also the lock under which a workflow's keys, held items and batches change."""
+
+    workflow = models.OneToOneField(Workflow, models.CASCADE, primary_key=True, related_name="trigger_state")
+    epoch = models.PositiveIntegerField(default=0, help_text="Raised by activation. A poll from before cannot commit.")
+    source = models.CharField(max_length=64, blank=True, help_text="Identifies the polled source, or the timetable.")
+    cursor = JsonText(default=dict, blank=True)
+    poll_at = models.DateTimeField(null=True, help_text="Since when a poll has been due.")
+    retry_at = models.DateTimeField(null=True, help_text="A failing source is left alone until then.")
+    failures = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    checked_at = models.DateTimeField(null=True)
+    found = models.PositiveIntegerField(default=0, help_text="Items that the last check read.")
+    new = models.PositiveIntegerField(default=0, help_text="Those of them that were new.")
+    fire_at = models.DateTimeField(null=True, help_text="A schedule's next time.")
+    fired_at = models.DateTimeField(null=True, help_text="The time that it last ran for.")
+    listen_until = models.DateTimeField(null=True, help_text="Until then, the next delivery becomes the sample.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["poll_at"], condition=Q(poll_at__isnull=False), name="due_polls"),
+            models.Index(fields=["fire_at"], condition=Q(fire_at__isnull=False), name="due_schedules"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Trigger of {self.workflow}"
+
+
+class SeenKey(models.Model):
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="seen_keys", db_index=False)
+    digest = models.CharField(max_length=32)
+    run_id = models.BigIntegerField(null=True, help_text="The run whose result a repeated delivery is answered with.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workflow", "digest"], name="one_run_per_key")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class HeldItem(models.Model):
+    """One of a flood of polled items, which waits for a person."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="held_items")
+    payload = models.TextField(help_text="As JSON.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Held item {self.pk}"
+
+
+class Refusal(models.Model):
+    """A delivery that was turned away. Nothing of its body is kept."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="refusals")
+    status = models.PositiveSmallIntegerField()
+    reason = models.TextField()
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.status}: {self.reason}"

@@ -1,0 +1,47 @@
+"""The django-q2 schedule that each timed workflow has, and its task, which is short and safe to repeat."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_q.models import Schedule
+
+from automate.models import TriggerState, Workflow
+from automate.models.transactions import writing
+from automate.triggers import batches, schedules, state
+
+TICK = f"{__name__}.tick"
+
+
+def schedule_of(workflow_id: int) -> QuerySet[Schedule]:
+    return Schedule.objects.filter(func=TICK, args=str(workflow_id))
+
+
+def start(workflow: Workflow) -> None:
+    settings = {"name": f"Trigger of {workflow.slug}"[:100], "schedule_type": Schedule.MINUTES, "minutes": 1}
+    # One that is running keeps its beat, or frequent publishing would put off every check.
+    if not schedule_of(workflow.pk).exclude(repeats=0).update(**settings):
+        settings |= {"repeats": -1, "next_run": timezone.now() + timedelta(seconds=45)}
+        Schedule.objects.update_or_create(func=TICK, args=str(workflow.pk), defaults=settings)
+
+
+def stop(workflow: Workflow) -> None:
+    schedule_of(workflow.pk).update(repeats=0)
+
+
+def tick(workflow_id: int) -> None:
+    """Mark a poll due, for the watcher to make. Whichever of the two comes first fires a schedule or a batch."""
+    now = timezone.now()
+    if not Workflow.objects.filter(pk=workflow_id).exists():
+        with writing():
+            schedule_of(workflow_id).delete()
+        return
+    _, trigger = state.published_trigger(workflow_id)
+    if trigger.kind == "poll":
+        with writing():
+            waiting = TriggerState.objects.filter(pk=workflow_id, workflow__active=True, poll_at=None)
+            waiting.exclude(retry_at__gt=now).update(poll_at=now)
+    if trigger.kind == "schedule":
+        schedules.fire_due(now, pk=workflow_id)
+    if trigger.batch:
+        batches.release_due(now, workflow_id=workflow_id)

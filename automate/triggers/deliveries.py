@@ -1,0 +1,110 @@
+"""One request to a webhook's address, on its way from the socket to the commit."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from automate.core import jsontext
+from automate.core.errors import InvalidInput
+from automate.engine.sql import NewRun
+from automate.models import SavedFile
+from automate.triggers.arrivals import Arrival, key_digest
+from automate.triggers.attachments import Attachments
+from automate.triggers.bodies import read_fields
+from automate.triggers.hooks import Webhook
+from connectors.sdk import Accepted, Delivery, Refused, Reply
+
+log = logging.getLogger(__name__)
+
+
+class Answer(NamedTuple):
+    status: int
+    body: Any
+    headers: tuple[tuple[bytes, bytes], ...] = ()
+
+
+class Receiver(NamedTuple):
+    """A webhook with its connection's fields. It is the draft's if it has no version."""
+
+    webhook: Webhook
+    connection: dict[str, Any]
+    version_id: int = 0
+
+
+class Sample(NamedTuple):
+    payload: Any
+    files: list[SavedFile]
+
+
+TRY_AGAIN = ((b"retry-after", b"5"),)
+
+
+@dataclass(slots=True, eq=False)
+class Incoming:
+    token: str
+    method: str
+    headers: dict[str, str]
+    query: str
+    body: bytes
+
+    workflow_id: int = 0
+    live: Receiver | None = None
+    listening: Receiver | None = None
+
+    is_prepared: bool = False
+    answer: Answer | None = None
+    arrivals: list[Arrival] = field(default_factory=list)
+    names: dict[str, Any] | None = None  # What a reply can read.
+    sample: Sample | None = None
+
+    def prepare(self) -> None:
+        """Verify, parse and evaluate. It leaves an answer, or arrivals to store."""
+        self.is_prepared = True
+        if self.listening:
+            self._attempt(self._take_sample, self.listening)
+        if self.live:
+            self.answer = None
+            self._attempt(self._take_events, self.live)
+
+    def refuse(self, status: int, reason: str, headers: tuple[tuple[bytes, bytes], ...] = ()) -> None:
+        self.is_prepared, self.arrivals = True, []
+        self.answer = Answer(status, {"detail": reason}, TRY_AGAIN if status == 503 else headers)
+
+    def _attempt(self, take: Callable[[Receiver, Delivery, Accepted, Attachments], None], receiver: Receiver) -> None:
+        try:
+            delivery = Delivery(self.method, self.headers, read_fields(self.query), self.body, receiver.connection)
+            accepted = receiver.webhook.accept(delivery, files := Attachments())
+            if isinstance(accepted, Reply):
+                self.answer = Answer(200, accepted.body)
+            elif accepted:
+                take(receiver, delivery, accepted, files)
+        except Refused as error:
+            allowed = ((b"allow", ", ".join(receiver.webhook.methods).encode()),)
+            self.refuse(error.status, str(error), allowed if error.status == 405 else ())
+        except InvalidInput as error:
+            self.refuse(400, str(error))
+        except Exception as error:
+            # One connector's fault must not fail the deliveries that share this commit.
+            log.exception("A delivery to workflow %s broke its trigger.", self.workflow_id)
+            self.refuse(400, f"The trigger could not read this delivery: {type(error).__name__}.")
+
+    def _take_events(self, receiver: Receiver, delivery: Delivery, accepted: Accepted, files: Attachments) -> None:
+        webhook = receiver.webhook
+        request = webhook.stored_request(delivery)
+        context = jsontext.dumps({"scope": {"request": request}})
+        for scope, key in webhook.events(delivery, accepted):
+            payload = jsontext.dumps(scope["trigger"])
+            run = NewRun(self.workflow_id, receiver.version_id, "webhook", payload, context)
+            self.arrivals.append(arrival := Arrival(run, key and key_digest("webhook", key), files.named_in(payload)))
+            arrival.place(webhook.trigger, scope)
+        if webhook.reply:
+            self.names = {"trigger": accepted.payload, "request": request}
+
+    def _take_sample(self, receiver: Receiver, delivery: Delivery, accepted: Accepted, files: Attachments) -> None:
+        payload = accepted.payload
+        # The sample is what a person needs to get the expressions right, so it is taken even if they fail.
+        with suppress(InvalidInput, StopIteration):
+            payload = next(receiver.webhook.events(delivery, accepted)).scope["trigger"]
+        self.sample = Sample(payload, files.named_in(jsontext.dumps(payload)))

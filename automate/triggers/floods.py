@@ -1,0 +1,46 @@
+"""A poll that finds too much at once: usually the source has renumbered its items, so a person decides."""
+
+from collections.abc import Sequence
+
+from automate.core import jsontext
+from automate.engine.sql import NewRun
+from automate.models import HeldItem, Workflow
+from automate.models.transactions import writing
+from automate.triggers import arrivals, attachments, state
+from automate.triggers.arrivals import Arrival
+
+ITEMS_PER_COMMIT = 500
+
+
+def hold(flood: Sequence[Arrival]) -> None:
+    """The items themselves are kept, since the source may drop them before anyone looks."""
+    attachments.store(file for arrival in flood for file in arrival.files)
+    items = (HeldItem(workflow_id=arrival.workflow_id, payload=arrival.run.payload) for arrival in flood)
+    HeldItem.objects.bulk_create(items, batch_size=ITEMS_PER_COMMIT)
+
+
+def let_through(workflow: Workflow) -> int:
+    """Start the held items as if they had just been polled. Gives how many."""
+    count = 0
+    while items := list(workflow.held_items.all()[:ITEMS_PER_COMMIT]):
+        version_id, trigger = state.published_trigger(workflow.pk)
+        ready = {item.pk: Arrival(NewRun(workflow.pk, version_id, "poll", item.payload)) for item in items}
+        for arrival in ready.values():
+            arrival.place(trigger, trigger.scope(jsontext.loads(arrival.run.payload)))
+        with writing():
+            state.lock([workflow.pk])
+            still_held = workflow.held_items.filter(pk__in=ready)
+            ids = list(still_held.values_list("id", flat=True))
+            arrivals.start([ready[pk] for pk in ids])
+            still_held.delete()
+        count += len(ids)
+    return count
+
+
+def skip(workflow: Workflow) -> int:
+    """Drop the held items. Their keys stay known, so they never come back."""
+    with writing():
+        state.lock([workflow.pk])
+        for payload in list(workflow.held_items.filter(payload__contains='{"file":').values_list("payload", flat=True)):
+            attachments.discard(payload)
+        return workflow.held_items.all().delete()[0]

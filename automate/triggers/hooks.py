@@ -1,0 +1,125 @@
+"""What a delivery means to a webhook trigger. Nothing here touches the database, so any thread may do it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from time import thread_time
+from typing import Any, NamedTuple, cast
+
+from automate.core.batching import compile_condition, compile_expression, explained
+from automate.core.errors import ExpressionError, InvalidInput
+from automate.core.expressions import MissingField, Scope, compile_value, references
+from automate.core.limits import MAX_LOOP_ITEMS, MAX_TEMPLATE_SECONDS
+from automate.core.trigger_faults import ON_ARRIVAL, awaited_steps
+from automate.core.values import as_text, describe, is_empty
+from automate.triggers import live
+from automate.triggers.attachments import Attachments
+from automate.triggers.bodies import read_body
+from automate.triggers.live import LiveTrigger
+from connectors.sdk import Accepted, Delivery, Hook, Refused, Reply
+from connectors.sdk.context import redactor_for
+from connectors.sdk.redaction import REDACTED
+
+SECRET_HEADER = re.compile(
+    r"authoriz|authentic(?!ated)|auth$|cookie|secret|token|passw|credential|(?<!idempotency-)key$"
+)
+MAX_DELIVERY_SECONDS = 5 * MAX_TEMPLATE_SECONDS
+
+
+class Event(NamedTuple):
+    scope: Scope
+    key: str | None
+
+
+class Webhook:
+    def __init__(self, trigger: LiveTrigger) -> None:
+        self.trigger = trigger
+        self._declared = cast(Hook, trigger.declared)
+        self._arguments = self._declared.inputs.arguments(trigger.config)
+        options = trigger.config if trigger.connector.name == "webhook" else {}
+        self.methods: list[str] = options.get("methods") or ["POST"]
+        self._split = compile_expression(options["split"]) if options.get("split") else None
+        self._key = compile_expression(options["dedupe_key"]) if options.get("dedupe_key") else None
+        self._key_reads_item = any(path[0] == "item" for path in references(options.get("dedupe_key")))
+        shake = options.get("handshake")
+        self._handshake = (compile_condition(shake["when"]), compile_value(shake["reply"])) if shake else None
+        self.reply = None if options.get("reply") in (None, "") else compile_value(options["reply"])
+        self.awaited = awaited_steps(options.get("reply"), trigger.definition)
+        self.reply_reads_run = any(path[0] not in ON_ARRIVAL for path in references(options.get("reply")))
+        self.has_templates = bool(references([options, trigger.definition.trigger.batch]))
+
+    def accept(self, delivery: Delivery, files: Attachments) -> Accepted | Reply | None:
+        """Raises Refused, or InvalidInput for a malformed body."""
+        if delivery.method not in self.methods:
+            raise Refused(f"This webhook takes {' and '.join(self.methods)}.", 405)
+        self._declared.verify(delivery)
+        if delivery.connection and delivery.query:
+            delivery.query = self._hide_secrets(delivery.query, delivery.connection)
+        delivery.payload = read_body(delivery, files)
+        if self._handshake:
+            scope = self._scope(delivery, delivery.payload)
+            with suppress(MissingField):  # Events need not have the fields that a handshake is known by.
+                if self._handshake[0](scope):
+                    scope["request"] = self.stored_request(delivery)
+                    return Reply(explained("handshake", self._handshake[1], scope))
+        return cast(Accepted | Reply | None, self._declared.function(delivery, **self._arguments))
+
+    def events(self, delivery: Delivery, accepted: Accepted) -> Iterator[Event]:
+        """Raises InvalidInput if an expression does not fit the delivery."""
+        scope = self._scope(delivery, accepted.payload)
+        if not self._split:
+            yield Event(scope, _as_key(explained("dedupe_key", self._key, scope) if self._key else accepted.key))
+            return
+        items = explained("split", self._split, scope)
+        if not isinstance(items, list):
+            raise InvalidInput(f"The trigger's split gives {describe(items)}, not a list.")
+        if len(items) > MAX_LOOP_ITEMS:
+            raise Refused(f"The trigger's split gives more than {MAX_LOOP_ITEMS:,} items.", 413)
+        deadline = thread_time() + MAX_DELIVERY_SECONDS
+        for index, item in enumerate(items):
+            if thread_time() > deadline:
+                raise ExpressionError(f"The trigger's expressions took more than {MAX_DELIVERY_SECONDS:g} s in all.")
+            own = scope.child(trigger=item, item=item)
+            yield Event(own, self._key_of_item(scope, own, index))
+
+    def stored_request(self, delivery: Delivery) -> dict[str, Any]:
+        headers = {name: REDACTED if _is_secret(name) else value for name, value in delivery.headers.items()}
+        if delivery.connection:
+            headers = self._hide_secrets(headers, delivery.connection)
+        return {"method": delivery.method, "headers": headers, "query": delivery.query}
+
+    def _key_of_item(self, whole: Scope, own: Scope, index: int) -> str | None:
+        """A key that the whole delivery has covers all its items; else each item has its own."""
+        if not self._key:
+            return None
+        if self._key_reads_item:
+            return _as_key(explained("dedupe_key", self._key, whole.child(item=own["item"])))
+        with suppress(ExpressionError):
+            if key := _as_key(self._key(whole)):
+                return f"{key}\n{index}"
+        return _as_key(explained("dedupe_key", self._key, own))
+
+    def _scope(self, delivery: Delivery, payload: Any) -> Scope:
+        # With the real headers: a key made from a hidden one would be the same every time.
+        request = {"method": delivery.method, "headers": delivery.headers, "query": delivery.query}
+        return self.trigger.scope(payload, request=request)
+
+    def _hide_secrets(self, values: Mapping[str, Any], connection: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(redactor_for(self.trigger.connector, connection)(values))
+
+
+@lru_cache(maxsize=4096)
+def of_version(version_id: int, digest: str) -> Webhook | None:
+    trigger = live.of_version(version_id, digest)
+    return Webhook(trigger) if trigger.kind == "webhook" else None
+
+
+@lru_cache(maxsize=1024)
+def _is_secret(header: str) -> bool:
+    return bool(SECRET_HEADER.search(header))
+
+
+def _as_key(value: Any) -> str | None:
+    """An empty key is none: it must not make every event that lacks one a duplicate."""
+    return None if is_empty(value) else as_text(value)

@@ -1,0 +1,53 @@
+"""A definition's trigger, read once for all of its events."""
+
+from functools import lru_cache
+from typing import Any
+
+from automate.core.batching import BatchRule
+from automate.core.definition import Definition
+from automate.core.errors import InvalidInput
+from automate.core.expressions import Scope
+from automate.engine import catalog
+from automate.models import Connection, Version
+from connectors.sdk import StepError
+
+
+class LiveTrigger:
+    """Raises InvalidInput for a trigger with problems, which only a draft's can have."""
+
+    def __init__(self, definition: Definition) -> None:
+        trigger = definition.trigger
+        self.definition = definition
+        self.connector = catalog.find_connector(trigger.connector)
+        self.declared = catalog.find_trigger(trigger)
+        self.kind = self.declared.kind
+        self.batch = None if trigger.batch is None else BatchRule(trigger.batch, definition.timezone)
+        try:
+            self.config = self.declared.inputs.check(trigger.config)
+        except StepError as error:
+            raise InvalidInput(error.message) from None
+
+    def scope(self, payload: Any, **names: Any) -> Scope:
+        scope = Scope(trigger=payload, **names)
+        scope.timezone = self.definition.timezone
+        return scope
+
+    def read_connection(self) -> dict[str, Any]:
+        """Its connection's fields as they are now; none if it has none."""
+        if not (name := self.definition.trigger.connection):
+            return {}
+        if not (connection := Connection.objects.filter(name=name, connector=self.connector.name).first()):
+            raise InvalidInput(f"There is no {self.connector.name} connection '{name}'.")
+        try:
+            return dict(self.connector.complete(connection.read_fields()))
+        except StepError as error:
+            raise InvalidInput(error.message) from None
+
+
+# How to name a workflow's published version in a query. With its digest, since a restored database reuses ids.
+PUBLISHED = ("published_id", "published__digest")
+
+
+@lru_cache(maxsize=4096)
+def of_version(version_id: int, digest: str) -> LiveTrigger:
+    return LiveTrigger(Version.objects.get(pk=version_id).definition)

@@ -1,0 +1,79 @@
+"""A webhook's `reply`, which may wait for steps of the run."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from automate.core.errors import InvalidInput
+from automate.core.expressions import Scope
+from automate.engine import scopes
+from automate.models import Installation, LedgerEntry, Run
+from automate.models.runs import UNFINISHED, WHOLE_STEP
+from automate.triggers.deliveries import Answer
+from automate.triggers.hooks import Webhook
+
+MAX_WAIT_SECONDS = 30
+
+
+class Awaited(NamedTuple):
+    run_id: int
+    keys: Collection[str]
+
+
+class Results(NamedTuple):
+    run: dict[str, Any]
+    entries: list[LedgerEntry]
+
+
+def look_for(waits: list[Awaited]) -> list[Results | None]:
+    """For each, its steps' entries once all of them have ended. One query serves every waiting request."""
+    run_ids, keys = {wait.run_id for wait in waits}, {key for wait in waits for key in wait.keys}
+    # The runs first: one that ends between the two queries is then only found on the next look.
+    runs = {run.pk: run for run in Run.objects.filter(pk__in=run_ids).only("status", "created_at", "started_at")}
+    ended = LedgerEntry.objects.filter(run__in=run_ids, key__in=keys, item=WHOLE_STEP).exclude(status__in=UNFINISHED)
+    entries = {(entry.run_id, entry.key): entry for entry in ended.defer("input", "history", "sealed")}
+    public_url = Installation.current().public_url
+    found: list[Results | None] = []
+    for run_id, wanted in waits:
+        own = [entries[run_id, key] for key in wanted if (run_id, key) in entries]
+        if not (run := runs.get(run_id)):
+            found.append(Results({}, []))
+        elif run.has_ended or len(own) == len(wanted):
+            found.append(
+                Results(scopes.run_names(run_id, (run.started_at or run.created_at).timestamp(), public_url), own)
+            )
+        else:
+            found.append(None)
+    return found
+
+
+def compose(webhook: Webhook, names: dict[str, Any], run_id: int | None, results: Results) -> Answer:
+    """The event is stored whatever happens here, so no answer is an error, which would invite a repeat."""
+    assert webhook.reply
+    scope = webhook.trigger.scope(None, run=results.run or {"id": run_id})
+    scope.update(names)
+    _add_steps(scope, webhook, results.entries)
+    try:
+        return Answer(200, webhook.reply(scope))
+    except InvalidInput:
+        # The reason may quote the steps' data, which is not the caller's to see.
+        stopped = [
+            f"the step '{entry.key}' is {entry.status}" for entry in results.entries if entry.status != "succeeded"
+        ]
+        return without_reply(run_id, next(iter(stopped), "it reads a field that is missing or of the wrong kind"))
+
+
+def without_reply(run_id: int | None, cause: str) -> Answer:
+    return Answer(202, {"run": run_id, "detail": f"The event was accepted, but there is no reply: {cause}."})
+
+
+def _add_steps(scope: Scope, webhook: Webhook, entries: list[LedgerEntry]) -> None:
+    steps = {step.key: step for step in webhook.trigger.definition.steps}
+    scope.update(steps={}, files={}, errors=dict.fromkeys(steps))
+    for entry in entries:
+        step = steps[entry.key]
+        if entry.status == "succeeded" or (entry.error and step.settings.continue_on_error):
+            scope["steps"][step.key] = scope[f"step{step.number}"] = entry.output
+        if entry.error:
+            scope["errors"][step.key] = {"status": None, "body": None} | entry.error
+        if entry.file and step.settings.save_to_file:
+            scope["files"][step.settings.save_to_file] = entry.file

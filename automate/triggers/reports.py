@@ -1,0 +1,120 @@
+"""The scheduled email about batches. Each period begins where the last one that was sent ended."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Sum
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django_q.models import Schedule
+
+from automate.core import totals
+from automate.core.errors import InvalidInput
+from automate.core.timetables import read_cron
+from automate.engine import catalog
+from automate.engine.storage import Storage
+from automate.models import Batch, BatchReport, Connection, Installation, Run, Workflow
+from automate.models.transactions import writing
+from automate.triggers import batches
+from automate.triggers.sources import TriggerHost
+from connectors.sdk import StepError
+
+TASK = f"{__name__}.send_if_due"
+SEND_SECONDS = 30
+RETRY_AFTER = timedelta(minutes=15)
+LISTED_FAILURES = 20
+
+
+@dataclass
+class Summary:
+    workflow: Workflow
+    batches: int
+    records: int
+    collecting: int
+    fields: list[tuple[str, dict[str, Any]]]
+    failed: int
+    failures: list[Run]
+
+
+def save_report(report: BatchReport) -> None:
+    now = timezone.now()
+    report.due_at = next(read_cron(report.cron, report.timezone).times(now))
+    report.covered_until = report.covered_until or now
+    with writing():
+        report.save()
+        settings = {"name": str(report)[:100], "schedule_type": Schedule.MINUTES, "minutes": 1}
+        Schedule.objects.update_or_create(func=TASK, args=str(report.pk), defaults=settings)
+
+
+def delete_report(report_id: int) -> None:
+    with writing():
+        Schedule.objects.filter(func=TASK, args=str(report_id)).delete()
+        BatchReport.objects.filter(pk=report_id).delete()
+
+
+def send_if_due(report_id: int) -> None:
+    """The django-q2 task. Of several clusters, the one that moves `due_at` on sends."""
+    now, same = timezone.now(), BatchReport.objects.filter(pk=report_id)
+    if not (report := same.first()):
+        delete_report(report_id)
+        return
+    if report.due_at > now:
+        return
+    following = next(read_cron(report.cron, report.timezone).times(now))
+    with writing():
+        if not same.filter(due_at=report.due_at).update(due_at=min(following, now + RETRY_AFTER)):
+            return
+    try:
+        send(report, now)
+        outcome = {"due_at": following, "covered_until": now, "error": ""}
+    except InvalidInput as error:
+        outcome = {"error": str(error).replace("\0", "")}
+    with writing():
+        same.update(**outcome)
+
+
+def send(report: BatchReport, until: datetime) -> None:
+    """Mail the period so far. Raises InvalidInput if that fails."""
+    if not (connection := Connection.objects.filter(name=report.connection, connector="email").first()):
+        raise InvalidInput(f"There is no email connection '{report.connection}'.")
+    summaries = summarise(report, until)
+    facts = {"report": report, "until": until, "summaries": summaries, "url": Installation.current().public_url}
+    with timezone.override(report.timezone):
+        letter = {
+            part: render_to_string(f"batches/email.{kind}", facts) for part, kind in [("text", "txt"), ("html", "html")]
+        }
+    released, records = sum(each.batches for each in summaries), sum(each.records for each in summaries)
+    subject = f"{report}: {released:,} batch{'es' * (released != 1)}, {records:,} record{'s' * (records != 1)}"
+    email = catalog.find_connector("email")
+    with closing(Storage()) as storage:
+        key = f"report-{report.pk}-{until.timestamp():.0f}"
+        ctx = TriggerHost(storage).context(email, connection.read_fields(), SEND_SECONDS, idempotency_key=key)
+        try:
+            email.actions["send_email"].perform(ctx, {"to": report.recipients, "subject": subject, **letter})
+        except StepError as error:
+            raise InvalidInput(error.message) from None
+
+
+def summarise(report: BatchReport, until: datetime) -> list[Summary]:
+    workflows = Workflow.objects.filter(pk__in=Batch.objects.values("workflow"))
+    summaries = []
+    for workflow in workflows.filter(pk=report.workflow_id) if report.workflow_id else workflows:
+        released = workflow.batches.filter(released_at__gt=report.covered_until, released_at__lte=until)
+        # By when they ended, so that a run that fails after its batch was reported is in the next report.
+        failed = workflow.runs.filter(source="batch", status="failed")
+        failed = failed.filter(finished_at__gt=report.covered_until, finished_at__lte=until)
+        figures = totals.figures(totals.combine(released.values_list("totals", flat=True).iterator()))
+        summary = Summary(
+            workflow,
+            batches=released.count(),
+            records=released.aggregate(all=Sum("count"))["all"] or 0,
+            collecting=batches.collecting(workflow=workflow).aggregate(all=Sum("count"))["all"] or 0,
+            fields=[(".".join(path), own) for path, own in figures],
+            failed=failed.count(),
+            failures=list(failed[:LISTED_FAILURES]),
+        )
+        if summary.batches or summary.collecting or summary.failed:
+            summaries.append(summary)
+    return summaries

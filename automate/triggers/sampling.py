@@ -1,0 +1,97 @@
+"""Getting a real event as the sample of the draft's trigger."""
+
+from contextlib import closing, suppress
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from automate.core import jsontext
+from automate.core.definition import Definition
+from automate.core.errors import InvalidInput
+from automate.engine.storage import Storage
+from automate.models import TriggerState, Workflow
+from automate.models.transactions import writing
+from automate.triggers import attachments, state
+from automate.triggers.activation import is_webhook
+from automate.triggers.deliveries import Receiver, Sample
+from automate.triggers.hooks import Webhook
+from automate.triggers.live import LiveTrigger
+from automate.triggers.sources import Source
+from automate.workflows import drafts
+from connectors.sdk import StepError
+
+LISTEN_SECONDS = 120
+
+
+def listen(workflow: Workflow) -> None:
+    """For a while, the next delivery becomes the sample. While the workflow is inactive it starts no run."""
+    if not is_webhook(workflow.trigger):
+        raise InvalidInput("Only a webhook trigger can listen for an event.")
+    _receiver(workflow.draft())
+    with writing():
+        current = state.locked_state(workflow.pk)
+        current.listen_until = timezone.now() + timedelta(seconds=LISTEN_SECONDS)
+        current.save(update_fields=["listen_until"])
+
+
+def stop_listening(workflow: Workflow) -> None:
+    with writing():
+        TriggerState.objects.filter(pk=workflow.pk).update(listen_until=None)
+
+
+def is_listening(workflow: Workflow) -> bool:
+    return TriggerState.objects.filter(pk=workflow.pk, listen_until__gt=timezone.now()).exists()
+
+
+def fetch_recent(workflow: Workflow) -> Any:
+    """Make a recent item of the polled source the sample, and give it. It is not counted as seen."""
+    if (trigger := LiveTrigger(_without_batch(workflow.draft()))).kind != "poll":
+        raise InvalidInput("Only a polling trigger can fetch an item.")
+    with closing(Storage()) as storage:
+        source = Source(trigger, storage)
+        try:
+            page = next(filter(None, source.pages({}, sampling=True)), None)
+        except StepError as error:
+            raise InvalidInput(error.message) from None
+    if not page:
+        raise InvalidInput("The source has no items yet. Add one there, then try again.")
+    with writing():
+        _keep(drafts.locked(workflow), Sample(page[0].item, source.named_in(jsontext.dumps(page[0].item))))
+    workflow.refresh_from_db()
+    return page[0].item
+
+
+def draft_receiver(workflow_id: int) -> Receiver | None:
+    with suppress(InvalidInput):
+        if is_webhook((workflow := Workflow.objects.get(pk=workflow_id)).trigger):
+            return _receiver(workflow.draft())
+    return None
+
+
+def hear(workflow_id: int, sample: Sample) -> None:
+    """Only the first delivery counts. Call inside `writing()`."""
+    workflow = drafts.locked(Workflow(pk=workflow_id))
+    if TriggerState.objects.filter(pk=workflow_id, listen_until__isnull=False).update(listen_until=None):
+        _keep(workflow, sample)
+
+
+def _receiver(draft: Definition) -> Receiver:
+    # A reply that names no step yet must not keep a person from getting their sample.
+    config = {name: value for name, value in draft.trigger.config.items() if name != "reply"}
+    draft = draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"config": config})})
+    trigger = LiveTrigger(_without_batch(draft))
+    if trigger.declared.needs_connection and not draft.trigger.connection:
+        raise InvalidInput("Choose a connection first: its secret is what tells real deliveries from others.")
+    return Receiver(Webhook(trigger), trigger.read_connection())
+
+
+def _without_batch(draft: Definition) -> Definition:
+    return draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"batch": None})})
+
+
+def _keep(workflow: Workflow, sample: Sample) -> None:
+    draft = workflow.draft()
+    attachments.store(sample.files)
+    trigger = draft.trigger.model_copy(update={"sample": sample.payload})
+    drafts.store(workflow, draft.model_copy(update={"trigger": trigger}))

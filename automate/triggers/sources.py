@@ -1,0 +1,75 @@
+"""Reading a polled source. It is set up on a thread that has the database, and read on any."""
+
+import re
+from collections.abc import Iterator
+from time import monotonic
+from typing import Any, cast
+
+from automate.core.definition import digest
+from automate.engine import files
+from automate.engine.storage import Storage
+from automate.models import Installation
+from automate.triggers.attachments import Attachments
+from automate.triggers.live import LiveTrigger
+from connectors.sdk import AddressPolicy, Connector, Context, Keyed, Poll
+from connectors.sdk.polls import OPTIONS
+
+POLL_SECONDS = 120
+# Later polls stop at the first page that is wholly known, so they never get this deep.
+NEWEST_FIRST_BASELINE_PAGES = 50
+
+
+class TriggerHost(Attachments):
+    """What a connector reaches files and tables through when there is no run."""
+
+    def __init__(self, storage: Storage) -> None:
+        super().__init__()
+        self.tables = storage
+        self.private_targets = AddressPolicy(tuple(Installation.current().allowed_private_targets))
+
+    def context(self, connector: Connector, connection: dict[str, Any], seconds: float, **more: Any) -> Context:
+        plain: dict[str, Any] = {"idempotency_key": "", "safe_to_repeat": False, "raw_response": False}
+        return Context(
+            connector=connector, connection=connection, deadline=monotonic() + seconds, host=self, **plain | more
+        )
+
+    def read_file(self, file: dict[str, Any]) -> bytes:
+        return self.tables.run(lambda: files.read_file(file))
+
+
+class Source(TriggerHost):
+    def __init__(self, trigger: LiveTrigger, storage: Storage) -> None:
+        super().__init__(storage)
+        self.trigger = trigger
+        self.cursor: dict[str, Any] = {}
+        self._poll = cast(Poll, trigger.declared)
+        self._connection = trigger.read_connection()
+        self.newest_first = bool(self._poll.newest_first or trigger.config.get("newest_first"))
+        self.identity = identify(trigger, self._connection)
+
+    def pages(self, cursor: dict[str, Any], **purpose: bool) -> Iterator[list[Keyed]]:
+        """Raises StepError. Afterwards, `cursor` is where the next poll goes on from."""
+        ctx = self.context(self.trigger.connector, self._connection, POLL_SECONDS, cursor=dict(cursor), **purpose)
+        for page in self._poll.pages(ctx, self.trigger.definition.trigger.config):
+            self.cursor = ctx.cursor
+            yield page
+        self.cursor = ctx.cursor
+
+    def existing_keys(self) -> list[str]:
+        keys = []
+        for number, page in enumerate(self.pages({}, baseline=True), 1):
+            keys += [key for key, _ in page]
+            if self.newest_first and number == NEWEST_FIRST_BASELINE_PAGES:
+                break
+        return keys
+
+
+def identify(trigger: LiveTrigger, connection: dict[str, Any]) -> str:
+    """Equal as long as keys mean the same. A new secret, a header or a limit does not make another source."""
+    config, declared = trigger.config, cast(Poll, trigger.declared)
+    names = declared.source or [name for name in config if name not in OPTIONS]
+    address = ["base_url", *re.findall(r"\{(\w+)\}", trigger.connector.base_url)]
+    values = {name: value for name in sorted({*names, *address}) if (value := config.get(name, connection.get(name)))}
+    if "paginate" in values:
+        values["paginate"] = sorted(item for item in values["paginate"].items() if item[1] and item[0] != "max_pages")
+    return digest([trigger.connector.name, declared.name, trigger.definition.trigger.connection, values])

@@ -1,0 +1,25 @@
+"""The lock under which a workflow's keys, held items and batches change."""
+
+from collections.abc import Collection
+
+from django.db import connection
+
+from automate.models import TriggerState, Workflow
+from automate.triggers import live
+from automate.triggers.live import LiveTrigger
+
+
+def lock(workflow_ids: Collection[int]) -> None:
+    """Call inside `writing()`, which on SQLite is lock enough."""
+    if workflow_ids and connection.features.has_select_for_update:
+        list(TriggerState.objects.select_for_update().filter(pk__in=workflow_ids).order_by("pk").values_list("pk"))
+
+
+def locked_state(workflow_id: int) -> TriggerState:
+    return TriggerState.objects.select_for_update().get_or_create(workflow_id=workflow_id)[0]
+
+
+def published_trigger(workflow_id: int) -> tuple[int, LiveTrigger]:
+    """The id and the trigger of the version that is published at this moment."""
+    version_id, digest = Workflow.objects.values_list(*live.PUBLISHED).get(pk=workflow_id)
+    return version_id, live.of_version(version_id, digest)

@@ -1,0 +1,80 @@
+"""A thread beside the runner, which makes the polls that are due and keeps schedules and batches on time."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import datetime
+from typing import Self
+
+from django.db import connection
+from django.utils import timezone
+
+from automate.engine.storage import Storage
+from automate.models import TriggerState
+from automate.models.transactions import writing
+from automate.triggers import batches, schedules
+from automate.triggers.polling import Check
+
+LOOK_SECONDS = 0.5
+MAX_POLLS_AT_ONCE = 1024
+POLLS_PER_LOOK = 100
+
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    """Runs inside `with`. A poll that it leaves unfinished has changed nothing, and the next one reads the same."""
+
+    def __init__(self) -> None:
+        self._stopped = threading.Event()
+        self._polling: set[int] = set()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._storage = Storage()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._thread.join()
+        self._storage.close()
+
+    def _watch(self) -> None:
+        duties: list[Callable[[datetime], object]] = [schedules.fire_due, batches.release_due, self._start_polls]
+        while not self._stopped.is_set():
+            for duty in duties:
+                try:
+                    duty(timezone.now())
+                except Exception as error:
+                    log.error("Triggers are held up, and will be tried again: %r", error)
+                    connection.close()
+                    self._stopped.wait(1)
+            self._stopped.wait(LOOK_SECONDS)
+        connection.close()
+
+    def _start_polls(self, now: datetime) -> None:
+        busy = self._polling.copy()
+        due = TriggerState.objects.filter(poll_at__lte=now).order_by("poll_at").values_list("pk", flat=True)
+        if not (wanted := [pk for pk in due if pk not in busy][: min(POLLS_PER_LOOK, MAX_POLLS_AT_ONCE - len(busy))]):
+            return
+        with writing():
+            claimed = list(due.filter(pk__in=wanted).select_for_update(skip_locked=True))
+            TriggerState.objects.filter(pk__in=claimed).update(poll_at=None)
+        for workflow_id in claimed:
+            thread = threading.Thread(target=self._poll, args=(workflow_id, Check(workflow_id, self._storage)))
+            thread.daemon = True
+            self._polling.add(workflow_id)
+            try:
+                thread.start()
+            except RuntimeError:
+                self._polling.discard(workflow_id)
+                raise
+
+    def _poll(self, workflow_id: int, check: Check) -> None:
+        try:
+            check()
+        except Exception as error:
+            log.error("The poll of workflow %s could not be stored: %s", workflow_id, error)
+        finally:
+            self._polling.discard(workflow_id)

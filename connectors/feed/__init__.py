@@ -1,0 +1,69 @@
+import io
+import time
+from typing import Annotated, Any
+from urllib.parse import urljoin
+
+from connectors.sdk import Connector, Context, Field, Keyed, Response
+
+feed = Connector("feed", label="RSS and Atom", description="Follow a blog, podcast or news feed.", color="#ea580c")
+
+ENTRY = {
+    "id": "https://blog.example.com/spring-range",
+    "title": "The spring range is here",
+    "link": "https://blog.example.com/spring-range",
+    "summary": "<p>Twelve new shelves.</p>",
+    "content": "<p>Twelve new shelves, in walnut and oak.</p>",
+    "author": "The shop",
+    "published_at": "2026-03-02T09:00:00Z",
+    "categories": ["News"],
+    "enclosures": [],
+    "feed": "The shop's blog",
+}
+ACCEPT = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"
+VALIDATORS = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
+
+
+@feed.poll(sample=ENTRY, newest_first=True)
+def new_entry(ctx: Context, url: Annotated[str, Field("Feed URL")]) -> list[Keyed]:
+    """Start a run for each new entry in an RSS or Atom feed."""
+    response = ctx.http.get(url, headers={"Accept": ACCEPT, **ctx.cursor})
+    if response.status == 304:
+        return []
+    ctx.cursor = {asked: response.headers[told] for asked, told in VALIDATORS.items() if told in response.headers}
+    parsed = _parse(response)
+    return [_keyed(entry, parsed.feed.get("title", ""), response) for entry in parsed.entries]
+
+
+def _parse(response: Response) -> Any:
+    import feedparser
+
+    if b"<!ENTITY" in response.content.replace(b"\0", b"").partition(b"<![CDATA[")[0]:
+        raise response.error("The feed declares XML entities, which are not read.")
+    # As a stream, since the library would take bytes for the name of a file. Without the feed's address, since it
+    # would join that to ids, which would then change whenever a redirect does.
+    headers = {"content-type": response.headers.get("content-type", "application/xml")}
+    parsed = feedparser.parse(io.BytesIO(response.content), response_headers=headers)
+    if not parsed.get("version"):
+        raise response.error(f"{response.address.origin.host} answered with something that is not an RSS or Atom feed.")
+    return parsed
+
+
+def _keyed(entry: Any, feed_title: str, response: Response) -> Keyed:
+    title, link = entry.get("title", ""), entry.get("link", "")
+    summary = entry.get("summary", "")
+    key = entry.get("id") or link or [title or summary, entry.get("published", "")]
+    # The entry's own `get` warns that it may give one of these dates for the other.
+    moment = dict.get(entry, "published_parsed") or dict.get(entry, "updated_parsed")
+    item = {
+        "id": entry.get("id") or link,
+        "title": title,
+        "link": link and urljoin(response.url, link),
+        "summary": summary,
+        "content": entry.content[0].value if entry.get("content") else summary,
+        "author": entry.get("author", ""),
+        "published_at": moment and time.strftime("%Y-%m-%dT%H:%M:%SZ", moment),
+        "categories": [tag.term for tag in entry.get("tags", ())],
+        "enclosures": [{"url": file.get("href"), "type": file.get("type")} for file in entry.get("enclosures", ())],
+        "feed": feed_title,
+    }
+    return Keyed(key, item)

@@ -1,0 +1,67 @@
+import pytest
+
+from automate.engine import tables
+from automate.models.transactions import writing
+from automate.triggers import sampling
+from automate.triggers.polling import check_now
+from tests.support.fake_http import Reply
+from tests.support.triggers import live, payloads
+
+pytestmark = pytest.mark.usefixtures("triggers")
+
+
+def rss(*items, **headers):
+    text = f'<?xml version="1.0" encoding="iso-8859-1"?><rss version="2.0"><channel><title>News</title>{"".join(items)}'
+    return Reply(body=f"{text}</channel></rss>".encode("latin-1"), headers=headers)
+
+
+def atom(*entries):
+    return Reply(body=f'<feed xmlns="http://www.w3.org/2005/Atom"><title>Log</title>{"".join(entries)}</feed>')
+
+
+def follow(fake_http, *replies):
+    return live({"connector": "feed", "config": {"url": fake_http.script("/feed", *replies)}})
+
+
+def test_rss_items_are_known_by_guid_link_or_title_and_run_oldest_first(fake_http):
+    old = "<item><guid>1</guid><title>Old</title></item>"
+    new = [
+        "<item><title>Café</title><pubDate>Tue, 02 Mar 2027 10:00:00 +0100</pubDate></item>",
+        "<item><title>Linked</title><link>/b</link><description>&lt;script&gt;x&lt;/script&gt;Hi</description></item>",
+    ]
+    flow = follow(fake_http, rss(old), rss(*new, old.replace("Old", "Edited")))
+    assert [check_now(flow).new for _ in range(2)] == [2, 0]
+    linked, dated = payloads()
+    assert (linked["link"], linked["summary"], linked["feed"]) == (fake_http.url("/b"), "Hi", "News")
+    assert (dated["title"], dated["published_at"]) == ("Café", "2027-03-02T09:00:00Z")
+
+
+def test_atom_entries_run_once_however_often_they_are_updated(fake_http):
+    entry = '<entry><id>tag:a</id><link href="https://example.com/a"/><updated>2027-03-0{}T09:00:00Z</updated></entry>'
+    flow = follow(fake_http, atom(), atom(entry.format(1)), atom(entry.format(2)))
+    assert [check_now(flow).new for _ in range(2)] == [1, 0]
+    assert (payloads()[0]["link"], payloads()[0]["published_at"]) == ("https://example.com/a", "2027-03-01T09:00:00Z")
+
+
+def test_an_unchanged_feed_is_not_sent_again_and_a_failed_poll_keeps_no_etag(fake_http):
+    flow = follow(fake_http, rss(ETag='"1"'), Reply(body="<html>Log in</html>", headers={"ETag": '"2"'}), Reply(304))
+    assert "not an RSS or Atom feed" in check_now(flow).error
+    assert [check_now(flow).error for _ in range(2)] == [None, None]
+    assert [request.headers["If-None-Match"] for request in fake_http.requests] == [None, '"1"', '"1"', '"1"']
+
+
+def test_a_feed_with_entities_is_refused(fake_http):
+    flow = follow(fake_http, rss(), Reply(body='<!DOCTYPE rss [<!ENTITY a "b">]><rss version="2.0"/>'))
+    assert "entities" in check_now(flow).error
+
+
+def test_each_added_row_runs_once_and_an_updated_one_does_not():
+    with writing():
+        tables.add_row("leads", {"n": -1})
+    flow = live({"connector": "tables", "event": "new_row", "config": {"table": "leads"}})
+    with writing():
+        tables.upsert_row("leads", {"n": -1}, {"seen": True})
+        for table, number in [("leads", 1), ("other", 2), ("leads", 1), ("leads", 3)]:
+            tables.add_row(table, {"n": number})
+    assert [check_now(flow).new for _ in range(2)] == [3, 0]
+    assert (payloads(), sampling.fetch_recent(flow)) == ([{"n": 1}, {"n": 1}, {"n": 3}], {"n": 3})

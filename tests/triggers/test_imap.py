@@ -1,0 +1,92 @@
+from email.message import EmailMessage
+
+import pytest
+
+from automate.core.errors import InvalidInput
+from automate.models import SavedFile
+from automate.triggers import sampling
+from automate.triggers.polling import check_now
+from automate.workflows.connections import save_connection
+from tests.support.dovecot import Dovecot
+from tests.support.triggers import live, payloads
+
+pytestmark = pytest.mark.usefixtures("triggers")
+
+
+@pytest.fixture(scope="module")
+def dovecot():
+    with Dovecot() as server:
+        yield server
+
+
+def arrives(client, subject, folder="INBOX", attachment=None):
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = "Åsa <asa@example.com>", "shop@example.com", subject
+    message.set_content("Hej då")
+    if attachment:
+        message.add_attachment(attachment, "application", "pdf", filename="räkning.pdf")
+    assert client.append(folder, None, None, message.as_bytes())[0] == "OK"
+
+
+def watch(connection, **config):
+    save_connection("mail", "email", connection)
+    return live({"connector": "email", "event": "new_email", "connection": "mail", "config": config})
+
+
+def subjects():
+    return [payload["subject"] for payload in payloads()]
+
+
+@pytest.mark.parametrize("security", ["none", "starttls", "tls"])
+def test_new_mail_runs_once_with_its_attachments_and_stays_unread(dovecot, security):
+    with dovecot.client(security) as client:
+        arrives(client, "Old")
+        flow = watch(dovecot.connection(security, security))
+        arrives(client, "Räkning", attachment=bytes(range(256)))
+        assert [check_now(flow)[1:] for _ in range(2)] == [(1, 0, None), (0, 0, None)]
+        client.select(readonly=True)
+        assert client.search(None, "UNSEEN")[1] == [b"1 2"]
+    [mail], file = payloads(), SavedFile.objects.get(run__isnull=False)
+    assert (mail["subject"], mail["from_name"], mail["text"].strip()) == ("Räkning", "Åsa", "Hej då")
+    assert (mail["attachments"][0]["name"], bytes(file.content)) == ("räkning.pdf", bytes(range(256)))
+
+
+def test_deleting_mail_hides_no_new_mail(dovecot):
+    with dovecot.client("tidy") as client:
+        arrives(client, "First")
+        flow = watch(dovecot.connection("tidy"), include_existing=True)
+        check_now(flow)
+        client.select()
+        client.store("1", "+FLAGS", r"(\Deleted)")
+        client.expunge()
+        assert check_now(flow).error is None
+        for subject in ("Second", "Third"):
+            arrives(client, subject)
+    check_now(flow)
+    assert (subjects(), sampling.fetch_recent(flow)["subject"]) == (["First", "Second", "Third"], "Third")
+
+
+def test_a_renumbered_folder_takes_a_new_baseline(dovecot):
+    with dovecot.client("moved") as client:
+        client.create("Orders")
+        flow = watch(dovecot.connection("moved"), folder="Orders")
+        client.delete("Orders")
+        client.create("Orders")
+        arrives(client, "Restored", "Orders")
+        check_now(flow)
+        arrives(client, "New", "Orders")
+    check_now(flow)
+    assert subjects() == ["New"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "folder", "words"),
+    [
+        ({"password": "wrong"}, "INBOX", "refused the user name or password"),
+        ({}, "Nowhere", "has no folder “Nowhere”"),
+        ({"ca_certificate": ""}, "INBOX", "not trusted"),
+    ],
+)
+def test_what_keeps_mail_from_being_read_is_named(dovecot, fields, folder, words):
+    with pytest.raises(InvalidInput, match=words):
+        watch(dovecot.connection("someone", "tls") | fields, folder=folder)

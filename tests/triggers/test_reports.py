@@ -1,0 +1,65 @@
+import pytest
+from django.utils import timezone
+from django_q.models import Schedule
+
+from automate.models import BatchReport
+from automate.triggers import reports
+from automate.workflows.connections import save_connection
+from tests.support.triggers import deliver, hook, live
+from tests.support.workflows import action, transform
+
+pytestmark = pytest.mark.usefixtures("triggers")
+
+
+@pytest.fixture
+def report(smtp, triggers):
+    save_connection("mail", "email", smtp.connection)
+    reports.save_report(
+        made := BatchReport(recipients="a@example.com, b@example.com", connection="mail", cron="0 0 1 1 *")
+    )
+    return made
+
+
+def falls_due(report):
+    BatchReport.objects.update(due_at=timezone.now())
+    for _ in range(2):
+        reports.send_if_due(report.pk)
+
+
+def test_the_report_covers_each_period_once(report, smtp, engine):
+    flow = live(hook({"count": 2}), transform("broken", {"x": "{{ trigger.typo }}"}), name="Orders <b>")
+    answers = [deliver(flow, {"total": total}) for total in ("10.25", 20, 5)]
+    engine.run_when(run_id := answers[1].json["run"])
+    reports.send_if_due(report.pk)
+    falls_due(report)
+    falls_due(report)
+    first, second = smtp.messages
+    assert (first["Subject"], len(smtp.envelopes[0].rcpt_tos)) == ("Report on all workflows: 1 batch, 2 records", 2)
+    for expected in ("total: sum 30.25", "Failed runs: 1", "Still collecting: 1", f"/runs/{run_id}/"):
+        assert expected in first.get_body("plain").get_content()
+    assert "Orders &lt;b&gt;" in first.get_body("html").get_content()
+    assert "0 batches" in second["Subject"]
+
+
+def test_a_report_that_could_not_be_sent_keeps_its_period(report, smtp):
+    deliver(live(hook({"count": 1})), {})
+    smtp.unknown_recipients = {"a@example.com", "b@example.com"}
+    falls_due(report)
+    assert "No such mailbox" in BatchReport.objects.get().error
+    smtp.unknown_recipients = set()
+    falls_due(report)
+    assert ("1 batch" in smtp.messages[0]["Subject"], BatchReport.objects.get().error) == (True, "")
+
+
+def test_a_report_has_a_schedule_for_as_long_as_it_exists(report):
+    assert Schedule.objects.filter(func=reports.TASK, args=str(report.pk)).exists()
+    reports.delete_report(report.pk)
+    assert not Schedule.objects.filter(func=reports.TASK).exists()
+
+
+def test_a_digest_email_is_one_step(report, smtp, engine):
+    letter = {"to": "a@example.com", "subject": "{{ trigger.count }} orders", "html": "{{ trigger.records | table }}"}
+    flow = live(hook({"count": 2}), action("digest", "email.send_email", letter, connection="mail"))
+    for name in ("Shelf", "<Lamp>"):
+        deliver(flow, {"name": name})
+    assert "<td>&lt;Lamp&gt;</td>" in smtp.wait_for()[0].get_body("html").get_content()
