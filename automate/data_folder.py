@@ -3,7 +3,8 @@
 import os
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -24,9 +25,21 @@ def secret_key(folder: Path) -> str:
     path = folder / "secret.key"
     if not path.exists():
         # Linking a finished file lets exactly one of several first commands choose the key.
-        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(48))
-            draft.flush()
-            os.fsync(draft.fileno())
-            path.hardlink_to(draft.name)
+        with _finished_file(folder, secrets.token_urlsafe(48)) as draft, suppress(FileExistsError):
+            path.hardlink_to(draft)
     return path.read_text().strip()
+
+
+def replace_secret_key(folder: Path, key: str) -> None:
+    with _finished_file(folder, key) as draft:
+        draft.replace(folder / "secret.key")
+
+
+@contextmanager
+def _finished_file(folder: Path, content: str) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
+    yield Path(draft.name)
+    Path(draft.name).unlink(missing_ok=True)

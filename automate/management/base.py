@@ -45,11 +45,8 @@ class AutomateCommand(BaseCommand):
 
 def read_input(name: str) -> bytes:
     """A file, or standard input for "-"."""
-    try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as source:
-            content = source.read(MAX_BODY_BYTES + 1)
-    except OSError as error:
-        raise InvalidInput(f"{error.strerror}.") from None
+    with sys.stdin.buffer if name == "-" else Path(name).open("rb") as source:
+        content = source.read(MAX_BODY_BYTES + 1)
     if len(content) > MAX_BODY_BYTES:
         raise InvalidInput(f"It is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB.")
     return content
@@ -58,8 +55,10 @@ def read_input(name: str) -> bytes:
 @contextmanager
 def about(name: str) -> Iterator[None]:
     """Name the file in each line of an error."""
+    label = "standard input" if name == "-" else name
     try:
         yield
+    except OSError as error:
+        raise InvalidInput(f"{label}: {error.strerror}.") from None
     except InvalidInput as error:
-        label = "standard input" if name == "-" else name
         raise InvalidInput("\n".join(f"{label}: {line}" for line in str(error).splitlines())) from None

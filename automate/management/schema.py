@@ -5,6 +5,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from automate.management import backups
+
 MIGRATION_LOCK = 7_420_001
 
 
@@ -12,14 +14,16 @@ def migrate_if_needed() -> None:
     # Several first commands may start together, on this machine or, with PostgreSQL, on several.
     with (settings.DATA_DIR / "migrate.lock").open("w") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
-        if not _is_behind():
+        executor = MigrationExecutor(connection)
+        backups.refuse_newer_data(executor)
+        if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
             return
         if connection.vendor == "postgresql":
             connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        elif executor.loader.applied_migrations:
+            # Named after the first change, so that a second try cannot replace it with half-migrated data.
+            copy = settings.DATA_DIR / f"before-{plan[0][0].app_label}-{plan[0][0].name}.backup"
+            if not copy.exists():
+                backups.write(copy)
         call_command("migrate", verbosity=0, skip_checks=True)
         connection.close()
-
-
-def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

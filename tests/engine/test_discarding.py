@@ -39,6 +39,7 @@ def test_discarded_output_is_usable_but_in_no_byte_that_is_stored_or_logged(site
     assert run["steps"]["use"]["input"]["json"] == {"token": "[discarded]", "order": 7}
     assert run["steps"]["login"]["output"] == run["steps"]["sum"]["error"]["message"] == "[discarded]"
     assert run["steps"]["check"]["output"] == {"passed": True, "rules": "[discarded]"}
+    site.command("backup", site.data / "backup")
     stored = b"".join(path.read_bytes() for path in site.data.iterdir() if path.is_file())
     assert b"/echo" in stored
     assert SECRET.encode() not in stored + server.output.encode() + json.dumps(run).encode()
