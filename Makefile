@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint bench
+.PHONY: setup run test test-postgresql lint bench chaos
 
 setup: .venv/installed
 
@@ -17,6 +17,9 @@ run: setup
 test: setup
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
+test-postgresql: setup
+	$(BIN)/python -m tests.on_postgresql --numprocesses 3 --dist loadfile $(ARGS)
+
 lint: export AUTOMATE_DATA_DIR = .venv/lint-data
 lint: setup
 	$(BIN)/ruff check .
@@ -27,3 +30,6 @@ lint: setup
 
 bench: setup
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+chaos: setup
+	$(BIN)/python -m tests.chaos $(ARGS)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.engine import Engine
 from tests.support.fake_http import FakeHttp
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, site_database
 from tests.support.site import Site
 from tests.support.smtp import SmtpServer
 
@@ -36,11 +36,12 @@ def engine(transactional_db):
 @pytest.fixture(scope="session")
 def new_site(tmp_path_factory):
     """Makes empty installations, by copying one that is already migrated."""
-    original = Site(tmp_path_factory.mktemp("original"))
+    original = Site(tmp_path_factory.mktemp("original"), DATABASE_URL=site_database())
     token = original.token
 
     def make(**env):
-        site = Site(tmp_path_factory.mktemp("site"), **env)
+        database = {"DATABASE_URL": site_database(like=original.env["DATABASE_URL"])}
+        site = Site(tmp_path_factory.mktemp("site"), **database | env)
         shutil.copytree(original.data, site.data)
         site.token = token
         return site

@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["AUTOMATE_DATA_DIR"] = tempfile.mkdtemp(prefix="automate-tests-")
 os.environ["AUTOMATE_PRIVATE_TARGETS"] = "127.0.0.1"
+# Never the database of whoever runs the tests.
+os.environ["DATABASE_URL"] = os.environ.get("AUTOMATE_TEST_DATABASE_URL", "")
 atexit.register(shutil.rmtree, os.environ["AUTOMATE_DATA_DIR"], ignore_errors=True)
 
 from automate.settings import *  # noqa: E402, F403

@@ -26,7 +26,7 @@ class Call:
     file: Any = None
     failure: StepError | None = None
     seconds = 0.0
-    deadline = float("inf")
+    deadline = leave_by = float("inf")
     connection: Connection | None = None
 
     def __init__(self, execution: Execution, entry: Entry, tables: Storage, private_targets: AddressPolicy) -> None:
@@ -41,6 +41,9 @@ class Call:
         step = self.entry.step
         self.deadline = began + seconds_left(step.settings, self.entry.history)
         try:
+            if began > self.leave_by:
+                # After a pause this long, another runner may have the run. If not, the call is made next time.
+                raise StepError("network", "The worker stalled before the call left.", sent=False, rate_limited=True)
             context = Context(
                 connector=step.connector,
                 connection=self._connection_fields(),

@@ -80,7 +80,7 @@ class RunLost(Exception):
     """A run in the commit was deleted, or an earlier try at this commit did land."""
 
 
-def until_it_lands(commit: Callable[[bool], None], pulse: Callable[[], None]) -> None:
+def until_it_lands(commit: Callable[[bool], None]) -> None:
     """Retry the commit, never the calls it records. `commit` is told when an earlier try failed."""
     failures = 0
     while True:
@@ -92,7 +92,6 @@ def until_it_lands(commit: Callable[[bool], None], pulse: Callable[[], None]) ->
             if failures % 20 == 0:
                 log.warning("Cannot write to the database; trying until it works: %s", error)
             connection.close()
-            pulse()
             time.sleep(RETRY_SECONDS)
         else:
             return

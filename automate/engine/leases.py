@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import F
@@ -15,6 +15,7 @@ from automate.models.runs import UNFINISHED
 from automate.models.transactions import writing
 
 LEASE_SECONDS = 15
+SURELY_HELD_SECONDS = LEASE_SECONDS - 3
 
 
 class LeaseLost(Exception):
@@ -54,12 +55,28 @@ def give_up_runs(lease_id: UUID, keeping: Collection[int] = ()) -> None:
         bell.ring()
 
 
-def recover(own_id: UUID) -> None:
-    """End the leases of runners that have died, and wake runs whose signal came just as their owner let go."""
-    expired = timezone.now() - timedelta(seconds=LEASE_SECONDS)
-    for lease in Lease.objects.exclude(pk=own_id):
-        if lease.renewed_at < expired or bell.is_known_dead(lease.pk):
-            end(lease)
+class Recovery:
+    """Ends the leases of runners that have died. `look` is called once a second.
+
+    Silence is counted in looks rather than by the clock. Machines' clocks differ, and while the database is down or
+    the machine asleep nobody can renew.
+    """
+
+    def __init__(self, own_id: UUID) -> None:
+        self._own_id = own_id
+        self._silent_looks: dict[tuple[UUID, datetime], int] = {}
+
+    def look(self) -> None:
+        others = {(lease.pk, lease.renewed_at): lease for lease in Lease.objects.exclude(pk=self._own_id)}
+        self._silent_looks = {beat: self._silent_looks.get(beat, -1) + 1 for beat in others}
+        for beat, lease in others.items():
+            if self._silent_looks[beat] >= LEASE_SECONDS or bell.is_known_dead(lease.pk):
+                end(lease)
+        _wake_signalled_runs()
+
+
+def _wake_signalled_runs() -> None:
+    """A signal can come just as a run's owner lets go of it."""
     if unheard := list(Signal.objects.filter(run__owner=None).values_list("run_id", flat=True)[:500]):
         with writing():
             Signal.objects.filter(run__in=unheard).exclude(run__status__in=UNFINISHED).delete()

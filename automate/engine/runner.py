@@ -2,7 +2,6 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from queue import Empty, SimpleQueue
@@ -36,16 +35,17 @@ HOLD_LOOP_SECONDS = 10
 class Runner:
     """Use as a context manager, which holds its lease. A foreground runner has one run and claims no other."""
 
-    def __init__(self, foreground: bool = False, pulse: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, foreground: bool = False) -> None:
         self.lease_id = uuid4()
         self.executions: dict[int, Execution] = {}
         self._foreground = foreground
-        self._pulse = pulse
         self._stopping = False
         self._inbox: SimpleQueue[Call | None] = SimpleQueue()
         self._pool = Pool(self._inbox)
         self._lanes: defaultdict[int | None, Lane] = defaultdict(Lane)
         self._claims = Claims(self.lease_id, self._lanes)
+        self._recovery = leases.Recovery(self.lease_id)
+        self._renewed_at = 0.0
         self._in_flight: set[Call] = set()
         self._touched: dict[Execution, None] = {}
         self._timers: list[tuple[float, int]] = []
@@ -99,6 +99,7 @@ class Runner:
             if call.execution.cancelled or self.executions.get(call.execution.id) is not call.execution:
                 self._free_thread(call)
             else:
+                call.leave_by = self._renewed_at + leases.SURELY_HELD_SECONDS
                 self._in_flight.add(call)
                 self._pool.submit(call)
 
@@ -156,12 +157,12 @@ class Runner:
             self._end_call(call)
         if self._ticks % SHRINK_EVERY_TICKS == 0:
             self._pool.shrink()
-        commits.until_it_lands(lambda _: self._look_around(), self._pulse)
+        commits.until_it_lands(lambda _: self._look_around())
 
     def _look_around(self) -> None:
         self._installation = Installation.current()
         if not self._foreground:
-            leases.recover(self.lease_id)
+            self._recovery.look()
 
     def _advance(self) -> list[Call]:
         """Give each lane a turn, and a thread to the calls that may have one."""
@@ -195,6 +196,7 @@ class Runner:
             claiming = not (self._foreground or self._stopping)
             due = self._claims.find_due(self._pool.free) if claiming else self._claims.pause()
             with writing():
+                self._renewed_at = monotonic()
                 if not sql.renew(self.lease_id, time()):
                     raise leases.LeaseLost
                 lost.update(changes.write(checking=after_failure))
@@ -208,8 +210,7 @@ class Runner:
                 self._plan(start.version_id)
             _attach_connections(calls)
 
-        commits.until_it_lands(commit, self._pulse)
-        self._pulse()
+        commits.until_it_lands(commit)
         for run_id in lost & self.executions.keys():
             self._forget(self.executions[run_id])
         for start in claimed:

@@ -6,9 +6,9 @@ import os
 import signal
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Callable
-from functools import partial
 from multiprocessing import Value
 from queue import SimpleQueue
 from typing import Any
@@ -23,8 +23,8 @@ from automate.engine.runner import Runner
 from automate.processes.children import as_child
 from automate.triggers.watcher import Watcher
 
-# The guard kills a runner that has not come round for this long: frozen, it may hold SQLite's write lock.
-FROZEN_SECONDS = 25
+# The guard kills a runner that is frozen for this long, since it may hold SQLite's write lock.
+FROZEN_SECONDS = 20
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,8 @@ def run_cluster() -> None:
 def hold_runner(timer: Any) -> None:
     """The permanent task. It ends its process rather than return, and the guard starts another if one is wanted."""
     gc.set_threshold(20_000)  # Runs are many small objects, and reference counts free nearly all of them.
-    # Without the timer's lock: a process frozen while holding it would freeze the guard too.
-    pulse = partial(setattr, timer.get_obj(), "value", FROZEN_SECONDS)
-    runner = Runner(pulse=pulse)
+    threading.Thread(target=_show_signs_of_life, args=(timer,), daemon=True).start()
+    runner = Runner()
     signal.signal(signal.SIGTERM, lambda *_: runner.stop())
     try:
         with runner, Watcher():
@@ -54,6 +53,13 @@ def hold_runner(timer: Any) -> None:
     except Exception:
         log.exception("The runner broke.")
     os._exit(0)
+
+
+def _show_signs_of_life(timer: Any) -> None:
+    while True:
+        # Without the timer's lock: a process frozen while holding it would freeze the guard too.
+        timer.get_obj().value = FROZEN_SECONDS
+        time.sleep(1)
 
 
 class Cluster(Sentinel):

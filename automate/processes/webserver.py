@@ -13,12 +13,14 @@ from typing import Any
 
 from daphne.server import Server, twisted_loop  # isort: skip
 from daphne import http_protocol
+from django.db import connection
 from twisted.internet import reactor
 
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
 from automate.web import intake
 from automate.web.asgi import application
 
+MAX_CONNECTIONS = 12
 DRAIN_SECONDS = 10
 LINGER_SECONDS = 2
 
@@ -66,6 +68,9 @@ class BoundedRequest(http_protocol.WebRequest):
 
 
 def serve(listener: socket.socket) -> None:
+    if connection.vendor == "postgresql":
+        # Each request has a thread, and would have a connection. A pool cannot be forked, so it is set only here.
+        connection.settings_dict["OPTIONS"]["pool"] = {"min_size": 2, "max_size": MAX_CONNECTIONS, "timeout": 10}
     http_protocol.WebRequest = BoundedRequest
     server = Server(
         application, endpoints=["adopted"], signal_handlers=False, request_buffer_size=MEGABYTE, server_name=""

@@ -12,6 +12,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 import psycopg
@@ -20,11 +21,24 @@ from tests.support.programs import require_program
 from tests.support.waiting import eventually
 
 USER, PASSWORD = "automate", "pg-test-password"
-SETTINGS = ["fsync=off", "listen_addresses=127.0.0.1", "unix_socket_directories=", "shared_buffers=32MB"]
+SETTINGS = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=300"]
+
+
+def site_database(like=None):
+    """A DATABASE_URL for a new installation: empty, for SQLite, unless the whole suite runs on PostgreSQL."""
+    if not (server := os.environ.get("AUTOMATE_TEST_DATABASE_URL")):
+        return ""
+    name = f"site_{uuid.uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"create database {name} template {like.rpartition('/')[2] if like else 'template1'}")
+    return f"{server.rpartition('/')[0]}/{name}"
 
 
 class Postgres:
     """Runs inside `with`."""
+
+    def __init__(self, durable=False):
+        self._settings = [*SETTINGS, f"fsync={'on' if durable else 'off'}"]
 
     def __enter__(self):
         versions = os.pathsep.join(sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True))
@@ -51,6 +65,10 @@ class Postgres:
     def log(self):
         return (self._folder / "log").read_text()
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def url(self, database="postgres"):
         return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
@@ -66,7 +84,7 @@ class Postgres:
             return cursor.fetchall() if cursor.description else None
 
     def start(self):
-        self._process = self._launch("postgres", "-p", str(self.port), *(f"--{setting}" for setting in SETTINGS))
+        self._process = self._launch("postgres", "-p", str(self.port), *(f"--{setting}" for setting in self._settings))
         eventually(self._answers, 60)
 
     def stop(self):

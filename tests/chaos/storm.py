@@ -1,0 +1,183 @@
+"""Seeded faults under steady load, and then the accounts: what was acknowledged, called and recorded."""
+
+import random
+import resource
+import signal
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPException
+from itertools import count
+from urllib.parse import urlsplit
+
+import psutil
+
+from tests.support.fake_http import FakeHttp
+from tests.support.waiting import eventually
+from tests.support.workflows import action, delay, post, workflow
+
+ID = "{{ trigger.id }}"
+SAFE = {"safe_to_repeat": True}
+PAST_THE_LEASE_SECONDS = 18
+SENDERS = 4
+PAGE = 20_000
+
+
+class Storm:
+    def __init__(self, site, postgres, seed):
+        self.site, self.postgres = site, postgres
+        self.random = random.Random(seed)
+        self.acknowledged = set()
+        self.faults = Counter()
+        self._ids = count()
+        self._calm = threading.Event()
+
+    def run(self, faults, events):
+        """Returns the figures. `violations` must be empty."""
+        self.web = self.site.serve(only="web")
+        self.workers = [self.site.serve(only="workers") for _ in range(2)]
+        with FakeHttp() as sink, ThreadPoolExecutor(SENDERS) as senders:
+            hook = self.site.activate("storm", self._workflow(sink))
+            sending = [senders.submit(self._send, hook) for _ in range(SENDERS)]
+            try:
+                for number, fault in enumerate(self._schedule(faults), start=1):
+                    self._let_through(events * number // faults)
+                    fault()
+                    self.faults[fault.__name__] += 1
+            finally:
+                self._calm.set()
+            for sender in sending:
+                sender.result()
+            eventually(self._all_have_ended, 120)
+            return self._accounts(Counter((request.path[1:], request.json) for request in sink.requests))
+
+    def _schedule(self, faults):
+        """Every kind once, and then the slow one rarely."""
+        quick = [self.kill_runner, self.kill_workers, self.kill_web, self.kill_all, self.terminate, self.fill_disk]
+        quick += [self.restart_postgres] if self.postgres else []
+        schedule = [self.freeze, *quick]
+        schedule += self.random.choices(schedule, [1, *[3] * len(quick)], k=faults - len(schedule))
+        self.random.shuffle(schedule)
+        return schedule
+
+    def _let_through(self, events):
+        target = max(events, len(self.acknowledged) + 20)
+        eventually(lambda: len(self.acknowledged) >= target, 120)
+
+    def _workflow(self, sink):
+        return workflow(
+            post("first", sink.reply("/first"), ID, settings=SAFE),
+            post("unsafe", sink.reply("/unsafe", delay=0.05), ID, ["first"]),
+            delay("wait", "200ms", ["first"]),
+            action("row", "tables.add_row", {"table": "storm", "values": {"id": ID}}, ["wait"]),
+        )
+
+    def _send(self, hook):
+        url = urlsplit(hook)
+        while not self._calm.wait(0.1):
+            connection = HTTPConnection(url.netloc, timeout=60)
+            with suppress(OSError, HTTPException):
+                while not self._calm.wait(0.015):
+                    event = next(self._ids)
+                    connection.request("POST", url.path, b'{"id": %d}' % event, {"Content-Type": "application/json"})
+                    with connection.getresponse() as response:
+                        if response.status == 202:
+                            self.acknowledged.add(event)
+                        response.read()
+            connection.close()
+
+    def _a_runner(self):
+        server = self.random.choice(self.workers)
+
+        def find():
+            with suppress(psutil.Error):
+                return next((process for process in server.processes() if process.num_threads() > 4), None)
+
+        return eventually(find, 60)
+
+    def kill_runner(self):
+        self._a_runner().kill()
+
+    def kill_workers(self):
+        self.workers.pop(self.random.randrange(2)).kill()
+        self.workers.append(self.site.serve(only="workers"))
+
+    def kill_web(self):
+        eventually(self.web.process.children)[0].kill()
+
+    def kill_all(self):
+        for server in (self.web, *self.workers):
+            server.kill()
+        self.web = self.site.serve(only="web")
+        self.workers = [self.site.serve(only="workers") for _ in range(2)]
+
+    def terminate(self):
+        assert self.workers.pop(self.random.randrange(2)).stop() == 0
+        self.workers.append(self.site.serve(only="workers"))
+
+    def freeze(self):
+        runner = self._a_runner()
+        runner.send_signal(signal.SIGSTOP)
+        time.sleep(PAST_THE_LEASE_SECONDS)
+        with suppress(psutil.NoSuchProcess):
+            runner.send_signal(signal.SIGCONT)
+
+    def restart_postgres(self):
+        self.postgres.restart()
+
+    def fill_disk(self):
+        """The kernel refuses the database's writes, here by a limit on file size, which needs no mount."""
+        if self.postgres:
+            writers = [main := psutil.Process(self.postgres.pid), *main.children()]
+        else:
+            writers = [process for server in (self.web, *self.workers) for process in server.processes()]
+        for limit in (0, resource.RLIM_INFINITY):
+            for process in writers:
+                with suppress(psutil.Error):
+                    process.rlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+            time.sleep(0 if limit else 1.5)
+        if self.postgres:
+            self.postgres.restart()
+            return
+        for process in (process for server in (self.web, *self.workers) for process in server.processes()):
+            with suppress(psutil.Error):  # Those started meanwhile inherited the limit.
+                process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+
+    def _all_have_ended(self):
+        with suppress(AssertionError, OSError):
+            counts = [self._count(f"status={status}") for status in ("succeeded", "failed")]
+            return sum(counts) == self._count("")
+
+    def _count(self, query):
+        return self.site.api("GET", f"/runs?limit=0&{query}")["count"]
+
+    def _listed(self, path):
+        for offset in count(0, PAGE):
+            if not (items := self.site.api("GET", f"{path}?limit={PAGE}&offset={offset}")["items"]):
+                return
+            yield from items
+
+    def _accounts(self, calls):
+        runs = list(self._listed("/runs"))
+        rows = Counter(row["id"] for row in self._listed("/tables/storm/rows"))
+        started = Counter(run["trigger"]["id"] for run in runs)
+        violations = [f"Event {event} has {started[event]} runs." for event in self.acknowledged if started[event] != 1]
+        for run in runs:
+            event = run["trigger"]["id"]
+            made = (calls["first", event], calls["unsafe", event], rows[event])
+            if not (made == (1, 1, 1) and run["status"] == "succeeded") and not self._is_explained(run, *made):
+                violations.append(f"Run {run['id']} is {run['status']} with {run['error']} after the calls {made}.")
+        interrupted = sum(run["status"] == "failed" for run in runs)
+        figures = {"faults": dict(self.faults), "acknowledged": len(self.acknowledged), "interrupted": interrupted}
+        return figures | {"violations": violations[:20]}
+
+    def _is_explained(self, run, first, unsafe, rows):
+        """A safe call may be repeated once for each time it was cut off. An unsafe one that was cut off fails."""
+        steps = self.site.api("GET", f"/runs/{run['id']}")["steps"]
+        cut_off = sum(attempt["error"]["kind"] == "interrupted" for attempt in steps["first"].get("history", ()))
+        unknown = (steps["unsafe"]["error"] or {}).get("kind") == "interrupted"
+        succeeded = {key for key, step in steps.items() if step["status"] == "succeeded"}
+        unsafe_is_right = unsafe <= 1 if unknown else unsafe == 1 and "unsafe" in succeeded
+        return 1 <= first <= 1 + cut_off and rows == 1 and unsafe_is_right and succeeded >= {"first", "wait", "row"}
