@@ -46,6 +46,27 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(auto_now_add=True)),
+                ("actor", models.TextField()),
+                ("action", models.CharField(help_text="A verb in the past tense.", max_length=40)),
+                (
+                    "kind",
+                    models.CharField(
+                        blank=True, help_text="Of the subject, such as workflow or connection.", max_length=40
+                    ),
+                ),
+                ("subject", models.TextField()),
+                ("detail", models.TextField(blank=True)),
+            ],
+            options={
+                "verbose_name_plural": "audit entries",
+                "ordering": ["-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Batch",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

@@ -1,3 +1,4 @@
+from automate.models.audit import AuditEntry
 from automate.models.batches import Batch, BatchRecord, BatchReport
 from automate.models.connections import Connection
 from automate.models.editing import Change, CustomAction
@@ -10,6 +11,7 @@ from automate.models.workflows import Step, Version, Workflow
 
 __all__ = [
     "ApiToken",
+    "AuditEntry",
     "Batch",
     "BatchRecord",
     "BatchReport",

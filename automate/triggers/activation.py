@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.core.definition import TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.engine import catalog, repair
-from automate.models import BatchRecord, Run, TriggerState, User, Workflow
+from automate.models import BatchRecord, Run, TriggerState, User, Workflow, audit
 from automate.models.transactions import writing
 from automate.models.workflows import new_webhook_token
 from automate.triggers import batches, clock, live, polling, schedules, sources, state
@@ -91,6 +91,7 @@ def rotate_address(workflow: Workflow) -> None:
     with writing():
         workflow.webhook_token = new_webhook_token()
         workflow.save(update_fields=["webhook_token"])
+        audit.record("changed", workflow, "new webhook address")
 
 
 def webhook_path(workflow: Workflow) -> str | None:
@@ -133,6 +134,8 @@ def _waiting_runs(workflow: Workflow) -> QuerySet[Run]:
 
 
 def _switch(workflow: Workflow, current: TriggerState, active: bool) -> None:
+    if Workflow.objects.filter(pk=workflow.pk).exclude(active=active).exists():
+        audit.record("activated" if active else "deactivated", workflow)
     current.epoch += 1
     current.save()
     workflow.active = active

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from automate.models import Role
+from automate.models import Role, audit
 from automate.web.errors import is_from_script, refuse
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -68,6 +68,7 @@ class AccessMiddleware(MiddlewareMixin):
             if is_from_script(request):
                 return refuse(request, 401, "You are signed out. Sign in again to go on.")
             return redirect_to_login(request.get_full_path())
+        audit.actor.set(request.user.username)
         reason = refusal(request.user.role, request.method or "", area)
         return refuse(request, 403, reason) if reason else None
 

@@ -8,7 +8,7 @@ from automate.core.definition import Definition, digest
 from automate.core.editing.differences import Difference, differences
 from automate.core.editing.draft import Draft, Edited
 from automate.core.errors import InvalidInput
-from automate.models import User, Version, Workflow
+from automate.models import User, Version, Workflow, audit
 from automate.models.transactions import writing
 from automate.workflows.drafts import locked
 from automate.workflows.validation import require_valid
@@ -27,6 +27,7 @@ def publish(workflow: Workflow, user: User | None = None) -> Version:
                 draft, workflow=current, number=number, published_by=user, digest=draft.behaviour_digest()
             )
             Workflow.objects.filter(pk=workflow.pk).update(published=version)
+            audit.record("published", current, f"version {number}")
     workflow.published = version
     return version
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 
 from automate.core.errors import InvalidInput
 from automate.management.base import AutomateCommand
-from automate.models import LoginAttempt, Role, User
+from automate.models import LoginAttempt, Role, User, audit
 
 
 class Command(AutomateCommand):
@@ -30,6 +30,7 @@ class Command(AutomateCommand):
             validate_password(password, user)
         except ValidationError as error:
             raise InvalidInput(" ".join(error.messages)) from None
+        audit.record("reset" if user.pk else "added", user, f"as {role}")
         user.save()
         LoginAttempt.objects.filter(username=user.username).delete()
         self.print_json({"username": user.username, "role": user.role})

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from automate.models import ApiToken, Role, User
+from automate.models import ApiToken, Role, User, audit
 from automate.web.access import refusal
 
 
@@ -14,6 +14,8 @@ class TokenAuth(HttpBearer):
         found = ApiToken.find(token)
         if found and (reason := refusal(found.user.role if found.user else Role.OWNER, request.method or "")):
             raise HttpError(403, reason)
+        if found:
+            audit.actor.set(f"{found.user} (API)" if found.user else f"API token {found.pk}")
         return found
 
 
