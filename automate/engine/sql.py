@@ -19,6 +19,7 @@ RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed
 UPSERT_ENTRIES = 'ON CONFLICT (run_id, "key", item) DO UPDATE SET ' + ", ".join(
     f"{column} = excluded.{column}" for column in (*USUAL_COLUMNS[2:], *RARE_COLUMNS[1:])
 )
+OPEN_BATCH = "SELECT * FROM automate_batch WHERE workflow_id = %s AND group_digest = %s AND released_at IS NULL"
 
 
 class NewRun(NamedTuple):
@@ -85,6 +86,19 @@ def insert_keys(keys: Iterable[tuple[int, str]]) -> set[tuple[int, str]]:
 def insert_records(batch_id: int, payloads: Iterable[str], now: float) -> None:
     values = [value for payload in payloads for value in (batch_id, payload, stamp(now))]
     _insert("automate_batchrecord", ("batch_id", "payload", "arrived_at"), values)
+
+
+def update_batch(batch_id: int, count: int, size: int, note: str, totals: Any, arrivals: Any) -> None:
+    statement = 'UPDATE automate_batch SET "count" = ?, size = ?, note = ?, totals = ?, arrivals = ? WHERE id = ?'
+    _count(statement, (count, size, note, dumps(totals), dumps(arrivals), batch_id))
+
+
+def published(workflow_id: int) -> tuple[int, str]:
+    """The id and digest of a workflow's published version."""
+    statement = (
+        "SELECT id, digest FROM automate_version WHERE id = (SELECT published_id FROM automate_workflow WHERE id = ?)"
+    )
+    return _rows(statement, (workflow_id,))[0]
 
 
 def renew(lease_id: UUID, now: float) -> bool:

@@ -58,7 +58,7 @@ class _Filling:
         self._identity = {"workflow_id": workflow_id, "group_digest": digest}
         self._version_id, self._rule, self._now = version_id, rule, now
         self._added: list[Record] = []
-        self._batch = collecting(**self._identity).first()
+        self._batch = next(iter(Batch.objects.raw(sql.OPEN_BATCH, [workflow_id, digest])), None)
         if self._batch and self._batch.due_at and self._batch.due_at <= now:
             self._release(self._batch, self._batch.reason)
 
@@ -79,7 +79,10 @@ class _Filling:
         totals.add_up(batch.totals, (record.placing.numbers for record in self._added))
         slot = _slot(self._now)
         batch.arrivals[slot] = batch.arrivals.get(slot, 0) + len(self._added)
-        batch.save(update_fields=["count", "size", "note", "totals", "arrivals"] if batch.pk else None)
+        if batch.pk:
+            sql.update_batch(batch.pk, batch.count, batch.size, batch.note, batch.totals, batch.arrivals)
+        else:
+            batch.save()
         sql.insert_records(batch.pk, (record.payload for record in self._added), self._now.timestamp())
         self._added = []
 
@@ -132,7 +135,8 @@ def follow_rule(workflow_id: int, version_id: int, old: BatchRule | None, new: B
             batch.save(update_fields=["due_at", "reason"])
 
 
-def remove_record(record_id: int) -> None:
+def remove_record(record_id: int) -> Batch:
+    """Gives its batch, which is gone too if that was the last one."""
     with writing():
         records = BatchRecord.objects.filter(pk=record_id)
         state.lock(list(records.values_list("batch__workflow", flat=True)))
@@ -142,6 +146,7 @@ def remove_record(record_id: int) -> None:
         record.delete()
         if not _recount(record.batch).count:
             record.batch.delete()
+    return record.batch
 
 
 def discard(workflow_id: int) -> None:

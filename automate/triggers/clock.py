@@ -1,6 +1,6 @@
 """The django-q2 schedule that each timed workflow has, and its task, which is short and safe to repeat."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -27,6 +27,12 @@ def start(workflow: Workflow) -> None:
 
 def stop(workflow: Workflow) -> None:
     schedule_of(workflow.pk).update(repeats=0)
+
+
+def next_check(current: TriggerState) -> datetime:
+    """About when, since django-q2 looks at its schedules twice a minute."""
+    beat = schedule_of(current.pk).values_list("next_run", flat=True).first()
+    return current.poll_at or max(filter(None, (beat, current.retry_at, timezone.now())))
 
 
 def tick(workflow_id: int) -> None:

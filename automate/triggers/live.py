@@ -44,10 +44,7 @@ class LiveTrigger:
             raise InvalidInput(error.message) from None
 
 
-# How to name a workflow's published version in a query. With its digest, since a restored database reuses ids.
-PUBLISHED = ("published_id", "published__digest")
-
-
 @lru_cache(maxsize=4096)
 def of_version(version_id: int, digest: str) -> LiveTrigger:
+    """The digest is part of the key since a restored database reuses ids."""
     return LiveTrigger(Version.objects.get(pk=version_id).definition)

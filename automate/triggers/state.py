@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from django.db import connection
 
-from automate.models import TriggerState, Workflow
+from automate.engine import sql
+from automate.models import TriggerState
 from automate.triggers import live
 from automate.triggers.live import LiveTrigger
 
@@ -21,5 +22,5 @@ def locked_state(workflow_id: int) -> TriggerState:
 
 def published_trigger(workflow_id: int) -> tuple[int, LiveTrigger]:
     """The id and the trigger of the version that is published at this moment."""
-    version_id, digest = Workflow.objects.values_list(*live.PUBLISHED).get(pk=workflow_id)
+    version_id, digest = sql.published(workflow_id)
     return version_id, live.of_version(version_id, digest)

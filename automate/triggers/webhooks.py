@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.core.errors import InvalidInput
 from automate.models import Refusal, SeenKey, Workflow
 from automate.models.transactions import writing
-from automate.triggers import arrivals, hooks, live, sampling, state
+from automate.triggers import arrivals, hooks, sampling, state
 from automate.triggers.deliveries import Incoming, Receiver
 from automate.triggers.hooks import Webhook
 
@@ -60,7 +60,7 @@ def _address(deliveries: list[Incoming]) -> None:
     by_token = defaultdict(list)
     for delivery in deliveries:
         by_token[delivery.token].append(delivery)
-    columns = ("webhook_token", "id", "active", "trigger_state__listen_until", *live.PUBLISHED)
+    columns = ("webhook_token", "id", "active", "trigger_state__listen_until", "published_id", "published__digest")
     tokens = [token for token in by_token if token.isprintable()]
     found = Workflow.objects.filter(webhook_token__in=tokens).order_by().values_list(*columns) if tokens else ()
     for token, workflow_id, active, listen_until, version_id, digest in list(found):

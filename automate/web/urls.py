@@ -1,7 +1,7 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from automate.web import accounts, assets, errors, first_owner, health, workflow_list
+from automate.web import accounts, assets, batches, errors, first_owner, health, triggers, workflow_list
 from automate.web.api import api
 from automate.web.live import socket
 
@@ -16,6 +16,8 @@ urlpatterns = [
     path("login/", accounts.sign_in, name="login"),
     path("logout/", accounts.sign_out, name="logout"),
     path("workflows/", workflow_list.show, name="workflows"),
+    *batches.urlpatterns,
+    *triggers.urlpatterns,
     path("live/", socket.probe),
     path("assets/<digest>/<name>", assets.serve_asset),
     path("healthz", health.healthz, name="health"),

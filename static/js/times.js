@@ -2,6 +2,7 @@
 const REFRESH_SECONDS = 20;
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const WEEK_SECONDS = 7 * 86400;
+const CLOCK_SKEW_SECONDS = 5;
 
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const zoned = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
@@ -12,7 +13,8 @@ function relative(date) {
   const seconds = (date - Date.now()) / 1000;
   if (Math.abs(seconds) > WEEK_SECONDS) return day.format(date);
   const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  return unit ? distance.format(Math.trunc(seconds / size), unit) : "just now";
+  if (unit) return distance.format((seconds > 0 ? Math.round : Math.trunc)(seconds / size), unit);
+  return seconds > CLOCK_SKEW_SECONDS ? "in under a minute" : "just now";
 }
 
 export function localise(root) {

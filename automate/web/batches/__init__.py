@@ -1,0 +1,19 @@
+"""The Batches dashboard, each batch's own page, and the scheduled reports."""
+
+from django.urls import path
+
+from automate.web.batches import dashboard, records, reports
+
+urlpatterns = [
+    path("batches/", dashboard.show, name="batches"),
+    path("batches/of/<slug:slug>/", dashboard.show, name="workflow-batches"),
+    path("batches/<int:pk>/", records.show, name="batch"),
+    path("batches/<int:pk>/records.csv", records.download, name="batch-csv"),
+    path("batches/<int:pk>/release/", records.release, name="release-batch"),
+    path("batches/records/<int:pk>/remove/", records.remove, name="remove-record"),
+    path("batches/reports/", reports.show, name="batch-reports"),
+    path("batches/reports/new/", reports.edit, name="new-batch-report"),
+    path("batches/reports/<int:pk>/", reports.edit, name="edit-batch-report"),
+    path("batches/reports/<int:pk>/send/", reports.send, name="send-batch-report"),
+    path("batches/reports/<int:pk>/delete/", reports.delete, name="delete-batch-report"),
+]

@@ -1,0 +1,62 @@
+"""What the live trigger is doing: its checks, held items, refusals, next time and batches."""
+
+from typing import Any
+
+from django.db.models import Count, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_POST
+
+from automate.models import TriggerState, Workflow
+from automate.triggers import activation, batches, clock, floods, polling
+from automate.web import live
+
+
+@require_POST
+def check_now(request: HttpRequest, slug: str) -> HttpResponse:
+    polling.check_now(get_object_or_404(Workflow, slug=slug))
+    return HttpResponse(status=204)
+
+
+@require_POST
+def decide_held(request: HttpRequest, slug: str) -> HttpResponse:
+    decide = floods.skip if request.POST.get("decision") == "skip" else floods.let_through
+    decide(get_object_or_404(Workflow, slug=slug))
+    return HttpResponse(status=204)
+
+
+@require_POST
+def rotate(request: HttpRequest, slug: str) -> HttpResponse:
+    activation.rotate_address(get_object_or_404(Workflow, slug=slug))
+    return HttpResponse(status=204)
+
+
+def _revision(slug: str) -> Any:
+    own = ("epoch", "checked_at", "fire_at", "poll_at")
+    workflows = Workflow.objects.values_list("id", "webhook_token", *(f"trigger_state__{name}" for name in own))
+    facts = workflows.get(slug=slug)
+    workflow = Workflow(pk=facts[0])
+    return facts, workflow.refusals.values_list("id").first(), workflow.held_items.count(), _collected(workflow)
+
+
+def _collected(workflow: Workflow) -> dict[str, int]:
+    return batches.collecting(workflow=workflow).aggregate(batches=Count("id"), records=Sum("count", default=0))
+
+
+def _content(slug: str) -> dict[str, Any]:
+    workflow = Workflow.objects.get(slug=slug)
+    state = TriggerState.objects.filter(pk=workflow.pk).first()
+    is_polling = bool(workflow.active and state and state.source and not state.fire_at)
+    return {
+        "workflow": workflow,
+        "state": state,
+        "is_polling": is_polling,
+        "next_check": clock.next_check(state) if state and is_polling else None,
+        "held": workflow.held_items.count(),
+        "first_held": workflow.held_items.first(),
+        "refusals": workflow.refusals.all(),
+        "collected": _collected(workflow),
+    }
+
+
+live.register("trigger", _revision, _content, "triggers/_activity.html")

@@ -1,0 +1,79 @@
+import csv
+import io
+
+import requests
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible
+from tests.support.triggers import hook
+from tests.support.workflows import transform, workflow
+
+
+def collecting(served, slug, **batch):
+    return served.activate(slug, workflow(transform("note"), trigger=hook(batch), name=slug))
+
+
+def test_the_dashboard_follows_a_batch_from_its_first_record_to_its_run(served, page):
+    url = collecting(served, "live-digest", count=4, group_by="{{ trigger.shop }}")
+    page.goto("/batches/of/live-digest/")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    for total in (5, "7.50"):
+        requests.post(url, json={"shop": "<b>Oslo</b>", "total": total})
+    expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.5")
+    expect(page.locator("#collecting")).to_contain_text("<b>Oslo</b>")
+    expect(page.get_by_role("img", name="total")).to_contain_text("12.5")
+    expect(page.get_by_role("img", name="Records over time")).to_contain_text(": 2 records")
+    assert_accessible(page)
+    page.get_by_role("button", name="Release now").click()
+    expect(page.locator("#past")).to_contain_text("By hand")
+    expect(page.locator("#past")).to_contain_text("Succeeded")
+
+
+def test_a_record_can_be_removed_and_the_rest_downloaded_as_text(served, open_page):
+    url, page, viewer = collecting(served, "tidy-digest"), open_page(), open_page("viewer")
+    for record in ({"name": "Mistake"}, {"name": "=1+1", "to": {"city": "Malmö"}}, [1]):
+        requests.post(url, json=record)
+    page.goto("/batches/of/tidy-digest/")
+    page.locator("#collecting .row-link").click()
+    page.on("dialog", lambda question: question.accept())
+    page.get_by_role("row", name="Mistake").get_by_role("button", name="Remove record").click()
+    expect(page.get_by_text("Mistake")).to_be_hidden()
+    assert_accessible(page)
+    viewer.goto(page.url)
+    expect(viewer.locator("#records").get_by_role("button")).to_have_count(0)
+
+    waiting = page.request.get(f"{page.url}records.csv").body()
+    page.get_by_role("button", name="Release now").click()
+    expect(page.locator("#facts")).to_contain_text("By hand")
+    assert page.request.get(f"{page.url}records.csv").body() == waiting
+    rows = list(csv.reader(io.StringIO(waiting.decode("utf-8-sig"))))
+    assert rows == [["name", "to.city", "value"], ["'=1+1", "Malmö", ""], ["", "", "[1]"]]
+
+
+def test_a_batch_of_thousands_opens_a_page_at_a_time(served, page):
+    url = served.activate("long-digest", workflow(transform("note"), trigger=hook({}, split="{{ trigger }}")))
+    requests.post(url, json=[{"n": n} for n in range(9_999)])
+    page.goto("/batches/of/long-digest/")
+    page.locator("#collecting .row-link").click()
+    page.get_by_role("link", name="Next").click()
+    expect(page.get_by_text("51–100 of 9,999")).to_be_visible()
+
+
+def test_a_report_is_set_up_in_plain_words_and_previewed(served, open_page, smtp):
+    served.connect("report-mail", "email", **smtp.connection)
+    page = open_page(timezone_id="Asia/Tokyo")
+    page.goto("/batches/reports/")
+    page.get_by_role("button", name="New report").click()
+    page.get_by_label("To", exact=True).fill("sales")
+    page.get_by_label("Send with").select_option("report-mail")
+    page.get_by_label("How often").select_option("Monday to Friday")
+    page.get_by_label("Time", exact=True).fill("17:30")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("“sales” is not an email address.")).to_be_visible()
+    expect(page.get_by_label("The next times").get_by_text("17:30")).to_have_count(5)
+    assert_accessible(page)
+    page.get_by_label("To", exact=True).fill("sales@example.com; shop@example.com")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("At 17:30 on Monday through Friday (Asia/Tokyo)")).to_be_visible()
+    page.get_by_role("button", name="Send a preview").click()
+    assert smtp.wait_for()[0]["To"] == "sales@example.com, shop@example.com"
