@@ -35,6 +35,7 @@ class Entry:
     finished_at: float | None = None
     wake_at: float | None = None
     loop: "Loop | None" = None
+    encoded: tuple[str, str] | None = None
 
     def __init__(self, step: PlannedStep) -> None:
         self.step = step
@@ -59,6 +60,9 @@ class Entry:
         attempt = {"at": iso(now), "error": shown_error(error) if self.step.hidden else error, **details}
         self.history = [*(self.history or ()), attempt]
         return self.history
+
+    def encode(self) -> tuple[str, str]:
+        return jsontext.dumps(self.input), jsontext.dumps(self.output)
 
     def stored_form(self) -> tuple[Any, Any, Any, Any, str]:
         """The input, output, error and file that may be stored readably, and the real ones, sealed, if they differ."""

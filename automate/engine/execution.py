@@ -263,8 +263,10 @@ class Execution:
                 entry.file = self.save_file(*files.output_as_file(step.save_to_file, entry.output), step.hidden)
             except StepError as too_large:
                 status, error = "failed", retrying.describe(too_large)
-        if entry.loop and not error and not entry.loop.has_room_for(entry.output):
-            status, error, entry.output = "failed", TOO_MUCH_OUTPUT, None
+        # Encoded now, so that large data uses up the run's turn, and one commit never holds much of it.
+        entry.encoded = entry.encode()
+        if entry.loop and not error and not entry.loop.has_room_for(entry.encoded[1]):
+            status, error, entry.output, entry.encoded = "failed", TOO_MUCH_OUTPUT, None, None
         entry.status, entry.error, entry.wake_at = status, error, None
         entry.finished_at = self._now = time()
         self.changed[entry] = None

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.core.expressions import as_text
 from automate.core.limits import MAX_LOOP_ITEMS, MAX_LOOP_OUTPUT_BYTES, MEGABYTE
@@ -29,8 +28,8 @@ class Loop:
     def next_index(self) -> int | None:
         return next(self._indexes, None)
 
-    def has_room_for(self, output: Any) -> bool:
-        self._output_size += len(jsontext.dumps(output))
+    def has_room_for(self, output: str) -> bool:
+        self._output_size += len(output)
         return self._output_size <= MAX_LOOP_OUTPUT_BYTES
 
     def end_item(self, item: Entry) -> None:

@@ -187,11 +187,13 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
     for entry in entries:
         head = (run_id, entry.step.key, entry.status, entry.attempts, stamp(entry.started_at), stamp(entry.finished_at))
         has_more = entry.item >= 0 or entry.wake_at or entry.reason or entry.error or entry.history or entry.file
+        encoded, entry.encoded = entry.encoded or entry.encode(), None
         if not (has_more or entry.step.hidden):
-            usual += (*head, dumps(entry.input), dumps(entry.output))
+            usual += head + encoded
             continue
         shown_input, output, error, file, sealed = entry.stored_form()
-        rare += (*head, dumps(shown_input), dumps(output), entry.item, stamp(entry.wake_at), entry.reason)
+        texts = (dumps(shown_input), dumps(output)) if sealed else encoded
+        rare += (*head, *texts, entry.item, stamp(entry.wake_at), entry.reason)
         rare += (*(None if value is None else dumps(value) for value in (error, entry.history, file)), sealed)
 
 

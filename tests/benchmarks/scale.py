@@ -70,9 +70,9 @@ def long_workflows(bench):
         steps += [transform(f"s{n}", {"n": f"{{{{ step{n}.n | plus: 1 }}}}"}, [f"s{n - 1}"]) for n in range(1, size)]
         slug, site = f"long-{size}", bench.site
         file = site.write(yamltext.dumps(workflow(*steps, name=f"File {size}")), "long.yaml")
-        commands = {f"{name}_ms": ms(site.command, name, file) for name in ("validate", "import", "run")}
+        commands = {f"{name}_command_ms": ms(site.command, name, file) for name in ("validate", "import", "run")}
         yield {"steps": size + 1, **bench.run_ms(slug, steps), **commands} | {
-            "export_ms": ms(site.command, "export", slug),
+            "export_command_ms": ms(site.command, "export", slug),
             "get_ms": ms(site.api, "GET", f"/workflows/{slug}"),
             "put_step_ms": ms(site.api, "PUT", f"/workflows/{slug}/steps/s0", transform("s0", {"n": 1})),
             "activate_ms": ms(site.api, "POST", f"/workflows/{slug}/activate"),
