@@ -3,10 +3,10 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from automate.core import jsontext, totals
@@ -17,12 +17,13 @@ from automate.core.times import iso
 from automate.core.values import equality_key
 from automate.engine import sql
 from automate.engine.starting import enqueue
-from automate.models import Batch, BatchRecord
+from automate.models import Batch, BatchRecord, BatchReport, Run
 from automate.models.transactions import writing
 from automate.triggers import attachments, state
 
 Reason = Batch.Reason
 ARRIVAL_SLOT_SECONDS = 900
+FIGURES_KEPT = timedelta(days=31)
 
 
 class Record(NamedTuple):
@@ -112,12 +113,21 @@ def release(batches: QuerySet[Batch], reason: str = Reason.MANUAL) -> list[int]:
         with writing():
             state.lock([workflow_id])
             if batch := batches.filter(pk=batch_id, released_at=None).first():
-                run_ids.append(_start_run(batch, state.published_trigger(workflow_id)[0], reason or batch.reason))
+                run_ids.append(_start_run(batch, sql.published(workflow_id)[0], reason or batch.reason))
     return run_ids
 
 
 def release_due(now: datetime, **lookups: object) -> list[int]:
     return release(Batch.objects.filter(due_at__lte=now, workflow__active=True, **lookups), reason="")
+
+
+def forget_old(workflow_id: int, now: datetime) -> None:
+    """Drop the figures of batches whose runs were cleaned up, once neither a chart nor a report can want them."""
+    unreported = BatchReport.objects.aggregate(since=Min("covered_until", default=now))["since"]
+    old = Batch.objects.filter(workflow_id=workflow_id, released_at__lt=min(now - FIGURES_KEPT, unreported))
+    if ids := list(old.exclude(Exists(Run.objects.filter(pk=OuterRef("run")))).values_list("id", flat=True)[:500]):
+        with writing():
+            Batch.objects.filter(pk__in=ids).delete()
 
 
 def follow_rule(workflow_id: int, version_id: int, old: BatchRule | None, new: BatchRule | None) -> None:

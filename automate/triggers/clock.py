@@ -51,3 +51,5 @@ def tick(workflow_id: int) -> None:
         schedules.fire_due(now, pk=workflow_id)
     if trigger.batch:
         batches.release_due(now, workflow_id=workflow_id)
+    if trigger.batch and trigger.definition.keep_history:
+        batches.forget_old(workflow_id, now)

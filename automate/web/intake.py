@@ -44,6 +44,7 @@ class Intake:
         size = int(length) if length.isdecimal() else MAX_BODY_BYTES * ("transfer-encoding" in delivery.headers)
         if self._held[token] >= SENDER_BYTES or self._held_in_all >= TOTAL_BYTES:
             self.note_refusal(token, 503, OVERLOADED)
+            await _read_body(receive)  # Otherwise daphne keeps it until it next tidies up.
             return Answer(503, {"detail": OVERLOADED}, TRY_AGAIN)
         self._hold(token, size + REQUEST_BYTES)
         try:

@@ -59,7 +59,7 @@ MESSAGE = {
     "text": "The invoice for March is attached.",
     "html": "",
     "attachments": [{"file": "sample", "name": "1042.pdf", "size": 48213, "content_type": "application/pdf"}],
-    "too_large": [],
+    "unreadable": [],
 }
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from imap_tools import BaseMailBox, MailMessage
+from imap_tools import BaseMailBox
 from imap_tools.errors import MailboxFolderSelectError, MailboxLoginError, UnexpectedCommandStatusError
 
+from connectors.email.received import describe
 from connectors.sdk import Context, Keyed, StepError
 from connectors.sdk.response import MAX_RESPONSE_BYTES
 from connectors.sdk.sockets import call, connect
@@ -84,9 +85,9 @@ def _read(ctx: Context, mailbox: Mailbox) -> Iterator[list[Keyed]]:
     # A range that ends in * holds the last message, however old.
     for uid in sorted(uid for uid in _uids(mailbox, "*" if ctx.sampling else f"{last + 1}:*") if uid > last):
         ctx.cursor["uid"] = uid
-        for message in mailbox.fetch(f"UID {uid}", mark_seen=False):
-            size += message.size_rfc822
-            yield [Keyed([validity, uid], _describe(ctx, message))]
+        if (raw := _fetch(mailbox, uid)) is not None:
+            size += len(raw)
+            yield [Keyed([validity, uid], describe(ctx, raw))]
         if size > MAX_RESPONSE_BYTES or ctx.deadline - time.monotonic() < SPARE_SECONDS:
             return
 
@@ -95,19 +96,9 @@ def _uids(mailbox: Mailbox, span: str) -> list[int]:
     return [int(uid) for uid in mailbox.uids(f"UID {span}")]
 
 
-def _describe(ctx: Context, message: MailMessage) -> dict[str, Any]:
-    files = [(file.filename or "attachment", file.content_type, file.payload) for file in message.attachments]
-    return {
-        "message_id": "".join(map(str, message.headers.get("message-id", ())[:1])).strip(),
-        "from": message.from_,
-        "from_name": message.from_values.name if message.from_values else "",
-        "to": list(message.to),
-        "cc": list(message.cc),
-        "subject": message.subject,
-        # The library gives the year 1900 for a date that it cannot read.
-        "date": message.date.isoformat() if message.date.year > 1900 else None,
-        "text": message.text,
-        "html": message.html,
-        "attachments": [ctx.host.save_file(*file) for file in files if len(file[2]) <= MAX_RESPONSE_BYTES],
-        "too_large": [name for name, _, content in files if len(content) > MAX_RESPONSE_BYTES],
-    }
+def _fetch(mailbox: Mailbox, uid: int) -> bytes | None:
+    """None if it was deleted meanwhile."""
+    status, parts = mailbox.client.uid("FETCH", str(uid), "(BODY.PEEK[])")
+    if status != "OK":
+        raise imaplib.IMAP4.error(f"the message {uid} cannot be fetched")
+    return next((part[1] for part in parts if isinstance(part, tuple)), None)

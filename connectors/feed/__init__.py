@@ -1,4 +1,5 @@
 import io
+import re
 import time
 from typing import Annotated, Any
 from urllib.parse import urljoin
@@ -20,6 +21,7 @@ ENTRY = {
     "feed": "The shop's blog",
 }
 ACCEPT = "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"
+DOCTYPE = re.compile(rb"(?:[^<]+|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", re.DOTALL)
 VALIDATORS = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
 
 
@@ -37,7 +39,8 @@ def new_entry(ctx: Context, url: Annotated[str, Field("Feed URL")]) -> list[Keye
 def _parse(response: Response) -> Any:
     import feedparser
 
-    if b"<!ENTITY" in response.content.replace(b"\0", b"").partition(b"<![CDATA[")[0]:
+    markup = response.content.replace(b"\0", b"")  # Whatever its encoding.
+    if DOCTYPE.match(markup) and b"<!ENTITY" in markup:
         raise response.error("The feed declares XML entities, which are not read.")
     # As a stream, since the library would take bytes for the name of a file. Without the feed's address, since it
     # would join that to ids, which would then change whenever a redirect does.

@@ -170,3 +170,11 @@ def test_every_record_is_in_one_batch_whatever_races_with_it():
 def test_the_sample_of_a_collecting_trigger_is_a_batch():
     sample = sample_payload(live(hook({}) | {"sample": {"total": 5}}).draft())
     assert (sample["records"], sample["report"]["total"]["sum"]) == ([{"total": 5}], 5)
+
+
+def test_the_figures_of_a_batch_go_a_month_after_it_if_its_run_has_gone():
+    first, *_ = send(flow := live(hook({"count": 1})), 1, 2)
+    Run.objects.filter(pk=first.json["run"]).delete()
+    for days, left in [(30, 2), (32, 1)]:
+        batches.forget_old(flow.pk, timezone.now() + timedelta(days=days))
+        assert Batch.objects.count() == left

@@ -51,6 +51,22 @@ def test_new_mail_runs_once_with_its_attachments_and_stays_unread(dovecot, secur
     assert (mail["attachments"][0]["name"], bytes(file.content)) == ("räkning.pdf", bytes(range(256)))
 
 
+def test_malformed_mail_blocks_nothing(dovecot):
+    flow = watch(dovecot.connection("junk"))
+    with dovecot.client("junk") as client:
+        for raw in [
+            b"\r\nNo headers at all",
+            b"Subject: \xe5\xff raw\r\nFrom: \xe5 <\r\nTo: ,;<>\xff\r\nDate: \xff\r\nMessage-ID: \xff\r\n\r\n\xff",
+            b"Subject: =?nope?B?!!?=\r\nDate: 99 Jan 2027 25:61\r\nContent-Type: text/plain; charset=x\r\n\r\n\xff",
+            b"Subject: =?utf-8?B?A?=\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n"
+            b'Content-Disposition: attachment; filename="\xff"\r\nContent-Transfer-Encoding: base64\r\n\r\nA',
+        ]:
+            client.append("INBOX", None, None, raw)
+        arrives(client, "Fine")
+    assert (check_now(flow)[1:], subjects()[-1]) == ((5, 0, None), "Fine")
+    assert payloads()[3]["unreadable"] == ["subject"]
+
+
 def test_deleting_mail_hides_no_new_mail(dovecot):
     with dovecot.client("tidy") as client:
         arrives(client, "First")

@@ -1,8 +1,5 @@
 """Triggers in real server processes."""
 
-import sqlite3
-from contextlib import closing
-
 import requests
 
 from tests.support.triggers import Listing, hook
@@ -24,8 +21,7 @@ def test_keys_and_held_records_survive_a_kill_and_django_q2_drives_the_polls(sit
     server.kill()
 
     source.add("c")
-    with closing(sqlite3.connect(site.data / "automate.sqlite3")) as database, database:
-        database.execute("UPDATE django_q_schedule SET next_run = datetime('now', '-1 second')")
+    site.command("shell", "-c", "Schedule.objects.update(next_run=Workflow.objects.first().created_at)")
     site.serve()
     assert [requests.post(url, json={"e": e}).status_code for e in (1, 2)] == [202, 202]
     [run_id] = site.api("POST", "/workflows/hook/release")["runs"]
@@ -60,8 +56,8 @@ def test_a_schedule_fires_by_itself(served):
 def test_a_body_that_is_too_large_shows_among_the_refusals(served):
     url = served.activate("too-large", workflow(transform("note")))
     assert requests.post(url, data=bytes(10 * 2**20 + 1)).status_code == 413
-    with closing(sqlite3.connect(served.data / "automate.sqlite3")) as database:
-        eventually(lambda: database.execute("SELECT 1 FROM automate_refusal WHERE status = 413").fetchall())
+    statuses = "print(*Refusal.objects.filter(workflow__slug='too-large').values_list('status', flat=True))"
+    eventually(lambda: served.command("shell", "-v0", "-c", statuses).stdout == "413\n")
 
 
 def test_an_import_with_one_unreadable_source_changes_nothing(site, fake_http):
