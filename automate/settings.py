@@ -1,5 +1,6 @@
 """Every default in one place. Operators change them through the environment."""
 
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -53,7 +54,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "automate",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -82,12 +83,14 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 
 _public = urlsplit(PUBLIC_URL.lower())
 if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
-    raise SystemExit("AUTOMATE_PUBLIC_URL must be an address with no path, such as https://automate.example.com.")
+    sys.stderr.write("AUTOMATE_PUBLIC_URL must be an address with no path, such as https://automate.example.com.\n")
+    sys.exit(2)
 BEHIND_TLS = _public.scheme == "https"
 ALLOWED_HOSTS = [split_domain_port(_public.netloc)[0], "localhost", "127.0.0.1", "[::1]"] if PUBLIC_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [_public.geturl().removesuffix(":443" if BEHIND_TLS else ":80")] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "automate.web.errors.stale_form"
 CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = BEHIND_TLS
+SECURE_CROSS_ORIGIN_OPENER_POLICY = "same-origin" if BEHIND_TLS else None  # Browsers log an error for it over HTTP.
 if BEHIND_TLS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = 30 * 24 * 60 * 60
@@ -142,7 +145,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "automate.web.navigation.frame",
             ],
-            "builtins": ["automate.web.templatetags.frame"],
+            "builtins": ["automate.web.templatetags.frame", "automate.web.templatetags.values"],
         },
     }
 ]

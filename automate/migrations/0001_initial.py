@@ -461,7 +461,11 @@ class Migration(migrations.Migration):
             model_name="run",
             name="workflow",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="automate.workflow"
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="runs",
+                to="automate.workflow",
             ),
         ),
         migrations.CreateModel(
@@ -832,5 +836,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["status", "id"], name="runs_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["workflow", "id"], name="runs_by_workflow"),
         ),
     ]

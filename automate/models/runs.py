@@ -56,7 +56,7 @@ class Lease(models.Model):
 class Run(models.Model):
     """Kept narrow, since every commit rewrites it. The trigger's data is in `event`."""
 
-    workflow = models.ForeignKey(Workflow, models.CASCADE, null=True, related_name="runs")
+    workflow = models.ForeignKey(Workflow, models.CASCADE, null=True, related_name="runs", db_index=False)
     version = models.ForeignKey(Version, models.DO_NOTHING, related_name="runs", db_index=False, db_constraint=False)
     status = models.CharField(max_length=10, choices=RunStatus, default=RunStatus.QUEUED)
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.LIVE)
@@ -76,6 +76,7 @@ class Run(models.Model):
             models.Index(fields=["workflow", "wake_at", "id"], condition=Q(wake_at__isnull=False), name="due_runs"),
             models.Index(fields=["workflow", "owner"], condition=Q(owner__isnull=False), name="owned_runs"),
             models.Index(fields=["status", "id"], name="runs_by_status"),
+            models.Index(fields=["workflow", "id"], name="runs_by_workflow"),
         ]
 
     def __str__(self) -> str:

@@ -36,6 +36,9 @@ class Workflow(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return f"/workflows/{self.slug}/"
+
     def draft(self) -> Definition:
         own = {name: getattr(self, name) for name in Definition.model_fields if name != "steps"}
         return Definition.model_validate(own | {"steps": list(self.steps.values(*StepDefinition.model_fields))})

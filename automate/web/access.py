@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from automate.models import Role, audit
+from automate.models import Role, User, audit
 from automate.web.errors import is_from_script, refuse
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -24,6 +24,7 @@ class Area(Enum):
     PUBLIC = auto()
     PERSONAL = auto()
     TEAM = auto()
+    EDITORS = auto()
     OWNERS = auto()
 
 
@@ -41,6 +42,7 @@ def _mark(area: Area) -> Callable[[View], View]:
 
 public = _mark(Area.PUBLIC)
 personal = _mark(Area.PERSONAL)  # Changes only the user's own account, so a viewer may too.
+editors_only = _mark(Area.EDITORS)  # Even to read.
 owners_only = _mark(Area.OWNERS)
 
 
@@ -48,7 +50,8 @@ def refusal(role: str, method: str = "GET", area: Area = Area.TEAM) -> str | Non
     """Why someone with this role may not do this, or None if they may."""
     if area is Area.OWNERS and role != Role.OWNER:
         return "Only an owner can do this."
-    if area is Area.TEAM and method not in READING and role not in (Role.OWNER, Role.EDITOR):
+    needs_editor = area is Area.EDITORS or (area is Area.TEAM and method not in READING)
+    if needs_editor and role not in (Role.OWNER, Role.EDITOR):
         return "A viewer can only read. Ask an owner to make you an editor."
     return None
 
@@ -56,6 +59,11 @@ def refusal(role: str, method: str = "GET", area: Area = Area.TEAM) -> str | Non
 def rights(role: str) -> dict[str, bool]:
     """For templates, so that they offer only what would be allowed."""
     return {"can_edit": not refusal(role, "POST"), "is_owner": not refusal(role, area=Area.OWNERS)}
+
+
+def signed_in_user(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user
 
 
 class AccessMiddleware(MiddlewareMixin):

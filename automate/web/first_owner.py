@@ -3,7 +3,6 @@
 from django import forms
 from django.contrib.auth import login
 from django.contrib.auth.forms import UsernameField
-from django.contrib.auth.password_validation import validate_password
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,6 +12,7 @@ from automate.models import Installation, Role, User
 from automate.models.transactions import writing
 from automate.web import login_limit
 from automate.web.access import public
+from automate.web.forms import new_password_field
 
 
 def setup_token() -> str:
@@ -27,12 +27,7 @@ class AccountForm(forms.Form):
     username = UsernameField(
         max_length=150, validators=[UnicodeUsernameValidator()], widget=forms.TextInput({"autofocus": True})
     )
-    password = forms.CharField(
-        strip=False,
-        validators=[validate_password],
-        help_text="At least 8 characters.",
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
+    password = new_password_field()
 
 
 @public

@@ -17,6 +17,7 @@ from automate.models.transactions import writing
 WINDOW_MINUTES = 10
 ATTEMPTS_PER_SOURCE = 5
 ATTEMPTS_PER_USERNAME = 50
+TOO_MANY = f"Too many failed attempts. Try again in {WINDOW_MINUTES} minutes."
 BROWSER_COOKIE = "known_browser"
 BROWSER_MEMORY = timedelta(days=365)
 

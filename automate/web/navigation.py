@@ -17,6 +17,7 @@ class Section(NamedTuple):
 
 SECTIONS = [
     Section("Workflows", "workflow", "/workflows/"),
+    Section("Runs", "runs", "/runs/"),
     Section("Batches", "batch", "/batches/"),
 ]
 

@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import reverse
+from django.shortcuts import resolve_url
 from django_htmx.http import HttpResponseClientRedirect
 
 
-def go_to(request: HttpRequest, name: str, *args: object) -> HttpResponse:
-    """Take the browser to a named page, also when htmx made the request."""
+def go_to(request: HttpRequest, to: Any, *args: object) -> HttpResponse:
+    """Like Django's `redirect`, but it takes the whole window there when htmx made the request."""
     redirect = HttpResponseClientRedirect if "HX-Request" in request.headers else HttpResponseRedirect
-    return redirect(reverse(name, args=args))
+    return redirect(resolve_url(to, *args))

@@ -1,7 +1,21 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from automate.web import accounts, assets, batches, errors, first_owner, health, triggers, workflow_list
+from automate.web import (
+    accounts,
+    admin,
+    assets,
+    batches,
+    errors,
+    first_owner,
+    health,
+    new_workflow,
+    run_list,
+    run_page,
+    start_run,
+    triggers,
+    workflow_list,
+)
 from automate.web.api import api
 from automate.web.live import socket
 
@@ -15,6 +29,16 @@ urlpatterns = [
     path("setup/<token>/", first_owner.create_owner, name="setup"),
     path("login/", accounts.sign_in, name="login"),
     path("logout/", accounts.sign_out, name="logout"),
+    path("password/", accounts.change_password, name="password"),
+    path("new-workflow/", new_workflow.create, name="new-workflow"),
+    path("import-workflow/", new_workflow.import_file, name="import-workflow"),
+    path("workflows/<slug:slug>/switch/", workflow_list.switch, name="switch-workflow"),
+    path("workflows/<slug:slug>/address/", workflow_list.show_address, name="webhook-address"),
+    path("workflows/<slug:slug>/start/", start_run.start, name="start-run"),
+    path("runs/", run_list.show, name="runs"),
+    path("runs/<int:run_id>/", run_page.show, name="run"),
+    path("runs/<int:run_id>/download/", run_page.download, name="download-run"),
+    path("admin/", admin.site.urls),
     path("workflows/", workflow_list.show, name="workflows"),
     *batches.urlpatterns,
     *triggers.urlpatterns,

@@ -1,8 +1,106 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+"""/workflows/, with each row's switch and webhook address."""
 
-from automate.models import Workflow
+import re
+import shlex
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Lower
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import reswap, retarget
+
+from automate.core import jsontext
+from automate.core.definition import TriggerDefinition
+from automate.core.errors import InvalidInput, InvalidWorkflow
+from automate.engine import catalog
+from automate.models import Mode, Run, Workflow
+from automate.triggers import activation
+from automate.web.access import editors_only, signed_in_user
+from automate.web.forms import cleaned
+from automate.workflows.running import sample_payload
+from automate.workflows.versions import has_unpublished_changes
+
+PAGE_SIZE = 50
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=200)
+
+
+class SwitchForm(forms.Form):
+    active = forms.BooleanField(required=False)
 
 
 def show(request: HttpRequest) -> HttpResponse:
-    return render(request, "workflows/list.html", {"workflows": Workflow.objects.all()})
+    search = cleaned(SearchForm(request.GET))["q"]
+    # By a pattern, since SQLite's LIKE knows the case of ASCII letters only.
+    matches = [Q(name__iregex=re.escape(word)) | Q(slug__icontains=word) for word in search.split()]
+    found = Workflow.objects.filter(*matches).order_by(Lower("name"), "slug").values_list("pk", flat=True)
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "workflows/list.html", {"rows": _rows(request, list(page)), "page": page, "search": search})
+
+
+@require_POST
+def switch(request: HttpRequest, slug: str) -> HttpResponse:
+    workflow = get_object_or_404(Workflow, slug=slug)
+    try:
+        if cleaned(SwitchForm(request.POST))["active"]:
+            activation.activate(workflow, signed_in_user(request))
+        else:
+            activation.deactivate(workflow)
+    except InvalidWorkflow as error:
+        dialog = render(request, "workflows/problems.html", {"workflow": workflow, "problems": error.problems})
+        return reswap(retarget(dialog, "#dialog"), "innerHTML")
+    return render(request, "workflows/_row.html", {"row": _rows(request, [workflow.pk])[0]})
+
+
+@editors_only  # Whoever has the address can start runs.
+def show_address(request: HttpRequest, slug: str) -> HttpResponse:
+    workflow = get_object_or_404(Workflow, slug=slug)
+    if not (address := webhook_address(request, workflow)):
+        raise Http404
+    body = jsontext.dumps(sample_payload(workflow.draft()))
+    curl = f"curl {shlex.quote(address)} \\\n  -H 'Content-Type: application/json' \\\n  --data-raw {shlex.quote(body)}"
+    return render(request, "workflows/address.html", {"workflow": workflow, "address": address, "curl": curl})
+
+
+def webhook_address(request: HttpRequest, workflow: Workflow) -> str | None:
+    path = activation.webhook_path(workflow)
+    return path and (settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path))
+
+
+def _rows(request: HttpRequest, ids: list[int]) -> list[dict[str, Any]]:
+    newest = Run.objects.filter(workflow=OuterRef("pk")).exclude(mode=Mode.TEST).values("pk")[:1]
+    listed = Workflow.objects.select_related("published").defer("published__content")
+    workflows = listed.annotate(last_run_id=Subquery(newest)).in_bulk(ids)
+    runs = Run.objects.only("status", "created_at").in_bulk([each.last_run_id for each in workflows.values()])
+    return [
+        {
+            "workflow": workflow,
+            "trigger": _trigger_label(workflow.trigger),
+            "address": webhook_address(request, workflow),
+            "last_run": runs.get(workflow.last_run_id),
+            "changed": workflow.published_id and _is_changed(workflow, workflow.updated_at, workflow.published_id),
+        }
+        for workflow in filter(None, map(workflows.get, ids))
+    ]
+
+
+@lru_cache(maxsize=2000)
+def _is_changed(workflow: Workflow, edited_at: datetime, published_id: int) -> bool:
+    """Reading a whole draft is slow, so the answer is kept until it is edited or published."""
+    return has_unpublished_changes(workflow, workflow.draft())
+
+
+def _trigger_label(trigger: dict[str, Any]) -> str:
+    try:
+        return catalog.find_trigger(TriggerDefinition.model_validate(trigger)).label
+    except InvalidInput:
+        return "Unknown trigger"

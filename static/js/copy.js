@@ -1,6 +1,8 @@
 // <button data-copy="text">. With an empty value, it copies the <pre> beside it.
 import { toast } from "./toast.js";
 
+const CONFIRM_MS = 1500;
+
 /** Call it while handling a click or a key. It works over plain HTTP too, where navigator.clipboard is absent. */
 export function copyText(text) {
   const fill = (event) => {
@@ -22,5 +24,7 @@ document.addEventListener("click", async ({ target }) => {
   } catch {
     return void toast("The browser did not allow copying. Select the text instead.", { tone: "danger" });
   }
-  toast("Copied");
+  // On the button itself, since an open dialog covers toasts.
+  button.classList.add("copied");
+  setTimeout(() => button.classList.remove("copied"), CONFIRM_MS);
 });

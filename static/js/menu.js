@@ -15,6 +15,8 @@ document.addEventListener("click", ({ target }) => {
   target.closest(".menu-item")?.closest(".menu:popover-open")?.hidePopover();
 });
 
+addEventListener("resize", () => document.querySelector(".menu:popover-open")?.hidePopover());
+
 document.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const items = step ? [...document.querySelectorAll(".menu:popover-open .menu-item:not(:disabled, [hidden])")] : [];

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+
+from automate.core import jsontext
+from automate.core.errors import InvalidInput
+from automate.models import Row, Table
+from automate.models.transactions import writing
+from automate.web.admin.base import DeletesItsParts, never, site
+
+
+class RowForm(forms.ModelForm):
+    def clean_values(self) -> dict[str, Any]:
+        try:
+            values = jsontext.parse(self.data["values"])
+        except InvalidInput as error:
+            raise forms.ValidationError(str(error)) from None
+        if not isinstance(values, dict):
+            raise forms.ValidationError("A row is a JSON object, from column to value.")
+        return values
+
+
+@admin.register(Table, site=site)
+class TableAdmin(DeletesItsParts):
+    list_display = ["name", "columns", "created_at"]
+    search_fields = ["name"]
+    has_add_permission = has_change_permission = never
+
+
+@admin.register(Row, site=site)
+class RowAdmin(DeletesItsParts):
+    form = RowForm
+    editable = ("values",)
+    list_display = ["__str__", "table", "preview", "created_at"]
+    list_filter = ["table"]
+    search_fields = ["values"]
+    ordering = ["-id"]
+    has_add_permission = never
+
+    def preview(self, row: Row) -> str:
+        return jsontext.dumps(row.values)[:120]
+
+    def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
+        with writing():
+            obj.table = Table.objects.select_for_update().get(pk=obj.table_id)
+            obj.save()

@@ -1,0 +1,21 @@
+"""The dialog that starts a run by hand."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from automate.core import jsontext
+from automate.core.errors import InvalidInput
+from automate.models import Mode, Workflow
+from automate.web.redirects import go_to
+from automate.workflows.running import sample_payload, start_run
+
+
+def start(request: HttpRequest, slug: str) -> HttpResponse:
+    workflow = get_object_or_404(Workflow, slug=slug)
+    if request.method != "POST":
+        sample = jsontext.dumps(sample_payload(workflow.draft()), indent=2)
+        return render(request, "workflows/start.html", {"workflow": workflow, "sample": sample})
+    mode, payload = request.POST.get("mode"), request.POST.get("payload", "").strip()
+    if mode not in (Mode.LIVE, Mode.SIMULATE):
+        raise InvalidInput("Choose whether to run it live or to simulate it.")
+    return go_to(request, "run", start_run(workflow, jsontext.parse(payload or "{}"), simulate=mode == Mode.SIMULATE))

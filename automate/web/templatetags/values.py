@@ -1,0 +1,55 @@
+"""Showing a run's data."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+from automate.core import jsontext
+
+SHOWN_CHARACTERS = 20_000
+
+TOKEN = re.compile(r'(?P<key>"(?:[^"\\]|\\.)*"(?=:))|(?P<string>"(?:[^"\\]|\\.)*"?)|(?P<literal>[\w.+-]+)|[^"\w.+-]+')
+
+register = template.Library()
+
+
+@register.inclusion_tag("frame/json.html")
+def json_block(value: Any) -> dict[str, Any]:
+    return json_text_block(jsontext.dumps(value)[:SHOWN_CHARACTERS])
+
+
+@register.inclusion_tag("frame/json.html")
+def json_text_block(text: str | None) -> dict[str, Any]:
+    """For JSON as it is stored, which may have been cut short."""
+    try:
+        return {"markup": _highlight(jsontext.dumps(jsontext.loads(text or "null"), indent=2))}
+    except ValueError:
+        return {"markup": escape(f"{text}…"), "is_cut_short": True}
+
+
+def _highlight(text: str) -> SafeString:
+    def paint(token: re.Match[str]) -> str:
+        return (
+            f'<span class="json-{token.lastgroup}">{escape(token[0])}</span>' if token.lastgroup else escape(token[0])
+        )
+
+    return mark_safe(TOKEN.sub(paint, text))
+
+
+@register.simple_tag
+def duration(start: datetime | None, end: datetime | None) -> str:
+    if not (start and end):
+        return ""
+    seconds = max((end - start).total_seconds(), 0)
+    if seconds < 1:
+        return f"{int(seconds * 1000) or '<1'} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    hours, minutes = divmod(int(seconds // 60), 60)
+    if hours >= 24:
+        return f"{hours // 24} d {hours % 24} h"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {int(seconds % 60)} s"
