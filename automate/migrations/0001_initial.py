@@ -841,4 +841,8 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(fields=["workflow", "id"], name="runs_by_workflow"),
         ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["workflow", "status", "id"], name="runs_by_workflow_and_status"),
+        ),
     ]

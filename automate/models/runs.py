@@ -77,6 +77,7 @@ class Run(models.Model):
             models.Index(fields=["workflow", "owner"], condition=Q(owner__isnull=False), name="owned_runs"),
             models.Index(fields=["status", "id"], name="runs_by_status"),
             models.Index(fields=["workflow", "id"], name="runs_by_workflow"),
+            models.Index(fields=["workflow", "status", "id"], name="runs_by_workflow_and_status"),
         ]
 
     def __str__(self) -> str:

@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from automate.engine.tables import add_row, find_rows
 from automate.models import ApiToken, AuditEntry, Event, LedgerEntry, Row, Run, Step, User, Version, Workflow
+from automate.models.transactions import writing
 from automate.triggers.activation import activate
 from automate.web.admin import site
 from automate.workflows.connections import save_connection
@@ -18,7 +19,8 @@ def url(model, page, *args):
 def test_every_model_has_pages_and_none_shows_a_secret(engine, owner):
     engine.run(workflow(transform("a")), {"total": 5})
     activate(stored := Workflow.objects.get())
-    add_row("tasks", {"title": "Call"})
+    with writing():
+        add_row("tasks", {"title": "Call"})
     ApiToken.issue(None)
     LedgerEntry.objects.update(sealed="discarded-output")
     Event.objects.update(context={"scope": {"request": {"headers": {"authorization": "senders-key"}}}})
