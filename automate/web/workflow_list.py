@@ -9,25 +9,30 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.db.models.functions import Lower
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
-from django_htmx.http import reswap, retarget
+from django_htmx.http import reswap, retarget, trigger_client_event
 
 from automate.core import jsontext
 from automate.core.definition import TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.engine import catalog
-from automate.models import Mode, Run, Workflow
+from automate.models import HeldItem, Mode, Run, Workflow
 from automate.triggers import activation
-from automate.web.access import editors_only, signed_in_user
+from automate.web.access import editors_only
 from automate.web.forms import cleaned
+from automate.web.triggers import switching
 from automate.workflows.running import sample_payload
 from automate.workflows.versions import has_unpublished_changes
 
 PAGE_SIZE = 50
+TROUBLE: dict[str, Any] = {
+    "has_held": Exists(HeldItem.objects.filter(workflow=OuterRef("pk"))),
+    "failures": F("trigger_state__failures"),
+}
 
 
 class SearchForm(forms.Form):
@@ -50,15 +55,16 @@ def show(request: HttpRequest) -> HttpResponse:
 @require_POST
 def switch(request: HttpRequest, slug: str) -> HttpResponse:
     workflow = get_object_or_404(Workflow, slug=slug)
+    active = cleaned(SwitchForm(request.POST))["active"]
+    if question := switching.question(request, workflow, active):
+        return question
     try:
-        if cleaned(SwitchForm(request.POST))["active"]:
-            activation.activate(workflow, signed_in_user(request))
-        else:
-            activation.deactivate(workflow)
+        switching.switch_as_answered(request, workflow, active)
     except InvalidWorkflow as error:
         dialog = render(request, "workflows/problems.html", {"workflow": workflow, "problems": error.problems})
         return reswap(retarget(dialog, "#dialog"), "innerHTML")
-    return render(request, "workflows/_row.html", {"row": _rows(request, [workflow.pk])[0]})
+    row = render(request, "workflows/_row.html", {"row": _rows(request, [workflow.pk])[0]})
+    return trigger_client_event(row, "dialog:close")
 
 
 @editors_only  # Whoever has the address can start runs.
@@ -79,7 +85,7 @@ def webhook_address(request: HttpRequest, workflow: Workflow) -> str | None:
 def _rows(request: HttpRequest, ids: list[int]) -> list[dict[str, Any]]:
     newest = Run.objects.filter(workflow=OuterRef("pk")).exclude(mode=Mode.TEST).values("pk")[:1]
     listed = Workflow.objects.select_related("published").defer("published__content")
-    workflows = listed.annotate(last_run_id=Subquery(newest)).in_bulk(ids)
+    workflows = listed.annotate(last_run_id=Subquery(newest), **TROUBLE).in_bulk(ids)
     runs = Run.objects.only("status", "created_at").in_bulk([each.last_run_id for each in workflows.values()])
     return [
         {

@@ -16,3 +16,6 @@ document.addEventListener("mousedown", ({ target, clientX: x, clientY: y }) => {
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "dialog") target.querySelector("dialog")?.showModal();
 });
+
+// A response can send this event to close the dialog that asked for it.
+document.addEventListener("dialog:close", ({ target }) => target.closest("dialog")?.close());
