@@ -58,7 +58,10 @@ def test_a_viewer_changes_nothing_but_their_own_account(client_of, method):
 
 def test_a_viewers_token_only_reads(client, db):
     headers = {"Authorization": f"Bearer {ApiToken.issue(User.objects.create_user('vi', role='viewer'))}"}
-    assert client.get("/api/v1/workflows", headers=headers).status_code == 200
+    token = import_data(workflow()).webhook_token
+    for path in ("/api/v1/workflows", "/api/v1/workflows/test"):
+        response = client.get(path, headers=headers)
+        assert (response.status_code, token in response.text) == (200, False)
     assert client.post("/api/v1/workflows/any/activate", headers=headers).status_code == 403
 
 

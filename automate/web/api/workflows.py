@@ -8,6 +8,7 @@ from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
 from automate.models import Workflow
 from automate.triggers import activation
+from automate.web.access import refusal
 from automate.web.api.access import user_of
 from automate.web.api.lists import Window
 from automate.workflows import drafts, files
@@ -33,13 +34,14 @@ CATCH_UP, KEEP_ALL = Activation(), Deactivation()
 
 @router.get("/workflows")
 def list_workflows(request: HttpRequest, window: Query[Window]) -> dict[str, Any]:
-    return window.of(Workflow.objects.select_related("published").defer("published__content"), _summarise)
+    workflows = Workflow.objects.select_related("published").defer("published__content")
+    return window.of(workflows, lambda workflow: _summarise(workflow) | _withheld(request))
 
 
 @router.get("/workflows/{slug}")
 def get_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
     """The draft, in the file's shape, with its problems and stages."""
-    return _describe(find(slug))
+    return _describe(find(slug)) | _withheld(request)
 
 
 @router.put("/workflows/{slug}")
@@ -80,6 +82,12 @@ def _named(data: dict[str, Any], field: str, name: str) -> dict[str, Any]:
     if data.get(field) not in (None, name):
         raise InvalidInput(f"The body has the {field} '{data[field]}', but the address has '{name}'.")
     return data | {field: name}
+
+
+def _withheld(request: HttpRequest) -> dict[str, Any]:
+    """Whoever has a webhook's address can start runs, which a viewer may not."""
+    user = user_of(request)
+    return {"webhook_path": None} if user and refusal(user.role, "POST") else {}
 
 
 def _summarise(workflow: Workflow) -> dict[str, Any]:
