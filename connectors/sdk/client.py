@@ -144,6 +144,7 @@ class Http:
             if url.origin == base.origin:
                 url, headers = url.adding(credentials.query), headers | encode_headers(credentials.headers)
                 if credentials.path:
+                    ctx.hide(credentials.path.rpartition("/")[2])
                     root = base.path.rstrip("/")
                     url = url._replace(path=root + credentials.path + url.path.removeprefix(root).rstrip("/"))
                 ca_certificate = ctx.connection.get("ca_certificate") or ""

@@ -43,7 +43,7 @@ class Connector:
 
     `auth` is one way to sign in, such as BearerToken or OAuth2, or OneOf several. `help` tells the user where the
     provider shows the credential. `headers` may be a function of the connection. A service with `auth` gets the
-    action `api_request`, which reaches any endpoint.
+    action `api_request`, which reaches any endpoint. `derive` works out further fields from a connection's own.
     """
 
     def __init__(
@@ -59,6 +59,7 @@ class Connector:
         headers: Mapping[str, str] | Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None,
         connection: Callable[..., Any] | None = None,
         cross_check: CrossCheck | None = None,
+        derive: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda _: {},
         check_response: Callable[[Response], None] | None = None,
     ) -> None:
         self.name = name
@@ -72,6 +73,7 @@ class Connector:
         self.help = help
         self.connection_test: Callable[[Context], str | None] | None = None
         self._cross_check = cross_check
+        self._derive = derive
         self.headers = headers or {}
         self.check_response = check_response
         self.actions: dict[str, Action] = {}
@@ -187,7 +189,8 @@ class Connector:
             return connection
         declared = {name: value for name, value in connection.items() if name in self.connection.fields}
         try:
-            return {**connection, **self.connection.check(declared)}
+            checked = {**connection, **self.connection.check(declared)}
+            return {**checked, **self._derive(checked)}
         except StepError as error:
             raise bad_input(f"The connection needs mending: {error}") from None
 

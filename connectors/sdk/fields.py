@@ -18,7 +18,7 @@ from connectors.sdk.values import as_list, as_text
 if TYPE_CHECKING:
     from connectors.sdk.inputs import Inputs
 
-Escape = Literal["url", "json", "html"] | Callable[[str], str] | None
+Escape = Literal["url", "json", "html", "sql"] | Callable[[str], str] | None
 
 WIDGETS = {str: "text", int: "number", float: "number", bool: "boolean", list: "list", dict: "mapping"}
 EXPECTED = {

@@ -10,6 +10,7 @@ from typing import Any
 
 from connectors.sdk.addresses import AddressPolicy, blocked
 from connectors.sdk.errors import StepError
+from connectors.sdk.response import too_large
 
 CONNECT_SECONDS = 20
 # Waiting in slices of one length spares most reads and writes the system call that sets a timeout.
@@ -22,9 +23,11 @@ class Call(threading.local):
     deadline = 0.0
     policy: AddressPolicy | None = None
     sent = False
+    bytes_left = math.inf
 
-    def begin(self, deadline: float, policy: AddressPolicy | None) -> None:
-        self.deadline, self.policy, self.sent = deadline, policy, False
+    def begin(self, deadline: float, policy: AddressPolicy | None, max_bytes: float = math.inf) -> None:
+        """`max_bytes` is for a library that reads an answer whole before we see any of it."""
+        self.deadline, self.policy, self.sent, self.bytes_left = deadline, policy, False, max_bytes
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:
@@ -61,7 +64,11 @@ class DeadlineSocket(socket.socket):
         return self._in_time(super().recv, arguments)
 
     def recv_into(self, *arguments: Any) -> int:
-        return self._in_time(super().recv_into, arguments)
+        count = self._in_time(super().recv_into, arguments)
+        call.bytes_left -= count
+        if call.bytes_left < 0:
+            raise too_large()
+        return count
 
     def sendall(self, data: Any, flags: int = 0) -> None:
         rest = memoryview(data)

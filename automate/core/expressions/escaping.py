@@ -14,7 +14,7 @@ from automate.core.expressions.lookup import OMITTED
 from automate.core.expressions.pieces import AUTHORED, Pieces, is_encoded
 from automate.core.values import Placeholder
 
-Escape = Literal["url", "json", "html"] | Callable[[str], str] | None
+Escape = Literal["url", "json", "html", "sql"] | Callable[[str], str] | None
 
 ORIGIN = re.compile(r"\s*[a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*")
 JSON_STRING_MARK = re.compile(r'\\.?|"', re.DOTALL)
@@ -29,6 +29,8 @@ def join(pieces: Pieces, escape: Escape) -> Any:
         text = pieces.text()
     elif escape == "url":
         text = _join_url(pieces)
+    elif escape == "sql":
+        text = join_texts(text if value is AUTHORED else _to_be_bound(text, value) for text, value in pieces)
     else:
         text = join_texts(
             text if value is AUTHORED or is_encoded(value, escape) else escape_texts(text, escape)
@@ -83,6 +85,11 @@ def _json_texts(pieces: Pieces) -> Iterator[str]:
             yield text
         else:
             yield jsontext.dumps(GAP if value is OMITTED else text if isinstance(value, str) else value)
+
+
+def _to_be_bound(text: str, value: Any) -> str:
+    """Set apart as JSON, so that the connector can bind the value and the ledger can show it in its place."""
+    return f"⟦{jsontext.dumps(None if value is OMITTED else text if isinstance(value, str) else value)}⟧"
 
 
 def _join_url(pieces: Pieces) -> str:

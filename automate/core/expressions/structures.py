@@ -89,7 +89,7 @@ def _build_object_with_keys(fields: list[tuple[Evaluator, Evaluator]]) -> Evalua
 
 def _compile_text(text: str, escape: Escape, depth: int) -> Evaluator:
     nodes = parse(text).nodes
-    if len(nodes) == 1 and isinstance(nodes[0], tree.Chain):
+    if len(nodes) == 1 and isinstance(nodes[0], tree.Chain) and escape != "sql":
         return _compile_lone(nodes[0], escape, depth)
     write = compile_block(nodes, escape == "html")
     has_tags = not all(isinstance(node, str | tree.Chain) for node in nodes)

@@ -1,0 +1,42 @@
+"""A service's refusal, put into the words of the workflow's author."""
+
+from contextlib import suppress
+from typing import Any
+
+from connectors.sdk.errors import StepError
+from connectors.sdk.response import EXCERPT_CHARACTERS, Response
+from connectors.sdk.values import as_text
+
+ADVICE = {
+    401: "The connection's credentials are wrong, expired or revoked. Edit the connection.",
+    403: "The connection's account lacks permission for this.",
+    404: "It does not exist, or the connection's account cannot see it.",
+}
+
+
+def stated(response: Response) -> dict[str, Any]:
+    """The object in the body. It is empty when, say, a gateway answered with a page of its own."""
+    with suppress(StepError):
+        if isinstance(body := response.json(), dict):
+            return body
+    return {}
+
+
+def refusal(
+    response: Response, *reasons: Any, advice: str | None = None, rejected: bool = False, **waiting: Any
+) -> StepError:
+    """`reasons` are the service's own words. `rejected` blames the credentials, as a 401 does by itself.
+
+    `waiting` may hold `rate_limited` and `retry_after`.
+    """
+    service, status = response.ctx.connector.label, response.status
+    waiting.setdefault("rate_limited", status == 429)
+    if waiting["rate_limited"]:
+        opening, advice = f"{service} asks for a pause", ""
+    else:
+        opening = f"{service} is having trouble ({status})" if status >= 500 else f"{service} refused this"
+    # Redacted before it is shortened, or the cut could leave half a secret.
+    said = response.ctx.redact("; ".join(as_text(reason).strip().rstrip(".") for reason in reasons if reason))
+    advice = ADVICE.get(401 if rejected else status, "") if advice is None else advice
+    message = f"{opening}: {said[:EXCERPT_CHARACTERS] or f'status {status}'}. {advice}".strip()
+    return response.rejected(message) if rejected else response.error(message, **waiting)
