@@ -2,7 +2,9 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from connectors.sdk import Accepted, Connector, Credentials, Delivery, Field, Refused
+from connectors.sdk.errors import bad_input
 from connectors.sdk.hooks import require_recent, require_signature, signature_header
+from connectors.stripe.actions import add_actions, check
 
 
 class Keys:
@@ -15,17 +17,22 @@ class Keys:
     ) -> None: ...
 
     def credentials(self, connection: Mapping[str, Any]) -> Credentials:
+        if not connection["api_key"]:
+            raise bad_input("The connection to Stripe has no API key. Edit it and add one.")
         return Credentials({"Authorization": f"Bearer {connection['api_key'].strip()}"})
 
 
 stripe = Connector(
     "stripe",
-    description="React to payments.",
+    description="React to payments, add customers and refund.",
     color="#635bff",
     base_url="https://api.stripe.com/v1",
     auth=Keys(),
+    help="In Stripe's Dashboard, API keys has the key, and each endpoint under Webhooks its signing secret.",
     headers={"Stripe-Version": "2023-08-16"},
+    check_response=check,
 )
+add_actions(stripe)
 
 PAYMENT_TYPES = ["payment_intent.succeeded", "payment_intent.payment_failed"]
 PAYMENT = {

@@ -96,6 +96,16 @@ class Postgres:
         self.stop()
         self.start()
 
+    def offer_tls(self, certificate_and_key):
+        """From now on it also asks for the password by SCRAM, as hosted servers do."""
+        data = self._folder / "data"
+        (pem := data / "server.pem").write_bytes(certificate_and_key)
+        pem.chmod(0o600)
+        shutil.chown(pem, data.owner())
+        (data / "postgresql.auto.conf").write_text("ssl=on\nssl_cert_file='server.pem'\nssl_key_file='server.pem'")
+        (data / "pg_hba.conf").write_text("host all all 127.0.0.1/32 scram-sha-256")
+        self.restart()
+
     def _launch(self, program, *arguments):
         with (self._folder / "log").open("a") as log:
             command = [self._programs / program, "-D", "data", *arguments]

@@ -1,0 +1,113 @@
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, segment
+from connectors.sdk.formats import filled, matching
+from connectors.sdk.listings import MAX_PAGES, Page
+from connectors.sdk.refusals import refusal, stated
+from connectors.sdk.values import dig
+
+PAUSE_SECONDS = 30
+# Covers a difference between our clock and Airtable's.
+OVERLAP_SECONDS = 3600
+
+
+def check(response: Response) -> None:
+    if response.status < 400:
+        return
+    if "BILLING_LIMIT" in response.text:
+        raise refusal(response, "the plan's calls for this month are used up", rate_limited=False)
+    body = stated(response)
+    error = body.get("error") or dig(body, "errors.0")
+    pause = response.retry_after or PAUSE_SECONDS if response.status == 429 else None
+    raise refusal(response, dig(error, "message") or dig(error, "type") or error, retry_after=pause)
+
+
+airtable = Connector(
+    "airtable",
+    description="Create and update records, and react to new ones.",
+    color="#0d9488",
+    base_url="https://api.airtable.com/v0",
+    auth=BearerToken(),
+    help="At airtable.com/create/tokens, make a token for your bases with the scopes data.records:read, "
+    "data.records:write and schema.bases:read.",
+    check_response=check,
+)
+
+
+@airtable.test
+def try_token(ctx: Context) -> None:
+    ctx.http.get("meta/whoami")
+
+
+def _pages(ctx: Context, path: str, items: str, **params: Any) -> Iterator[Page]:
+    return ctx.http.pages(path, Paging(items, MAX_PAGES, cursor="offset", param="offset"), params=filled(**params))
+
+
+def bases(ctx: Context) -> Iterator[Option]:
+    return (Option(base["id"], base["name"]) for page in _pages(ctx, "meta/bases", "bases") for base in page)
+
+
+Base = Annotated[
+    str,
+    matching(r"(?:https://[^/]+/)?(app\w+)(?:[/?].*)?", "a base's ID, which begins with app, or its address"),
+    Field("Base", "Its ID or its address.", options=bases),
+]
+
+
+def tables(ctx: Context, base: Base) -> list[Option]:
+    found = ctx.http.get(f"meta/bases/{base}/tables").json()["tables"]
+    return [Option(table["id"], table["name"]) for table in found]
+
+
+Table = Annotated[str, Field("Table", "Its name or ID.", options=tables)]
+Fields = Annotated[dict[str, Any], Field("Fields", "A value for each field's name.")]
+Convert = Annotated[bool, Field("Convert values", "Lets Airtable read text as numbers and dates, and add choices.")]
+RECORD = {
+    "id": "rec560UJdUtocSouk",
+    "createdTime": "2026-03-02T09:00:00.000Z",
+    "fields": {"Name": "Example Ltd", "Email": "customer@example.com"},
+}
+
+
+@airtable.poll(dedupe_key="id", sample=RECORD)
+def new_record(
+    ctx: Context,
+    base: Base,
+    table: Table,
+    view: Annotated[str, Field("View", "With one, a record is new when it first shows in the view.")] = "",
+) -> Iterator[Page]:
+    """Start a run for each new record. Airtable leaves a record's empty fields out, and counts each check as a call."""
+    formula = ""
+    if not view:
+        now = datetime.fromtimestamp(time.time() - OVERLAP_SECONDS, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        since = now if ctx.baseline else ctx.cursor.get("since")
+        formula = f"IS_AFTER(CREATED_TIME(), '{since}')" if since else ""
+        ctx.cursor = {"since": now}
+    return _pages(ctx, f"{base}/{segment(table)}", "records", view=view, filterByFormula=formula)
+
+
+@airtable.action(effect=Effect.WRITE, sample=RECORD, summary="In {table}")
+def create_record(ctx: Context, base: Base, table: Table, fields: Fields, typecast: Convert = False) -> Any:
+    """Add a record to a table."""
+    return _write(ctx, "POST", base, table, {"fields": fields}, typecast)
+
+
+@airtable.action(effect=Effect.IDEMPOTENT, sample=RECORD, summary="In {table}")
+def update_record(
+    ctx: Context,
+    base: Base,
+    table: Table,
+    record: Annotated[str, Field("Record", "Its ID, which begins with rec.")],
+    fields: Fields,
+    typecast: Convert = False,
+) -> Any:
+    """Change some fields of a record. The others stay as they are."""
+    return _write(ctx, "PATCH", base, table, {"id": record.strip(), "fields": fields}, typecast)
+
+
+def _write(ctx: Context, method: str, base: str, table: str, record: dict[str, Any], typecast: bool) -> Any:
+    body = {"records": [record], "typecast": typecast}
+    return ctx.http.request(method, f"{base}/{segment(table)}", json=body).json()["records"][0]

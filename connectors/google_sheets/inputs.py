@@ -1,0 +1,38 @@
+"""The inputs that the sheet's actions share, and their dropdowns."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from connectors.google_sheets.sheet import Sheet
+from connectors.sdk import Context, Field
+from connectors.sdk.formats import matching
+from connectors.sdk.inputs import Problem, at_most_one
+
+Spreadsheet = Annotated[
+    str,
+    matching(r"(?:https://[^/]+/spreadsheets/(?:u/\d+/)?d/)?([\w-]+)(?:[/?#].*)?", "a spreadsheet's address or ID"),
+    Field("Spreadsheet", "Paste its address."),
+]
+
+
+def sheets(ctx: Context, spreadsheet: Spreadsheet) -> list[str]:
+    found = ctx.http.get(spreadsheet, params={"fields": "sheets.properties.title"}).json()
+    return [sheet["properties"]["title"] for sheet in found["sheets"]]
+
+
+def columns(ctx: Context, spreadsheet: Spreadsheet, sheet: str) -> list[str]:
+    return list(Sheet(ctx, spreadsheet, sheet, None).read(only_top=True).columns)
+
+
+Title = Annotated[str, Field("Sheet", "The name on its tab.", options=sheets)]
+KeyColumn = Annotated[str, Field("Key column", "One that tells rows apart, such as an order number.", options=columns)]
+Values = Annotated[dict[str, Any] | None, Field("One row", "A value for each column's name.")]
+Rows = Annotated[list[dict[str, Any]] | None, Field("Many rows", "A list of them, written in one call.", widget="json")]
+HeaderRow = Annotated[int | None, Field("Header row", "Found by itself if left empty.", min=1, advanced=True)]
+
+
+def one_or_many(config: Mapping[str, Any]) -> Iterator[Problem]:
+    if config.get("values"):
+        yield from at_most_one(config, "values", "rows")
+    elif "rows" not in config:
+        yield "values", "Give one row in “values”, or a list of them in “rows”."

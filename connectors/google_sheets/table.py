@@ -1,0 +1,81 @@
+"""A sheet's cells read as a table: a header that names the columns, and rows below it."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise, takewhile
+from typing import Any
+
+from connectors.sdk.errors import bad_input
+from connectors.sdk.values import as_text
+
+ROW_NUMBER = "row_number"
+HEADER_SEARCH_ROWS = 20
+# A cell holds a number as a float, which would change a longer ID.
+MAX_EXACT_NUMBER = 10**15
+
+
+class Table:
+    def __init__(self, grid: list[list[Any]], header_row: int | None) -> None:
+        self._grid = grid
+        self.header_row = header_row or _find_header(grid)
+        self.columns: dict[str, int] = {}
+        for index, cell in enumerate(grid[self.header_row - 1] if self.header_row <= len(grid) else []):
+            if name := " ".join(spelling(cell).split()):
+                self.columns[f"{name} ({letters(index)})" if name in self.columns else name] = index
+        if not self.columns:
+            raise bad_input(f"The sheet has no header. Type the names of its columns into row {self.header_row}.")
+        self._folded = {name.casefold(): name for name in reversed(self.columns)}
+
+    def column(self, wanted: str) -> str:
+        """The header's own spelling of a name."""
+        wanted = " ".join(wanted.split())
+        if name := wanted if wanted in self.columns else self._folded.get(wanted.casefold()):
+            return name
+        raise bad_input(
+            f"The sheet has no column “{wanted}”. Row {self.header_row} names {', '.join(list(self.columns)[:30])}. "
+            "If the header is another row, give its number in “header_row”."
+        )
+
+    @property
+    def first_column(self) -> int:
+        """Where Sheets takes the table to begin, which may be a column without a name."""
+        block = takewhile(_width, self._grid[self.header_row - 1 :])
+        return min(next(index for index, cell in enumerate(cells) if cell != "") for cells in block)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for number, cells in enumerate(self._grid[self.header_row :], self.header_row + 1):
+            if _width(cells):
+                named = {name: cells[index] if index < len(cells) else "" for name, index in self.columns.items()}
+                yield {ROW_NUMBER: number} | named
+
+    def cells(self, row: Mapping[str, Any]) -> dict[int, Any]:
+        """A row's values by the index of their column. A row that was found earlier may be written back as it is."""
+        given = {name: value for name, value in row.items() if name != ROW_NUMBER or name in self.columns}
+        cells = {self.columns[self.column(name)]: value for name, value in given.items()}
+        return {index: _cell(value) for index, value in cells.items() if value is not None}
+
+
+def spelling(value: Any) -> str:
+    """What values are compared by, so that 7 in a cell equals “7” in the data."""
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def letters(index: int) -> str:
+    return (letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def _cell(value: Any) -> Any:
+    too_long = isinstance(value, int) and abs(value) >= MAX_EXACT_NUMBER
+    return as_text(value) if too_long or isinstance(value, dict | list) else value
+
+
+def _width(cells: list[Any]) -> int:
+    return sum(cell != "" for cell in cells)
+
+
+def _find_header(grid: list[list[Any]]) -> int:
+    """A title fills far fewer cells than the header, or somewhat fewer and has an empty row below it."""
+    widths = [_width(cells) for cells in grid[:HEADER_SEARCH_ROWS]]
+    for number, (width, below) in enumerate(pairwise([*widths, 0]), 1):
+        if width > max(widths) / 2 and (below or width == max(widths)):
+            return number
+    return 1

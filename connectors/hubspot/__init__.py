@@ -1,0 +1,99 @@
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Annotated, Any
+
+from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Response, segment
+from connectors.sdk.formats import EmailAddress, filled
+from connectors.sdk.listings import Page, cursor_pages, recent, seconds
+from connectors.sdk.refusals import refusal, stated
+from connectors.sdk.values import as_list, as_text, dig
+
+CONTACTS = "crm/v3/objects/contacts"
+PAGE_SIZE = 200
+MAX_SEARCH_RESULTS = 10_000
+
+
+def check(response: Response) -> None:
+    if response.status >= 400:
+        body = stated(response)
+        reasons = [error.get("message") for error in body.get("errors") or []] or [body.get("message")]
+        raise refusal(response, *reasons, rate_limited=response.status == 429 and body.get("policyName") != "DAILY")
+
+
+hubspot = Connector(
+    "hubspot",
+    label="HubSpot",
+    description="Keep contacts up to date, and react to new ones.",
+    color="#e8590c",
+    base_url="https://api.hubapi.com",
+    auth=BearerToken(),
+    help="Create a private app with the scopes crm.objects.contacts.read and crm.objects.contacts.write, "
+    "and copy the access token from its Auth tab.",
+    check_response=check,
+)
+
+PROPERTIES = {
+    "email": "customer@example.com",
+    "firstname": "Sample",
+    "lastname": "Customer",
+    "phone": "+1 555 0100",
+    "company": "Example Ltd",
+}
+CONTACT = {"id": "33451", "properties": PROPERTIES, "createdAt": "2026-03-02T09:00:00.000Z"}
+
+
+@hubspot.test
+def try_token(ctx: Context) -> None:
+    ctx.http.get(CONTACTS, params={"limit": 1})
+
+
+@hubspot.poll(dedupe_key="id", newest_first=True, source=(), sample=CONTACT)
+def new_contact(
+    ctx: Context, properties: Annotated[list[str] | None, Field("More properties", "Their internal names.")] = None
+) -> Iterator[Page]:
+    """Start a run for each contact that is created."""
+    search = {
+        "sorts": [{"propertyName": "createdate", "direction": "DESCENDING"}],
+        "properties": [*PROPERTIES, *(properties or [])],
+        "limit": PAGE_SIZE,
+    }
+
+    def fetch(cursor: tuple[str, str] | None) -> tuple[Page, tuple[str, str] | None]:
+        after, until = cursor or ("", "")
+        groups = [{"filters": [{"propertyName": "createdate", "operator": "LTE", "value": until}]}] if until else []
+        body = ctx.http.post(f"{CONTACTS}/search", json=search | filled(after=after, filterGroups=groups)).json()
+        page, after = body["results"], str(dig(body, "paging.next.after") or "")
+        if after.isdecimal() and int(after) + PAGE_SIZE >= MAX_SEARCH_RESULTS:
+            # One search goes no further, so another begins where this one ended.
+            return page, ("", str(round(seconds(page[-1]["createdAt"]) * 1000)))
+        return page, (after, until) if after else None
+
+    return recent(ctx, cursor_pages(fetch), itemgetter("createdAt"))
+
+
+@hubspot.action(
+    effect=Effect.IDEMPOTENT, sample=CONTACT | {"created": True}, summary="{email}", label="Create or update contact"
+)
+def upsert_contact(
+    ctx: Context,
+    email: Annotated[EmailAddress, Field("Email")],
+    first_name: Annotated[str, Field("First name")] = "",
+    last_name: Annotated[str, Field("Last name")] = "",
+    phone: Annotated[str, Field("Phone")] = "",
+    company: Annotated[str, Field("Company")] = "",
+    properties: Annotated[dict[str, Any] | None, Field("Other properties", "By internal name.")] = None,
+) -> Any:
+    """Update the contact with this email address, or create it. What you leave empty stays as it is."""
+    given = filled(**properties or {}) | filled(firstname=first_name, lastname=last_name, phone=phone, company=company)
+    # A semicolon parts the choices of a property that takes several.
+    changes = {name: ";".join(map(as_text, as_list(value))) for name, value in given.items()}
+    contact = f"{CONTACTS}/{segment(email)}?idProperty=email"
+    update = {"properties": changes or {"email": email}}
+    response = ctx.http.patch(contact, json=update, accept_status=[404])
+    if response.status == 404:
+        response = ctx.http.post(CONTACTS, json={"properties": changes | {"email": email}}, accept_status=[409])
+        if response.status != 409:
+            return response.json() | {"created": True}
+        # Someone else created it in the meantime.
+        response = ctx.http.patch(contact, json=update)
+    return response.json() | {"created": False}

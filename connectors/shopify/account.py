@@ -1,0 +1,76 @@
+"""Signing in to a store, and the three places in which its GraphQL API reports a failure."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from connectors.sdk import ClientCredentials, Context, Credentials, Field, OneOf, Response, Way
+from connectors.sdk.formats import matching
+from connectors.sdk.refusals import refusal, stated
+from connectors.sdk.values import as_list, dig
+
+GRAPHQL = "admin/api/2026-10/graphql.json"
+HEADER = "X-Shopify-Access-Token"
+TOKEN_PATH = "/admin/oauth/access_token"
+
+Shop = Annotated[
+    str,
+    matching(
+        r"(?:https://(?:admin\.shopify\.com/store/)?)?([\w-]+)(?:\.myshopify\.com)?(?:/.*)?",
+        "like example.myshopify.com",
+    ),
+    Field("Store", "Such as example.myshopify.com."),
+]
+
+
+def store(shop: Shop = "") -> None: ...
+
+
+class AccessToken:
+    def fields(self, token: Annotated[str, Field("Access token", secret=True)]) -> None: ...
+
+    def credentials(self, connection: Mapping[str, Any]) -> Credentials:
+        return Credentials({HEADER: connection["token"].strip()})
+
+
+AUTH = OneOf(
+    client_credentials=Way(
+        "Client ID and secret",
+        ClientCredentials(token_url="https://{shop}.myshopify.com" + TOKEN_PATH, header=HEADER),
+        "Create an app in the Dev Dashboard of the store's own organization, install it, and open its Settings.",
+    ),
+    token=Way("Access token", AccessToken(), "Custom apps made before 2026 show one under API credentials."),
+)
+
+
+def token_url(connection: Mapping[str, Any]) -> dict[str, str]:
+    """A store hands out its own tokens, wherever it is."""
+    moved = connection["base_url"] and not connection["token_url"]
+    return {"token_url": connection["base_url"].rstrip("/") + TOKEN_PATH} if moved else {}
+
+
+def check(response: Response) -> None:
+    body = stated(response)
+    errors = as_list(body.get("errors") or [])
+    if response.status < 400 and not errors:
+        return
+    codes = {dig(error, "extensions.code") for error in errors}
+    reasons = [dig(error, "message") or error for error in errors[:3]]
+    if "THROTTLED" in codes:
+        raise refusal(response, *reasons, rate_limited=True, retry_after=_refill_seconds(dig(body, "extensions.cost")))
+    advice = "Give the app that scope, or access to protected customer data." if "ACCESS_DENIED" in codes else None
+    raise refusal(response, *reasons, advice=advice)
+
+
+def _refill_seconds(cost: Any) -> float | None:
+    if not (rate := dig(cost, "throttleStatus.restoreRate")):
+        return None
+    return max(0, cost["requestedQueryCost"] - cost["throttleStatus"]["currentlyAvailable"]) / rate
+
+
+def graphql(ctx: Context, query: str, **variables: Any) -> Any:
+    """What the query's one top field gives."""
+    response = ctx.http.post(GRAPHQL, json={"query": query, "variables": variables})
+    (result,) = response.json()["data"].values()
+    if errors := dig(result, "userErrors"):
+        raise refusal(response, *(error["message"] for error in errors))
+    return result

@@ -1,0 +1,81 @@
+"""PostgreSQL through pg8000, which speaks over our socket and reads no password file or variable of this machine.
+
+This is the one module that reaches into pg8000.
+"""
+
+import socket
+from typing import Any
+
+from pg8000.core import CoreConnection
+from pg8000.exceptions import DatabaseError, InterfaceError
+
+from connectors.sdk import StepError
+from connectors.sql.results import Result, require_room
+from connectors.sql.servers import Encryption, Server
+from connectors.sql.statements import syntax
+
+SYNTAX = syntax(
+    comment=r"--[^\n]*|/\*.*?\*/",
+    text=r"'(?:''|[^'])*+'",
+    name=r"""(?<!\w)e'(?:\\.|''|[^'\\])*+'|"[^"]*"|(?<!\w)\$(?P<tag>\w*)\$.*?\$(?P=tag)\$""",
+    placeholder="${}".format,
+    empty_set="'{}'",
+)
+ERRORS = (DatabaseError, InterfaceError)
+# Addresses cannot tell whose database this is, since a server has many. Its tables can.
+LEDGER_TABLE = "automate_ledgerentry"
+PREPARE = (
+    "select set_config('statement_timeout', $1, true), exists (select from pg_catalog.pg_class where relname = $2)"
+)
+INTERVAL = 1186  # As a timedelta it would lose its months.
+
+
+class Session(CoreConnection):
+    def __init__(self, server: Server, sock: socket.socket, encryption: Encryption) -> None:
+        if not encryption.required:
+            # Offered no context, pg8000 makes one that knows nothing of the deadline; offered one, it insists on TLS.
+            sock = _encrypted_if_possible(sock, server, encryption)
+        super().__init__(
+            server.user,
+            server.host,
+            server.database or None,
+            password=server.password,
+            application_name="Automate",
+            startup_params={"client_encoding": "UTF8", "DateStyle": "ISO"},
+            sock=sock,
+            ssl_context=encryption.context if encryption.required else False,
+        )
+        self.register_in_adapter(INTERVAL, str)
+
+    def start(self, read_only: bool, seconds: float) -> None:
+        self.execute_simple("begin read only" if read_only else "begin")
+        ((_, is_ours),) = self.run(PREPARE, [int(seconds * 1000) + 1, LEDGER_TABLE]).rows
+        if is_ours:
+            raise StepError("blocked", "This is Automate's own database, which steps may not use.", sent=False)
+
+    def run(self, statement: str, values: list[Any]) -> Result:
+        # Unlike a simple query, a prepared one cannot be several statements.
+        done = self.execute_unnamed(statement, values)
+        return Result([column["name"] for column in done.columns or []], done.rows or [], done.row_count)
+
+    def commit(self) -> None:
+        self.execute_simple("commit")
+
+    def handle_DATA_ROW(self, data: bytes, context: Any) -> None:
+        require_room(len(context.rows) + 1, len(context.columns))
+        super().handle_DATA_ROW(data, context)
+
+
+def _encrypted_if_possible(sock: socket.socket, server: Server, encryption: Encryption) -> socket.socket:
+    if encryption.context:
+        sock.sendall((8).to_bytes(4) + (80877103).to_bytes(4))  # The protocol's SSLRequest.
+        if sock.recv(1) == b"S":
+            return encryption.context.wrap_socket(sock, server_hostname=server.host)
+    return sock
+
+
+def complaint(error: Exception) -> tuple[str, str] | None:
+    """The SQLSTATE and the words of an error that the server reported."""
+    if not (isinstance(error, DatabaseError) and isinstance(said := error.args[0], dict)):
+        return None
+    return said.get("C", ""), ". ".join(said[part].rstrip(".") for part in "MDH" if said.get(part))

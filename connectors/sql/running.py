@@ -1,0 +1,54 @@
+"""One statement, in a transaction and a connection of its own, so that nothing carries over to the next step."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from importlib import import_module
+from typing import Any
+
+from connectors.sdk import Context, StepError
+from connectors.sdk.response import MAX_RESPONSE_BYTES
+from connectors.sdk.sockets import call, connect
+from connectors.sdk.turns import turn
+from connectors.sql.servers import encryption, read_url
+from connectors.sql.statements import bind
+
+MAX_CONNECTIONS = 5
+TIMED_OUT = "57014"
+TURNED_AWAY = ("28000", "28P01", "3D000")
+ADVICE = {
+    "25006": "If a SELECT is meant to change data, set “changes_data”. A trigger cannot.",
+    "42601": "Write one statement, in which mapped data stands only for values.",
+}
+
+
+def execute(ctx: Context, sql: str, parameters: Mapping[str, Any], read_only: bool) -> dict[str, Any]:
+    server = read_url(ctx.connection["url"])
+    driver = import_module(f"connectors.sql.{server.kind}")
+    statement, values = bind(sql, parameters, driver.SYNTAX)
+    with turn(ctx, server, MAX_CONNECTIONS), ExitStack() as stack:
+        call.begin(ctx.deadline, ctx.host.private_targets, MAX_RESPONSE_BYTES)
+        try:
+            sock = stack.enter_context(connect(server.host, server.port, call.policy))
+            tls = encryption(server, sock.getpeername()[0], ctx.connection["ca_certificate"])
+            session = driver.Session(server, sock, tls)
+            stack.enter_context(suppress(OSError, *driver.ERRORS))  # Only a failed goodbye gets this far.
+            stack.callback(session.close)
+            session.start(read_only, call.seconds_left())
+            call.sent = True
+            output = session.run(statement, values).output()
+            session.commit()
+        except (OSError, *driver.ERRORS) as error:
+            said = driver.complaint(error)
+            failure = _refusal(*said) if said else call.failure(server.host, error)
+        except StepError as error:
+            failure = error
+        else:
+            return output
+    raise failure
+
+
+def _refusal(state: str, words: str) -> StepError:
+    if state == TIMED_OUT:
+        return StepError("timeout", f"The database stopped the statement: {words}.")
+    message = f"The database refused this: {words[:1000].rstrip('.')}. {ADVICE.get(state, '')}".strip()
+    return StepError("connection" if state in TURNED_AWAY else "sql", message, sent=call.sent)

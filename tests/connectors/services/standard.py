@@ -1,0 +1,115 @@
+"""What every service must do. A module's `class TestX(Standard)` claims it for each action and poll of its Fake."""
+
+import json
+
+import pytest
+
+from automate.triggers.polling import check_now
+from connectors.sdk import installed
+from tests.connectors.calling import failure
+from tests.connectors.services.provider import TOKEN
+from tests.support.engine import statuses
+from tests.support.fake_http import Reply
+from tests.support.specs import load_spec, unknown_keys
+
+
+def missing_keys(sample, real):
+    """The keys that a sample promises and the real thing lacks."""
+    if isinstance(sample, list) and sample and isinstance(sample[0], dict):
+        return missing_keys(sample[0], real[0])
+    if not isinstance(sample, dict):
+        return []
+    return [lack for key in sample for lack in (missing_keys(sample[key], real[key]) if key in real else [key])]
+
+
+def actions_of(connector):
+    return [name for name in connector.actions if name != "api_request"]
+
+
+class Standard:
+    def pytest_generate_tests(self, metafunc):
+        if "name" in metafunc.fixturenames:
+            metafunc.parametrize("name", actions_of(installed()[metafunc.module.Fake.name]))
+
+    def test_an_action_gives_what_its_sample_promises_after_waiting_out_a_limit(self, service, name, waits):
+        reply, pause = service.limit
+        service.next_replies = [reply]
+        step = service.step(name)
+        assert (step["status"], step["attempts"]) == ("succeeded", 2), step["error"]
+        assert waits == [pytest.approx(pause, rel=0.1)]
+        assert missing_keys(service.connector.actions[name].sample, step["output"]) == []
+
+    def test_a_failed_action_says_why_and_is_not_repeated(self, service, name):
+        reply, words = service.refusal
+        service.next_replies = [reply]
+        assert words in service.error(name)["message"]
+        assert len(service.requests) == 1
+        service.revoked = True
+        error = service.error(name)
+        assert (error["kind"], error["message"].endswith("Edit the connection.")) == ("connection", True)
+        assert TOKEN not in json.dumps(error)
+
+    def test_a_gateways_error_page_is_a_plain_failure(self, service):
+        service.next_replies = [Reply(502, body="<html>Bad gateway</html>")]
+        error = service.error(actions_of(service.connector)[0])
+        assert (error["status"], "is having trouble (502)" in error["message"]) == (502, True)
+
+    def test_the_connection_can_be_tested_and_fills_its_dropdowns(self, service):
+        operations = [*service.connector.actions.values(), *service.connector.triggers.values()]
+        declared = {field.options for each in operations for field in each.inputs.fields.values() if field.options}
+        assert len(declared) == len(service.options)
+        assert {key: service.offered(*key) for key in service.options} == service.options
+        assert (service.try_connection(), bool(service.connector.help)) == (service.greeting, True)
+        service.revoked = True
+        assert failure(service.try_connection).kind == "connection"
+
+
+class Specified:
+    """For a provider with a spec. The `service` fixture checks the requests of every other test as well."""
+
+    def test_requests_and_samples_fit_the_providers_spec(self, service):
+        document = load_spec(service.spec)
+        service.output(actions_of(service.connector)[0])
+        service.check_against_spec(service.requests[-1])
+        operations = service.connector.actions | service.connector.triggers
+        for name, schema in getattr(service, "schemas", {}).items():
+            assert unknown_keys(operations[name].sample, document["components"]["schemas"][schema], document) == []
+
+
+class Polled:
+    """For a Fake whose `number_of(payload)` tells which of its items a run was started for."""
+
+    @pytest.fixture
+    def events(self, service):
+        return [name for name, trigger in service.connector.triggers.items() if trigger.kind == "poll"]
+
+    def test_a_poll_runs_each_new_item_once_and_in_order_across_pages(self, service, events):
+        for event in events:
+            service.items = []
+            service.add(5)
+            service.watch(event)
+            assert service.poll() == []
+            service.add(5)
+            found = service.poll()
+            assert list(map(service.number_of, found)) == [6, 7, 8, 9, 10]
+            assert missing_keys(service.connector.triggers[event].sample, found[0]) == []
+            assert service.poll() == []
+            assert statuses(service.engine.run_when(service.flow.runs.latest("id").pk)) == {"note": "succeeded"}
+
+    def test_a_failed_poll_says_why_and_loses_nothing(self, service, events):
+        for event in events:
+            service.items = []
+            service.watch(event)
+            service.add(5)
+            for reply, words in [service.refusal, (service.limit[0], "asks for a pause")]:
+                service.next_replies = [None] * service.pages_before_a_failure + [reply]
+                assert words in check_now(service.flow).error
+            service.revoked = True
+            assert "Edit the connection" in check_now(service.flow).error
+            service.revoked = False
+            assert list(map(service.number_of, service.poll())) == [1, 2, 3, 4, 5]
+
+    def test_existing_items_run_when_asked_for(self, service, events):
+        service.add(5)
+        service.watch(events[0], include_existing=True)
+        assert list(map(service.number_of, service.poll())) == [1, 2, 3, 4, 5]

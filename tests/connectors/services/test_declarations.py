@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import pytest
+
+from connectors.sdk import installed
+from tests.connectors.calling import context
+from tests.connectors.reference import PAGE, reference
+from tests.support.site import ROOT
+
+MAY_BE_REPEATED = {
+    "airtable": ["update_record"],
+    "github": ["update_issue", "add_label"],
+    "google_sheets": ["find_rows", "update_rows", "upsert_rows"],
+    "hubspot": ["upsert_contact"],
+    "jira": ["update_ticket", "transition_ticket"],
+    "llm": ["ask", "extract"],
+    "mailchimp": ["upsert_member", "add_tag"],
+    "shopify": ["tag_customer", "tag_order"],
+    "stripe": ["create_customer", "refund"],
+}
+SERVICES = [name for name, connector in installed().items() if connector.is_service]
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_service_needs_a_connection_and_repeats_only_what_is_harmless_twice(name):
+    actions = installed()[name].actions
+    assert all(each.needs_connection for each in [*actions.values(), *installed()[name].triggers.values()])
+    repeatable = [key for key, action in actions.items() if action.effect in ("read", "idempotent")]
+    assert (repeatable, "api_request" in actions) == (MAY_BE_REPEATED.get(name, []), True)
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "address"),
+    [
+        ("jira", {"site": "https://shop.atlassian.net/jira/", "email": "a", "api_token": "b"}, "shop.atlassian.net"),
+        ("shopify", {"shop": "shop.myshopify.com", "token": "b"}, "shop.myshopify.com"),
+        ("shopify", {"shop": "https://admin.shopify.com/store/shop/orders", "token": "b"}, "shop.myshopify.com"),
+        ("mastodon", {"server": "@shop@social.example", "token": "b"}, "social.example"),
+        ("mailchimp", {"api_key": "0123-us21 "}, "us21.api.mailchimp.com"),
+    ],
+)
+def test_a_services_address_is_read_from_what_people_paste(name, fields, address):
+    ctx = context(name, connection=installed()[name].complete(fields))
+    assert str(ctx.http.prepare("GET", "").url.origin) == f"https://{address}"
+
+
+def test_listing_the_connectors_loads_no_database_library():
+    script = "import sys, connectors.sdk as sdk; sdk.installed()\n"
+    script += "print({'sqlalchemy', 'pg8000', 'pymysql'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT) == "set()\n"
+
+
+def test_the_reference_is_current():
+    assert PAGE.read_text() == reference(), "Run: python -m tests.connectors.reference"

@@ -1,0 +1,178 @@
+import re
+
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.connectors.services.provider import TOKEN, Provider, route
+from tests.connectors.services.standard import Polled, Specified, Standard
+from tests.support.fake_http import Reply
+from tests.support.specs import load_spec
+
+PLACE = {"spreadsheet": "https://docs.google.com/spreadsheets/d/abc-1/edit?gid=0#gid=0", "sheet": "Ada's / 2026"}
+SHEET = "'Ada''s / 2026'"
+HEADER = ["Order", "Email", "Total"]
+
+
+def trimmed(cells, blank):
+    while cells and cells[-1] == blank:
+        cells = cells[:-1]
+    return cells
+
+
+class Fake(Provider):
+    name, spec = "google_sheets", "google-sheets.discovery.json"
+    examples = {
+        "append_rows": PLACE | {"values": {"Order": 2}},
+        "find_rows": PLACE,
+        "update_rows": PLACE | {"key_column": "Order", "values": {"Order": "A1", "Total": 5}},
+        "upsert_rows": PLACE | {"key_column": "Order", "rows": [{"Order": "A1", "Total": 5}, {"Order": 2}]},
+        "new_row": PLACE | {"key_column": "order"},
+    }
+    options = {
+        ("new_row", "sheet"): [(PLACE["sheet"], PLACE["sheet"])],
+        ("new_row", "key_column"): [(name, name) for name in HEADER],
+    }
+    greeting = "Signed in."
+    refusal = Reply(403, json={"error": {"code": 403, "message": "The caller does not have permission"}}), "Share the"
+    limit = Reply(429, json={"error": {"code": 429, "message": "Quota exceeded", "status": "RESOURCE_EXHAUSTED"}}), 30
+    expired = Reply(401, json={"error": {"code": 401, "message": "Invalid credentials", "status": "UNAUTHENTICATED"}})
+    pages_before_a_failure = 0
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.grid = [HEADER, ["A1", "a@example.com", "=SUM(D:D)"]]
+
+    def credentials(self):
+        return {"client_id": "app", "refresh_token": "refresh-0", "token_url": self.server.url("/token")}
+
+    def add(self, count):
+        super().add(count)
+        self.grid = [HEADER, *([item["n"], "a@example.com"] for item in reversed(self.items))]
+
+    @route("GET /1")
+    def nothing(self, request):
+        return Reply(404, json={"error": {"code": 404, "message": "Requested entity was not found."}})
+
+    @route("GET /abc-1")
+    def tabs(self, request):
+        return {"sheets": [{"properties": {"title": PLACE["sheet"]}}]}
+
+    @route("GET /abc-1/values/([^/]+)")
+    def read(self, request, area):
+        last = re.fullmatch(re.escape(SHEET) + r"(?:!1:(\d+))?", area)[1]
+        values = trimmed([trimmed(row, "") for row in self.grid[: int(last) if last else None]], [])
+        return {"range": area} | ({"values": values} if values else {})
+
+    @route("POST /abc-1/values/([^/]+):append")
+    def append(self, request, area):
+        """Writes below the block of rows that the range touches, from that block's first column."""
+        assert request.query == {"valueInputOption": ["RAW"], "insertDataOption": ["INSERT_ROWS"]}
+        top = end = int(re.fullmatch(re.escape(SHEET) + r"![A-Z]+(\d+):[A-Z]+\1", area)[1]) - 1
+        while end < len(self.grid) and trimmed(self.grid[end], ""):
+            end += 1
+        first = min(index for row in self.grid[top:end] for index, cell in enumerate(row) if cell != "")
+        self.grid[end:end] = [[""] * first + row for row in request.json["values"]]
+        return {"updates": {"updatedRange": f"{SHEET}!{chr(65 + first)}{end + 1}:Z{end + len(request.json['values'])}"}}
+
+    @route("POST /abc-1/values:batchUpdate")
+    def update(self, request):
+        assert request.json["valueInputOption"] == "RAW"
+        for part in request.json["data"]:
+            row = self.grid[int(part["range"].removeprefix(f"{SHEET}!A")) - 1]
+            for index, cell in enumerate(part["values"][0]):
+                row += [""] * (index + 1 - len(row))
+                row[index] = row[index] if cell is None else cell
+        return {}
+
+    def number_of(self, row):
+        return row["Order"]
+
+    def check_against_spec(self, request):
+        document = load_spec(self.spec)
+        sheets = document["resources"]["spreadsheets"]
+        methods = [*sheets["methods"].values(), *sheets["resources"]["values"]["methods"].values()]
+        (method,) = (
+            each
+            for each in methods
+            if each["httpMethod"] == request.method
+            and re.fullmatch(re.sub(r"{\w+}", "[^/:]+", each["path"]), f"v4/spreadsheets{request.path}")
+        )
+        for name, (value,) in request.query.items():
+            assert value in (document["parameters"] | method["parameters"])[name].get("enum", [value])
+        if request.body:
+            assert set(request.json) <= set(document["schemas"][method["request"]["$ref"]]["properties"])
+        for part in request.json.get("data", []) if request.body else []:
+            assert set(part) <= set(document["schemas"]["ValueRange"]["properties"])
+
+
+class TestGoogleSheets(Standard, Specified, Polled):
+    pass
+
+
+def test_a_whole_list_is_appended_in_one_call_as_the_values_it_holds(service):
+    rows = [{"email ": '=HYPERLINK("x")', "ORDER": "007"}, {"Order": 12345678901234567, "Total": {"net": 1}}, {}]
+    assert service.output("append_rows", {"rows": rows}, values=None, rows="{{ trigger.rows }}")["row_numbers"] == [
+        3,
+        4,
+    ]
+    assert service.grid[2:] == [["007", '=HYPERLINK("x")', ""], ["12345678901234567", "", '{"net":1}']]
+    assert [request.method for request in service.requests] == ["GET", "POST"]
+    assert service.output("append_rows", {"rows": []}, values=None, rows="{{ trigger.rows }}")["added"] == 0
+
+
+def test_a_title_empty_rows_and_an_empty_first_column_change_nothing(service):
+    service.grid = [["Orders", "", "2026"], [], ["", " Order ", "Email", "Total"], ["", 1.0], [], ["", 2, "b"]]
+    assert service.output("find_rows", match={"order": "2"})["rows"] == [
+        {"row_number": 6, "Order": 2, "Email": "b", "Total": ""}
+    ]
+    service.output("upsert_rows", rows=[{"Order": 1, "Total": 5}, {"Order": 3, "Email": "c"}])
+    assert service.grid[3:5] == [["", 1, "", 5], ["", 3, "c", ""]]
+
+
+def test_what_cannot_be_written_is_named_and_nothing_is_written(service):
+    for name, changes, words in [
+        ("append_rows", {"values": {"Emial": 1}}, "no column “Emial”. Row 1 names Order, Email, Total."),
+        ("update_rows", {"values": None, "rows": [{"Order": "A1"}, {"Order": 9}]}, "No row has 9"),
+        ("upsert_rows", {"rows": [{"Order": "A1"}, {"Order": "", "Total": 1}]}, "Row 2 of those given has no value"),
+    ]:
+        assert words in service.error(name, **changes)["message"]
+    service.grid = []
+    assert "no header" in service.error("append_rows")["message"]
+    assert {request.method for request in service.requests} == {"GET"}
+
+
+def test_an_update_touches_only_its_own_cells_and_takes_a_found_row_back(service):
+    service.output("update_rows", values={"row_number": 99, "Order": "A1", "Email": "new", "Total": None})
+    assert service.grid[1] == ["A1", "new", "=SUM(D:D)"]
+
+
+def test_upserts_of_one_key_at_once_add_one_row(service):
+    loop = {"for_each": "{{ trigger.totals }}", "parallel": 4}
+    service.issue_token = lambda request: Reply(json={"access_token": TOKEN})
+    step = service.step("upsert_rows", {"totals": [1] * 4}, loop, rows=[{"Order": 2, "Total": "{{ item }}"}] * 2)
+    assert (step["status"], service.grid[2:]) == ("succeeded", [[2, "", 1]])
+
+
+def test_rows_that_land_beside_their_columns_fail_the_step(service):
+    service.next_replies = [None, Reply(json={"updates": {"updatedRange": f"{SHEET}!C9:E9"}})]
+    assert "beside their columns" in service.error("append_rows")["message"]
+
+
+def test_sorting_editing_and_deleting_start_nothing_but_a_repeated_key_does(service):
+    service.add(3)
+    service.watch("new_row")
+    service.grid = [HEADER, [3, "edited"], [1], ["", "half typed"]]
+    assert service.poll() == []
+    service.grid.append([1, "again"])
+    assert [row["Email"] for row in service.poll()] == ["again"]
+
+
+def test_a_service_account_signs_in_and_says_whom_to_share_with(service):
+    pem = rsa.generate_private_key(65537, 2048).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    key = {"client_email": "robot@example.com", "private_key": pem.decode()}
+    service.connect(client_id="", refresh_token="", service_account_key=key)
+    assert service.output("find_rows")["count"] == 1
+    assert "assertion" in service.server.to("/token")[0].form
+    assert service.try_connection() == "Share your spreadsheets with robot@example.com."

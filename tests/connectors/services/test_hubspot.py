@@ -1,0 +1,91 @@
+from connectors import hubspot
+from tests.connectors.services.provider import Provider, asked, route, stamp
+from tests.connectors.services.standard import Polled, Standard
+from tests.support.fake_http import Reply
+
+CONTACTS = "/crm/v3/objects/contacts"
+BLANK = dict.fromkeys(["email", "firstname", "lastname", "phone", "company"])
+
+
+class Fake(Provider):
+    name = "hubspot"
+    examples = {
+        "upsert_contact": {"email": "a+b@example.com", "first_name": "Ada", "properties": {"likes": ["x", "y"]}}
+    }
+    refusal = (
+        Reply(400, json={"message": "Property values were not valid", "category": "VALIDATION_ERROR"}),
+        "not valid",
+    )
+    limit = Reply(429, json={"message": "Over the limit", "policyName": "TEN_SECONDLY_ROLLING"}), 1
+    expired = Reply(401, json={"message": "The OAuth token has expired", "category": "EXPIRED_AUTHENTICATION"})
+    contact = None
+    deepest = 10_000
+
+    @route(f"GET {CONTACTS}")
+    def listing(self, request):
+        return {"results": []}
+
+    @route(f"POST {CONTACTS}")
+    def create(self, request):
+        if self.contact:
+            return Reply(409, json={"message": "Contact already exists. Existing ID: 1"})
+        self.contact = {
+            "id": "1",
+            "properties": BLANK | request.json["properties"],
+            "createdAt": "2026-01-01T00:00:00Z",
+        }
+        return Reply(201, json=self.contact)
+
+    @route(f"PATCH {CONTACTS}/a%2Bb%40example.com")
+    def update(self, request):
+        assert asked(request, "idProperty") == "email"
+        if self.contact:
+            self.contact["properties"] |= request.json["properties"]
+        return self.contact or Reply(404)
+
+    @route(f"POST {CONTACTS}/search")
+    def search(self, request):
+        if int(request.json.get("after", 0)) >= self.deepest:
+            return Reply(400)
+        until = min(
+            (int(group["filters"][0]["value"]) for group in request.json.get("filterGroups", [])), default=10**15
+        )
+        items, after = self.page(
+            request.json.get("after"), [item for item in self.items if item["at"].timestamp() * 1000 <= until]
+        )
+        results = [{"id": str(item["n"]), "properties": BLANK, "createdAt": stamp(item)} for item in items]
+        return {"results": results} | ({"paging": {"next": {"after": after}}} if after else {})
+
+    def number_of(self, payload):
+        return int(payload["id"])
+
+
+class TestHubSpot(Standard, Polled):
+    pass
+
+
+def test_a_contact_is_created_once_and_then_updated_without_clearing(service):
+    assert service.output("upsert_contact")["created"]
+    again = service.output("upsert_contact", first_name="", phone="555")
+    assert not again["created"]
+    assert [again["properties"][name] for name in ("firstname", "phone", "likes")] == ["Ada", "555", "x;y"]
+
+
+def test_a_contact_created_by_someone_else_in_between_is_updated(service):
+    service.output("upsert_contact")
+    service.next_replies = [Reply(404)]
+    assert service.output("upsert_contact", first_name="Eve")["properties"]["firstname"] == "Eve"
+
+
+def test_the_daily_limit_is_not_waited_for(service):
+    service.next_replies = [Reply(429, json={"message": "You have reached your daily limit.", "policyName": "DAILY"})]
+    assert "daily limit" in service.error("upsert_contact")["message"]
+
+
+def test_more_new_contacts_than_one_search_gives_all_run(service, monkeypatch):
+    service.deepest = 6
+    monkeypatch.setattr(hubspot, "MAX_SEARCH_RESULTS", 6)
+    monkeypatch.setattr(hubspot, "PAGE_SIZE", 2)
+    service.watch("new_contact")
+    service.add(15)
+    assert list(map(service.number_of, service.poll())) == list(range(1, 16))

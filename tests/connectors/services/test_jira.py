@@ -1,0 +1,126 @@
+import base64
+
+from connectors.jira.documents import plain_text
+from tests.connectors.services.provider import TOKEN, Provider, asked, route, stamp
+from tests.connectors.services.standard import Polled, Specified, Standard
+from tests.support.fake_http import Reply
+from tests.support.specs import check_openapi, load_spec, require_valid
+
+API = "/rest/api/3"
+TEXT = {"type": "doc", "content": [{"type": "paragraph", "content": [{"type": "text", "text": "Help"}]}]}
+
+
+class Fake(Provider):
+    name, spec = "jira", "jira.openapi.json"
+    examples = {
+        "create_ticket": {"project": "ops", "summary": "Broken", "description": "One\r\n\r\nTwo", "priority": "High"},
+        "update_ticket": {"ticket": "OPS-1", "summary": "Mended", "labels": ["billing"]},
+        "add_comment": {"ticket": "https://example.atlassian.net/browse/OPS-1", "text": "Thanks"},
+        "transition_ticket": {"ticket": "OPS-1", "status": "done"},
+        "new_issue": {"project": "OPS"},
+    }
+    schemas = {"create_ticket": "CreatedIssue", "add_comment": "Comment", "new_issue": "IssueBean"}
+    options = {("create_ticket", "project"): [("OPS", "Operations")], ("create_ticket", "issue_type"): [("Bug", "Bug")]}
+    greeting = "Signed in as Support desk."
+    refusal = Reply(400, json={"errorMessages": [], "errors": {"priority": "Not valid."}}), "priority: Not valid"
+    limit = Reply(429, headers={"Retry-After": 12, "RateLimit-Reason": "jira-burst-based"}), 12
+    # Searches answer strangers too.
+    expired = Reply(json={"issues": [], "isLast": True}, headers={"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"})
+    status = "To Do"
+
+    def credentials(self):
+        return {"email": "desk@example.com", "api_token": TOKEN}
+
+    def is_signed(self, request):
+        return (
+            request.headers["Authorization"]
+            == "Basic " + base64.b64encode(f"desk@example.com:{TOKEN}".encode()).decode()
+        )
+
+    @route(f"GET {API}/myself")
+    def who(self, request):
+        return {"displayName": "Support desk"}
+
+    @route(f"GET {API}/project/search")
+    def projects(self, request):
+        return {"values": [{"key": "OPS", "name": "Operations"}], "isLast": True}
+
+    @route(f"GET {API}/issue/createmeta/ops/issuetypes")
+    def types(self, request):
+        return {"issueTypes": [{"id": "1", "name": "Bug"}]}
+
+    @route(f"POST {API}/issue(?:/OPS-1/comment)?")
+    def create(self, request):
+        own = {"created": "2026-01-01T00:00:00.000+0100"} if "body" in request.json else {"key": "OPS-1"}
+        return Reply(201, json={"id": "10001"} | own)
+
+    @route(f"(GET|PUT) {API}/issue/OPS-1")
+    def ticket(self, request, method):
+        return {"fields": {"status": {"name": self.status}}} if method == "GET" else Reply(204)
+
+    @route(f"(GET|POST) {API}/issue/OPS-1/transitions")
+    def transitions(self, request, method):
+        if method == "GET":
+            return {"transitions": [{"id": "21", "to": {"name": "Doing"}}, {"id": "31", "to": {"name": "Done"}}]}
+        self.status = {"21": "Doing", "31": "Done"}[request.json["transition"]["id"]]
+        return Reply(204)
+
+    @route(f"GET {API}/search/jql")
+    def search(self, request):
+        items, cursor = self.page(asked(request, "nextPageToken"))
+        fields = {name: {"name": "Some"} for name in ("status", "issuetype", "priority")}
+        fields |= {"summary": "", "description": TEXT, "labels": [], "reporter": {"displayName": ""}, "assignee": None}
+        issues = [
+            {
+                "id": str(item["n"]),
+                "key": "OPS-1",
+                "fields": fields | {"created": stamp(item, "%Y-%m-%dT%H:%M:%S.000+0000")},
+            }
+            for item in items
+        ]
+        return {"issues": issues, "isLast": not cursor} | ({"nextPageToken": cursor} if cursor else {})
+
+    def number_of(self, payload):
+        assert payload["fields"]["description"] == "Help"
+        return int(payload["id"])
+
+    def check_against_spec(self, request):
+        if request.path != f"{API}/project/search":  # Not in our cut of the spec.
+            check_openapi(self.spec, request)
+        body = request.json if request.body else {}
+        if text := body.get("body") or body.get("fields", {}).get("description"):
+            require_valid(text, load_spec("jira-adf.schema.json"))
+
+
+class TestJira(Standard, Specified, Polled):
+    pass
+
+
+def test_text_stays_text_with_its_lines(service):
+    text = "[~admin] *bold*\n\n{code}"
+    fields = service.sent(
+        "create_ticket", {"text": text}, summary="{{ trigger.text }}", description="{{ trigger.text }}"
+    ).json["fields"]
+    assert (fields["summary"], plain_text(fields["description"])) == ("[~admin] *bold* {code}", text)
+
+
+def test_a_project_stays_one_value_in_jql(service):
+    service.watch("new_issue", project='X" OR project != "', jql="a = 1 OR b = 2")
+    jql = r'project = "X\" OR project != \"" AND (a = 1 OR b = 2) ORDER BY created DESC'
+    assert asked(service.requests[0], "jql") == jql
+
+
+def test_a_ticket_moves_once_and_an_impossible_move_names_the_possible_ones(service):
+    assert [service.output("transition_ticket")["moved"] for _ in range(2)] == [True, False]
+    assert "It can go to: Doing, Done." in service.error("transition_ticket", status="Closed")["message"]
+
+
+def test_an_update_adds_labels_and_clears_nothing(service):
+    assert service.sent("update_ticket").json == {
+        "fields": {"summary": "Mended"},
+        "update": {"labels": [{"add": "billing"}]},
+    }
+
+
+def test_a_mapped_ticket_cannot_lead_to_another_endpoint(service):
+    assert service.error("update_ticket", {"key": "OPS-1/assignee"}, ticket="{{ trigger.key }}")["kind"] == "input"

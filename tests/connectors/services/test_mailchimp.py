@@ -1,0 +1,65 @@
+import base64
+import hashlib
+
+from tests.connectors.services.provider import TOKEN, Provider, asked, route
+from tests.connectors.services.standard import Standard
+from tests.support.fake_http import Reply
+
+MEMBER = "/lists/a1/members/" + hashlib.md5(b"ada@example.com").hexdigest()
+WHO = {"audience": "a1", "email": " Ada@Example.com "}
+
+
+class Fake(Provider):
+    name = "mailchimp"
+    examples = {"upsert_member": WHO | {"first_name": "Ada"}, "add_tag": WHO | {"tag": "VIP"}}
+    options = {("add_tag", "audience"): [("a", "A"), ("b", "B"), ("c", "C")]}
+    refusal = (
+        Reply(400, json={"title": "Invalid Resource", "status": 400, "detail": "That looks fake or invalid."}),
+        "That looks fake or invalid.",
+    )
+    limit = Reply(429, body="Too many connections"), 1
+    expired = Reply(401, json={"title": "API Key Invalid", "status": 401, "detail": "API key has been disabled"})
+
+    def credentials(self):
+        return {"api_key": f"{TOKEN}-us6"}
+
+    def is_signed(self, request):
+        return base64.b64decode(request.headers["Authorization"].split()[1]).decode().endswith(f":{TOKEN}-us6")
+
+    @route("GET /ping")
+    def ping(self, request):
+        return {"health_status": "Fine"}
+
+    @route("GET /lists")
+    def lists(self, request):
+        names, _ = self.page(asked(request, "offset"), "abc")
+        return {"lists": [{"id": name, "name": name.upper()} for name in names], "total_items": 3}
+
+    @route(f"PUT {MEMBER}")
+    def upsert(self, request):
+        fields = {"FNAME": "Ada", "LNAME": ""}
+        return {
+            "id": "1",
+            "email_address": "ada@example.com",
+            "status": "pending",
+            "merge_fields": fields,
+            "list_id": "a1",
+        }
+
+    @route(f"POST {MEMBER}/tags")
+    def tag(self, request):
+        return Reply(204)
+
+
+class TestMailchimp(Standard):
+    pass
+
+
+def test_an_update_neither_resubscribes_nor_clears(service):
+    member = {"email_address": "Ada@Example.com", "status_if_new": "pending", "merge_fields": {"FNAME": "Ada"}}
+    assert service.sent("upsert_member").json == member
+
+
+def test_a_tag_is_added_and_a_stranger_is_explained(service):
+    assert service.sent("add_tag").json == {"tags": [{"name": "VIP", "status": "active"}]}
+    assert "is a member" in service.error("add_tag", email="other@example.com")["message"]

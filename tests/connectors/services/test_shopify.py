@@ -1,0 +1,116 @@
+import re
+from functools import cache
+
+from tests.connectors.services.provider import Provider, route, stamp
+from tests.connectors.services.standard import Polled, Specified, Standard
+from tests.support.fake_http import Reply
+from tests.support.specs import load_spec
+
+COST = {"requestedQueryCost": 600, "throttleStatus": {"currentlyAvailable": 100, "restoreRate": 50}}
+
+
+@cache
+def schema():
+    import graphql
+
+    return graphql.build_client_schema(load_spec(Fake.spec)["data"])
+
+
+def listing(nodes, cursor):
+    return {"nodes": nodes, "pageInfo": {"hasNextPage": bool(cursor), "endCursor": cursor or "end"}}
+
+
+class Fake(Provider):
+    name, spec = "shopify", "shopify-admin.introspection.json"
+    examples = {
+        "tag_customer": {"customer": 7021, "tags": "VIP"},
+        "tag_order": {"order": "gid://shopify/Order/1", "tags": ['a"b']},
+    }
+    greeting = "Connected to Example."
+    refusal = (
+        Reply(json={"errors": [{"message": "Access denied", "extensions": {"code": "ACCESS_DENIED"}}], "data": None}),
+        "Access denied. Give the app that scope",
+    )
+    limit = (
+        Reply(
+            json={
+                "errors": [{"message": "Throttled", "extensions": {"code": "THROTTLED"}}],
+                "extensions": {"cost": COST},
+            }
+        ),
+        10,
+    )
+    expired = Reply(401, json={"errors": "[API] Invalid API key or access token"})
+    items_per_order = 1
+
+    def is_signed(self, request):
+        return request.headers["X-Shopify-Access-Token"] == self.token
+
+    @route("POST /admin/api/2026-10/graphql.json")
+    def graphql(self, request):
+        field, after = re.search(r"\{\s*(\w+)", request.json["query"])[1], request.json["variables"].get("after")
+        if field == "orders":
+            items, cursor = self.page(after)
+            return {"data": {field: listing(list(map(self.order, items)), cursor)}}
+        others = {
+            "order": {"lineItems": self.line_items(after)},
+            "shop": {"name": "Example"},
+            "tagsAdd": {"userErrors": []},
+        }
+        return {"data": {field: others[field]}}
+
+    def order(self, item):
+        return dict.fromkeys(["email", "note", "tags", "test", "displayFinancialStatus"]) | {
+            "id": f"gid://shopify/Order/{item['n']}",
+            "name": f"#{item['n']}",
+            "createdAt": stamp(item),
+            "totalPriceSet": {"shopMoney": {"amount": "9.50", "currencyCode": "EUR"}},
+            "customer": dict.fromkeys(["id", "firstName", "lastName"]),
+            "shippingAddress": dict.fromkeys(["name", "address1", "address2", "zip", "city", "countryCodeV2"]),
+            "lineItems": self.line_items(None),
+        }
+
+    def line_items(self, after):
+        numbers, cursor = self.page(after, range(self.items_per_order))
+        price = {"originalUnitPriceSet": {"shopMoney": {"amount": "1.90"}}}
+        return listing([{"id": "", "title": "Lamp", "sku": str(sku), "quantity": 1} | price for sku in numbers], cursor)
+
+    def number_of(self, payload):
+        return int(payload["name"][1:])
+
+    def check_against_spec(self, request):
+        import graphql
+
+        rules = [*graphql.specified_rules, graphql.NoDeprecatedCustomRule]
+        assert graphql.validate(schema(), graphql.parse(request.json["query"]), rules) == []
+
+
+class TestShopify(Standard, Specified, Polled):
+    pass
+
+
+def test_an_order_comes_with_all_its_items(service):
+    service.items_per_order = 5
+    service.watch("order_created")
+    service.add(1)
+    (order,) = service.poll()
+    assert (order["total"], order["currency"]) == ("9.50", "EUR")
+    assert [(item["sku"], item["price"]) for item in order["lineItems"]] == [(sku, "1.90") for sku in "01234"]
+
+
+def test_tags_travel_as_variables_and_a_user_error_fails_the_step(service):
+    assert service.sent("tag_customer").json["variables"] == {"id": "gid://shopify/Customer/7021", "tags": ["VIP"]}
+    service.next_replies = [Reply(json={"data": {"tagsAdd": {"userErrors": [{"message": "Order does not exist"}]}}})]
+    assert "Order does not exist" in service.error("tag_order")["message"]
+
+
+def test_an_id_of_another_kind_tags_nothing(service):
+    error = service.error("tag_customer", {"id": "gid://shopify/Order/1"}, customer="{{ trigger.id }}")
+    assert (error["kind"], service.requests) == ("input", [])
+
+
+def test_an_app_fetches_its_token_from_the_store(service):
+    service.connect(token="", client_id="app", client_secret="app-secret-1")
+    service.output("tag_order")
+    (sent,) = service.server.to("/admin/oauth/access_token")
+    assert sent.form == {"grant_type": ["client_credentials"], "client_id": ["app"], "client_secret": ["app-secret-1"]}

@@ -1,0 +1,94 @@
+from tests.connectors.services.provider import Provider, asked, route
+from tests.connectors.services.standard import Polled, Specified, Standard
+from tests.support.fake_http import Reply
+from tests.support.specs import load_spec
+
+
+class Fake(Provider):
+    name, spec = "slack", "slack.swagger.json"
+    examples = {
+        "send_message": {"channel": "#orders", "text": "Shipped"},
+        "reply_in_thread": {"channel": "C01ORDERS", "thread_ts": "1772442000.000200", "text": "Done"},
+        "new_message": {"channel": "C01ORDERS"},
+    }
+    options = {
+        ("send_message", "channel"): [("C01GENERAL", "#general"), ("C01HELP", "#help"), ("C01ORDERS", "#orders")]
+    }
+    greeting = "Signed in as automate in Example."
+    refusal = Reply(json={"ok": False, "error": "not_in_channel"}), "not_in_channel. Invite the app"
+    limit = Reply(429, json={"ok": False, "error": "ratelimited"}, headers={"Retry-After": 7}), 7
+    expired = Reply(json={"ok": False, "error": "token_expired"})
+
+    @route("GET /auth.test")
+    def who(self, request):
+        return {"ok": True, "user": "automate", "team": "Example"}
+
+    @route("POST /chat.postMessage")
+    def post(self, request):
+        message = {"type": "message", "user": "U1", "text": request.json["text"], "ts": "1772442001.000100"}
+        return {"ok": True, "channel": "C01ORDERS", "ts": message["ts"], "message": message}
+
+    @route("GET /conversations.list")
+    def channels(self, request):
+        names, cursor = self.page(asked(request, "cursor"), ["general", "help", "orders"])
+        channels = [{"id": f"C01{name.upper()}", "name": name} for name in names]
+        return {"ok": True, "channels": channels, "response_metadata": {"next_cursor": cursor or ""}}
+
+    @route("GET /conversations.history")
+    def history(self, request):
+        assert asked(request, "channel") == "C01ORDERS"
+        items, cursor = self.page(asked(request, "cursor"))
+        messages = [
+            {"type": "message", "user": "U1", "text": str(item["n"]), "ts": f"{item['at'].timestamp():.6f}"}
+            | item.get("more", {})
+            for item in items
+        ]
+        return {"ok": True, "messages": messages} | ({"response_metadata": {"next_cursor": cursor}} if cursor else {})
+
+    def number_of(self, message):
+        return int(message["text"])
+
+    def check_against_spec(self, request):
+        known = load_spec(self.spec)["paths"][request.path][request.method.lower()]["parameters"]
+        assert set(request.json if request.body else request.query) <= {each["name"] for each in known}
+
+
+class TestSlack(Standard, Specified, Polled):
+    pass
+
+
+def test_mapped_data_cannot_mention_anyone_but_the_author_can(service):
+    sent = service.sent("send_message", {"name": '<!channel> & "Co"'}, text="<@U1> look: {{ trigger.name }}")
+    assert sent.json["text"] == '<@U1> look: &lt;!channel&gt; &amp; "Co"'
+    assert service.sent("send_message", {"name": "<!here>"}, text="{{ trigger.name }}").json["text"] == "&lt;!here&gt;"
+
+
+def test_a_thread_typed_as_a_number_keeps_its_zeros(service):
+    assert service.sent("reply_in_thread", thread_ts=1772442000.0002).json["thread_ts"] == "1772442000.000200"
+    assert service.error("reply_in_thread", thread_ts="latest")["kind"] == "input"
+
+
+def test_a_limit_reported_with_200_is_waited_out(service, waits):
+    service.next_replies = [Reply(json={"ok": False, "error": "rate_limited"})]
+    assert service.step("send_message")["attempts"] == 2
+
+
+def test_pages_of_bots_and_notices_start_nothing_and_hide_nothing(service):
+    service.watch("new_message", channel="#Orders")
+    service.add(5)
+    for item, more in zip(service.items, [{"bot_id": "B1"}, {"subtype": "channel_join"}] * 2, strict=False):
+        item["more"] = more
+    assert [message["text"] for message in service.poll()] == ["1"]
+
+
+def test_a_long_history_costs_one_request_at_activation_and_at_each_quiet_check(service):
+    service.add(200)
+    service.watch("new_message")
+    assert (service.poll(), len(service.requests)) == ([], 2)
+
+
+def test_messages_in_the_same_second_as_the_baseline_are_told_apart(service):
+    service.add(5, seconds_apart=0.00001)
+    service.watch("new_message")
+    service.add(1, seconds_apart=0.000001)
+    assert [message["text"] for message in service.poll()] == ["6"]

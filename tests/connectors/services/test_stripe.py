@@ -1,0 +1,90 @@
+from tests.connectors.calling import context, perform
+from tests.connectors.services.provider import TOKEN, Provider, asked, route
+from tests.connectors.services.standard import Specified, Standard
+from tests.support.fake_http import Reply
+from tests.support.specs import check_openapi
+
+
+class Fake(Provider):
+    name, spec = "stripe", "stripe.openapi.json"
+    examples = {
+        "create_customer": {"email": "a@example.com", "name": "A & Co", "metadata": {"order": 7}},
+        "refund": {"payment": "pi_1", "amount": 500, "reason": "duplicate"},
+    }
+    schemas = {"create_customer": "customer", "refund": "refund"}
+    greeting = "Stripe accepts the key."
+    refusal = (
+        Reply(400, json={"error": {"type": "invalid_request_error", "message": "No such charge"}}),
+        "No such charge",
+    )
+    limit = Reply(429, json={"error": {"code": "rate_limit", "message": "Too many requests"}}), 1
+    expired = Reply(401, json={"error": {"code": "api_key_expired", "message": "Expired API Key provided"}})
+
+    def credentials(self):
+        return {"api_key": TOKEN}
+
+    @route("(?:GET|POST) /customers")
+    def customer(self, request):
+        return {"id": "cus_1", "email": "a@example.com", "name": "A & Co", "created": 1}
+
+    @route("GET /refunds")
+    def refunds(self, request):
+        ids = [None, *(refund["id"] for refund in self.items)]
+        refunds, more = self.page(ids.index(asked(request, "starting_after")))
+        return {"object": "list", "data": refunds, "has_more": bool(more)}
+
+    @route("POST /refunds")
+    def refund(self, request):
+        made = {
+            "id": f"re_{len(self.items)}",
+            "amount": 500,
+            "currency": "usd",
+            "status": "succeeded",
+            "charge": "ch_1",
+        }
+        made |= {"payment_intent": "pi_1", "metadata": {"automate_step": request.form["metadata[automate_step]"][0]}}
+        self.items.insert(0, made)
+        return made
+
+    def check_against_spec(self, request):
+        request.target = "/v1" + request.target.removeprefix("/v1")
+        check_openapi(self.spec, request)
+
+
+class TestStripe(Standard, Specified):
+    pass
+
+
+def test_a_retry_carries_the_same_key_and_another_run_does_not(service, waits):
+    service.next_replies = [Reply(500, headers={"Stripe-Should-Retry": "true"})]
+    assert service.sent("create_customer").form == {
+        "email": ["a@example.com"],
+        "name": ["A & Co"],
+        "metadata[order]": ["7"],
+    }
+    service.output("create_customer")
+    first, again, other = (request.headers["Idempotency-Key"] for request in service.requests)
+    assert first == again != other
+
+
+def test_a_refund_repeated_after_stripe_has_forgotten_its_key_is_not_made_twice(service):
+    def refund(key):
+        return perform(
+            context("stripe", connection=service.connection, idempotency_key=key),
+            "refund",
+            **service.examples["refund"],
+        )
+
+    assert [refund(key)["id"] for key in "abcda"] == ["re_0", "re_1", "re_2", "re_3", "re_0"]
+
+
+def test_an_amount_that_comes_out_empty_does_not_refund_everything(service):
+    assert "in_full" in service.error("refund", {"amount": None}, amount="{{ trigger.amount }}")["message"]
+    assert "whole number" in service.error("refund", {"amount": 12.5}, amount="{{ trigger.amount }}")["message"]
+    assert service.requests == []
+    assert "amount" not in service.sent("refund", payment="ch_1", amount=None, in_full=True).form
+
+
+def test_a_connection_for_webhooks_only_says_what_an_action_lacks(service):
+    service.connect(api_key="", webhook_secret="whsec_1234")
+    assert "no API key" in service.error("create_customer")["message"]

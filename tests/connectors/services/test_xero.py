@@ -1,0 +1,93 @@
+from tests.connectors.services.provider import Provider, route
+from tests.connectors.services.standard import Specified, Standard
+from tests.support.fake_http import Reply
+from tests.support.specs import check_openapi
+
+API = "/api.xro/2.0"
+BANK = "5d2c1a0e-0000-4000-8000-00000000000a"
+
+
+class Fake(Provider):
+    name, spec = "xero", "xero-accounting.openapi.json"
+    examples = {
+        "record_payment": {
+            "invoice": "INV-7",
+            "account": "090",
+            "amount": "10.50",
+            "date": "2026-01-31T23:30:00-05:00",
+            "reference": "pi_1",
+        }
+    }
+    schemas = {"record_payment": "Payment"}
+    options = {("record_payment", "account"): [(BANK, "Bank")]}
+    greeting = "Connected to Example (tenant-1)."
+    refusal = (
+        Reply(
+            400,
+            json={
+                "Message": "A validation exception",
+                "Elements": [{"ValidationErrors": [{"Message": "Exceeds the amount outstanding"}]}],
+            },
+        ),
+        "Exceeds the amount outstanding",
+    )
+    limit = Reply(429, headers={"Retry-After": 41, "X-Rate-Limit-Problem": "minute"}), 41
+    expired = Reply(401, json={"Title": "Unauthorized", "Detail": "TokenExpired"})
+    tenants = ("tenant-1",)
+
+    def credentials(self):
+        app = {"client_id": "app", "client_secret": "app-secret-1"}
+        return app | {"refresh_token": "refresh-0", "token_url": self.server.url("/token")}
+
+    @route("GET /connections")
+    def connections(self, request):
+        return [{"id": "not-this", "tenantId": tenant, "tenantName": "Example"} for tenant in self.tenants]
+
+    @route(f"GET {API}/Accounts")
+    def accounts(self, request):
+        kinds = [(BANK, "Bank", "BANK"), ("2", "Sales", "REVENUE")]
+        return {
+            "Accounts": [
+                {"AccountID": each, "Name": name, "Type": kind, "Status": "ACTIVE"} for each, name, kind in kinds
+            ]
+        }
+
+    @route(f"PUT {API}/Payments")
+    def pay(self, request):
+        assert request.headers["xero-tenant-id"] in self.tenants
+        made = {"PaymentID": "1", "Status": "AUTHORISED", "Date": "/Date(1769817600000+0000)/"}
+        return {"Payments": [request.json["Payments"][0] | made | {"Invoice": {"InvoiceID": "", "InvoiceNumber": ""}}]}
+
+    def check_against_spec(self, request):
+        if request.path != "/connections":
+            check_openapi(self.spec, request, API)
+
+
+class TestXero(Standard, Specified):
+    pass
+
+
+def test_a_payment_names_its_invoice_account_and_day(service):
+    assert service.output("record_payment")["Date"] == "2026-01-31"
+    payment = {"Invoice": {"InvoiceNumber": "INV-7"}, "Account": {"Code": "090"}, "Amount": 10.5, "Date": "2026-01-31"}
+    assert service.requests[-1].json == {"Payments": [payment | {"Reference": "pi_1"}]}
+    assert service.requests[-1].headers["Idempotency-Key"]
+    assert service.sent("record_payment", account=BANK).json["Payments"][0]["Account"] == {"AccountID": BANK}
+
+
+def test_one_of_several_organisations_is_never_guessed(service):
+    service.tenants = ("tenant-1", "tenant-2")
+    assert "Example (tenant-2)" in service.error("record_payment")["message"]
+    service.connect(tenant_id="tenant-2")
+    assert service.sent("record_payment").headers["xero-tenant-id"] == "tenant-2"
+
+
+def test_a_token_that_ends_early_is_renewed_with_the_newest_refresh_token(service):
+    service.next_replies = [None, service.expired]
+    service.output("record_payment")
+    assert [sent.form["refresh_token"] for sent in service.server.to("/token")] == [["refresh-0"], ["refresh-1"]]
+
+
+def test_a_failure_inside_a_200_fails_the_step(service):
+    service.next_replies = [None, Reply(json={"Payments": [{"ValidationErrors": [{"Message": "Not authorised"}]}]})]
+    assert "Not authorised" in service.error("record_payment")["message"]
