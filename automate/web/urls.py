@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
 
 from automate.web import (
@@ -40,6 +40,7 @@ urlpatterns = [
     path("runs/<int:run_id>/download/", run_page.download, name="download-run"),
     path("admin/", admin.site.urls),
     path("workflows/", workflow_list.show, name="workflows"),
+    path("", include("automate.web.editor.urls")),
     *batches.urlpatterns,
     *triggers.urlpatterns,
     path("live/", socket.probe),

@@ -36,6 +36,10 @@ def has_unpublished_changes(workflow: Workflow, draft: Definition) -> bool:
     return workflow.published is None or workflow.published.digest != draft.behaviour_digest()
 
 
+def unpublished_changes(workflow: Workflow, draft: Definition) -> list[Difference]:
+    return differences(workflow.published.definition if workflow.published else None, draft)
+
+
 def snapshot(workflow: Workflow | None, definition: Definition) -> Version:
     """An unnumbered version to run a draft or a file on. Equal ones are shared."""
     identity = {"workflow": workflow, "number": None, "digest": digest(definition.as_data())}

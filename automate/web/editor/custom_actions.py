@@ -1,0 +1,40 @@
+"""Saving a step as a custom action, and managing those."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from automate.models import CustomAction
+from automate.models.transactions import writing
+from automate.web.access import signed_in_user
+from automate.web.editor.loading import done, open_draft
+from automate.workflows.custom_actions import describe_custom_action, save_custom_action
+
+
+def save_step(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    opened, form = open_draft(slug), request.POST
+    step = opened.draft.step(number)
+    if request.method != "POST":
+        return opened.render(request, "dialogs/custom_action", name=step.key.replace("_", " ").capitalize())
+    action = save_custom_action(step, form.get("name", ""), form.get("description", ""), signed_in_user(request))
+    return done(f"“{action.name}” is now offered in every workflow.")
+
+
+def show_all(request: HttpRequest) -> HttpResponse:
+    return render(request, "editor/custom_actions.html", {"actions": CustomAction.objects.select_related("created_by")})
+
+
+def describe(request: HttpRequest, action_id: int) -> HttpResponse:
+    action = get_object_or_404(CustomAction, pk=action_id)
+    if request.method != "POST":
+        return render(request, "editor/dialogs/custom_action.html", {"action": action, "name": action.name})
+    describe_custom_action(action, request.POST.get("name", ""), request.POST.get("description", ""))
+    return HttpResponseClientRefresh()
+
+
+@require_POST
+def delete(request: HttpRequest, action_id: int) -> HttpResponse:
+    with writing():
+        CustomAction.objects.filter(pk=action_id).delete()
+    return HttpResponseClientRefresh()

@@ -1,0 +1,132 @@
+"""From what was entered in a panel to the draft. A panel sends only the fields that changed."""
+
+import re
+from typing import Any
+
+from automate.core import jsontext
+from automate.core.definition import StepDefinition
+from automate.core.editing import steps
+from automate.core.editing.draft import TRIGGER, Draft, Edited
+from automate.core.errors import InvalidInput
+from automate.core.expressions import as_text, has_expression
+from automate.core.reading import read_definition
+from automate.core.rules import CHECKS
+from automate.engine import catalog
+from automate.web.editor.cells import read_cell
+from automate.web.editor.widgets import ABSENT, is_typed, rule_inputs
+from connectors.sdk import Input, Inputs
+
+CONFIG = "config."
+OWN_KEYS = ("connection", "depends_on", "join", "position", "for_each", "parallel")
+
+
+def enter(draft: Draft, step: int, fields: dict[str, Any]) -> Edited:
+    """`fields` are named `config.<input>`, or by a key of the step or trigger itself."""
+    part = draft.definition.trigger if step == TRIGGER else draft.step(step)
+    own: dict[str, Any] = {name: None if fields[name] == "" else fields[name] for name in OWN_KEYS if name in fields}
+    if isinstance(own.get("for_each"), str) and isinstance(items := read_cell(own["for_each"]), list):
+        own["for_each"] = items
+    if "for_each" in own and own["for_each"] is None:
+        own["parallel"] = None
+    config = dict(part.config)
+    for name in (name.removeprefix(CONFIG) for name in fields if name.startswith(CONFIG)):
+        declared = inputs_of(draft, step).fields.get(name)
+        config[name] = _read(declared, fields[CONFIG + name]) if declared else ABSENT
+    own["config"] = _present(config)
+    return steps.update(draft, step, own) if isinstance(part, StepDefinition) else update_trigger(draft, own)
+
+
+def inputs_of(draft: Draft, step: int) -> Inputs:
+    if step == TRIGGER:
+        return catalog.find_trigger(draft.definition.trigger).inputs
+    return catalog.find_action(draft.step(step)).inputs
+
+
+def update_trigger(draft: Draft, fields: dict[str, Any]) -> Edited:
+    trigger = read_definition({"name": "-", "trigger": draft.definition.trigger.as_data() | fields}).trigger
+    return Edited(draft.definition.model_copy(update={"trigger": trigger}))
+
+
+def set_sample(draft: Draft, payload: str) -> Edited:
+    sample = jsontext.parse(payload) if payload.strip() else None
+    return Edited(update_trigger(draft, {"sample": sample}).definition, "The trigger has a new sample.")
+
+
+def replace_request(draft: Draft, step: int, config: str, connection: str = "") -> Edited:
+    edited = steps.update(draft, step, {"config": jsontext.parse(config), "connection": connection})
+    return Edited(edited.definition, "Filled in from the curl command.")
+
+
+def _read(declared: Input, entered: Any) -> Any:
+    match entered:
+        case None | "":
+            return ABSENT
+        case bool():
+            return ABSENT if entered == bool(declared.default) and not declared.required else entered
+        case str():
+            return _read_text(declared, entered)
+        case [*rows] if declared.widget == "rules":
+            return [_read_rule(row) for row in rows]
+        case [*rows] if declared.group:
+            return [group for row in rows if (group := _read_group(declared.group, row))] or ABSENT
+        case [*rows]:
+            items = [_as_number(as_text(row)) if declared.item_type is int else row for row in rows if row != ""]
+            # One expression may give the whole list.
+            return items[0] if len(items) == 1 and has_expression(items[0]) else items or ABSENT
+        case dict() if declared.group:
+            return _read_group(declared.group, entered)
+        case {"rows": [*rows]} if all(isinstance(row, dict) for row in rows):
+            return _read_rows(rows) or ABSENT
+        case {"json": str(text)}:
+            return _read_json(declared, text) if text.strip() else ABSENT
+    raise InvalidInput(f"What was entered for {declared.label} cannot be read.")
+
+
+def _read_text(declared: Input, text: str) -> Any:
+    if declared.choices:
+        return next((choice for choice in declared.choices if as_text(choice) == text), text)
+    if is_typed(declared) or declared.group or declared.widget == "rules":
+        return read_cell(text)
+    return _as_number(text) if declared.widget == "number" else text
+
+
+def _as_number(text: str) -> Any:
+    return value if type(value := read_cell(text.strip())) in (int, float) else text
+
+
+def _read_group(inputs: Inputs, entered: Any) -> dict[str, Any]:
+    entered = entered if isinstance(entered, dict) else {}
+    return _present({name: _read(declared, entered.get(name)) for name, declared in inputs.fields.items()})
+
+
+def _read_rule(entered: Any) -> dict[str, Any]:
+    rule = _read_group(rule_inputs(), entered)
+    check = CHECKS.get(as_text(rule.get("check")))
+    return rule if not check or check.takes_value else _present(rule | {"value": ABSENT, "ignore_case": ABSENT})
+
+
+def _read_rows(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    gathered: dict[str, list[Any]] = {}
+    for row in rows:
+        name, text = as_text(row.get("name")), as_text(row.get("value"))
+        if name.strip():
+            gathered.setdefault(name.strip(), []).append(read_cell(text))
+        elif text:
+            raise InvalidInput(f"Give “{text[:40]}” a name.")
+    return {name: values if len(values) > 1 else values[0] for name, values in gathered.items()}
+
+
+def _read_json(declared: Input, text: str) -> Any:
+    try:
+        value = jsontext.parse(text)
+    except InvalidInput as error:
+        is_meant_as_json = re.match(r"\s*(\[|\{(?![{%]))", text)
+        if (declared.escape == "json" and has_expression(text)) or not is_meant_as_json:
+            return text
+        hint = ' Put expressions in quotes: "{{ … }}".' * has_expression(text)
+        raise InvalidInput(f"{error}{hint}") from None
+    return text if isinstance(value, str) else value
+
+
+def _present(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not ABSENT}

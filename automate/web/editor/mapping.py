@@ -1,0 +1,131 @@
+"""Picking data for an input, and seeing what the input then comes to."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST
+
+from automate.core import jsontext
+from automate.core.definition import StepDefinition
+from automate.core.editing.draft import TRIGGER
+from automate.core.errors import InvalidInput
+from automate.core.expressions import MissingField, Scope, as_text, compile_value, reference_to
+from automate.web.editor.entries import CONFIG, inputs_of
+from automate.web.editor.loading import Opened, open_draft
+from automate.workflows.samples import Sample, Samples
+
+MAX_ROWS = 1_500
+MAX_ROWS_OF_A_SOURCE = 300
+MAX_PREVIEWS = 200
+ITEMS_LISTED = 3
+PREVIEW_CHARACTERS = 400
+KINDS = {str: "text", bool: "true or false", int: "number", float: "number", list: "list", dict: "object"}
+
+Path = tuple[str | int, ...]
+
+
+class Row(NamedTuple):
+    reference: str
+    label: str
+    depth: int
+    value: str
+    is_container: bool
+
+
+class Source(NamedTuple):
+    title: str
+    connector: str
+    sample: Sample
+    rows: list[Row]
+    has_more: bool
+
+
+def show_data(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    opened, search = open_draft(slug), request.GET.get("q", "").strip().lower()
+    found = list(_sources(opened, number))
+    limit = max(5, min(MAX_ROWS_OF_A_SOURCE, MAX_ROWS // len(found)))
+    sources = []
+    for title, connector, root, sample in found:
+        rows = list(islice(_rows(root, len(root), sample.value, search), limit + 1))
+        if rows:
+            sources.append(Source(title, connector, sample, rows[:limit], len(rows) > limit))
+    return opened.render(request, "data", sources=sources, search=search)
+
+
+@require_POST
+def preview(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    """Resolves texts with the evaluator that runs use."""
+    opened = open_draft(slug)
+    step = _step(opened, number)
+    scope, _ = Samples(*opened).before(step)
+    if number == TRIGGER:
+        scope.sampled = [("steps",)]
+    inputs = inputs_of(opened.draft, number).fields
+    pairs = zip(request.POST.getlist("field")[:MAX_PREVIEWS], request.POST.getlist("text"), strict=False)
+    previews = []
+    for name, text in pairs:
+        declared = inputs.get(name.removeprefix(CONFIG))
+        escape = declared.escape_in(step.config) if declared else None
+        # In a structure, only the whole of it is JSON text.
+        previews.append(_preview(text, None if escape == "json" and not name.startswith(CONFIG) else escape, scope))
+    return JsonResponse({"previews": previews})
+
+
+def _preview(text: str, escape: Any, scope: Scope) -> dict[str, str]:
+    try:
+        value = compile_value(text, escape)(scope)
+    except MissingField as error:
+        return {"tone": "warning", "text": f"Not in the sample: {error}"}
+    except InvalidInput as error:
+        return {"tone": "danger", "text": str(error)}
+    kind = "null" if value is None else KINDS.get(type(value), "known in a run")
+    return {"tone": "neutral", "kind": kind, "text": _shortened(as_text(value), PREVIEW_CHARACTERS)}
+
+
+def _step(opened: Opened, number: int) -> StepDefinition:
+    if number == TRIGGER:
+        return StepDefinition.model_construct(key="", config=opened.draft.definition.trigger.config)
+    return opened.draft.step(number)
+
+
+def _sources(opened: Opened, number: int) -> Iterator[tuple[str, str, Path, Sample]]:
+    step, samples = _step(opened, number), Samples(*opened)
+    scope, earlier = samples.before(step)
+    connector = opened.draft.definition.trigger.connector
+    if "item" in scope:
+        yield "item", "logic", ("item",), Sample(scope["item"], "the first of the list")
+        yield "index", "logic", ("index",), Sample(0, "counted from 0")
+    yield "trigger", connector, ("trigger",), samples.trigger
+    for key, sample in reversed(earlier.items()):
+        source = opened.draft.graph.steps[key]
+        yield key, source.operation[0], ("steps", key), sample
+        if name := source.settings.save_to_file:
+            yield f"files.{name}", source.operation[0], ("files", name), sample._replace(value=scope["files"][name])
+        if source.settings.continue_on_error:
+            error = {"kind": "http", "message": "…", "status": 500, "body": None}
+            yield f"errors.{key}", source.operation[0], ("errors", key), Sample(error, "if it fails", is_real=False)
+    if scope["request"].get("headers"):
+        yield "request", connector, ("request",), samples.trigger._replace(value=scope["request"])
+
+
+def _rows(path: Path, root_length: int, value: Any, search: str) -> Iterator[Row]:
+    is_container, depth = isinstance(value, dict | list), len(path) - root_length
+    if is_container:
+        shown = f"{len(value)} {'field' if isinstance(value, dict) else 'item'}{'s' * (len(value) != 1)}"
+    else:
+        shown = _shortened(value if isinstance(value, str) else jsontext.dumps(value), 80)
+    name = ".".join(map(str, path[root_length:])) if search else str(path[-1])
+    if search in ".".join(map(str, path)).lower() or (not is_container and search in shown.lower()):
+        yield Row(
+            reference_to(path), name if depth else "All of it", 0 if search else max(depth - 1, 0), shown, is_container
+        )
+    if is_container:
+        children: Any = value.items() if isinstance(value, dict) else enumerate(value[:ITEMS_LISTED])
+        for key, item in children:
+            yield from _rows((*path, key), root_length, item, search)
+
+
+def _shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else text[:characters] + "…"

@@ -1,0 +1,90 @@
+"""The side panel: a step, or the plan of the whole workflow."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from automate.core.definition import StepDefinition
+from automate.core.editing.draft import TRIGGER, Draft
+from automate.core.editing.links import descendants, distinct
+from automate.core.errors import InvalidInput
+from automate.core.graph import NO
+from automate.engine import catalog
+from automate.models import Connection
+from automate.web.editor import testing
+from automate.web.editor.cells import write_cell
+from automate.web.editor.entries import inputs_of
+from automate.web.editor.loading import open_draft
+from automate.web.editor.states import notes_of
+from automate.web.editor.widgets import ABSENT, form_for, widget_for
+from connectors.sdk.operations import Operation
+
+
+def show_step(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    opened = open_draft(slug)
+    step = opened.draft.step(number)
+    try:
+        action = catalog.find_action(step)
+    except InvalidInput:
+        action = None
+    return opened.render(
+        request,
+        "panels/step",
+        number=number,
+        step=step,
+        **describe_operation(step.operation[0], action, step.config, step.connection),
+        dependencies=_dependencies(opened.draft, step),
+        for_each="" if step.for_each is None else write_cell(step.for_each),
+        result=testing.last_result(opened.workflow, step, request.GET.get("run", "")),
+    )
+
+
+def describe_operation(
+    connector: str, operation: Operation | None, config: dict[str, Any], connection: str
+) -> dict[str, Any]:
+    """What the panels of steps and triggers have in common."""
+    widgets = form_for(operation.inputs, config) if operation else []
+    return {
+        "connector_name": connector,
+        "connector": catalog.connectors().get(connector),
+        "operation": operation,
+        "widgets": widgets,
+        "named_widgets": {widget.name: widget for widget in widgets},
+        "connection": connection,
+        "connections": list(Connection.objects.filter(connector=connector).values_list("name", flat=True)),
+    }
+
+
+def show_input(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    """One input again, in its other mode."""
+    opened = open_draft(slug)
+    name, mode = request.GET.get("name", ""), request.GET.get("mode", "")
+    if not (declared := inputs_of(opened.draft, number).fields.get(name)):
+        raise InvalidInput(f"There is no input “{name}”.")
+    part = opened.draft.definition.trigger if number == TRIGGER else opened.draft.step(number)
+    widget = widget_for(declared, part.config.get(name, ABSENT), mode)
+    if mode == widget.switch:
+        raise InvalidInput("Only a JSON object can be shown as fields.")
+    return opened.render(request, "widgets/input", widget=widget, number=number)
+
+
+def show_plan(request: HttpRequest, slug: str) -> HttpResponse:
+    opened = open_draft(slug)
+    graph = opened.draft.graph
+    notes = [(graph.steps.get(key), note) for key, each in notes_of(*opened).items() for note in each]
+    return opened.render(
+        request,
+        "panels/plan",
+        notes=sorted(notes, key=lambda pair: pair[1].is_warning),
+        stages=[[graph.steps[key] for key in stage] for stage in graph.stages],
+    )
+
+
+def _dependencies(draft: Draft, step: StepDefinition) -> list[tuple[str, str, bool]]:
+    """The outputs that a step could follow, each with its label and whether it does. Those it follows come first."""
+    later, chosen = descendants(draft.graph, step.key) | {step.key}, distinct(step.depends_on)
+    labels = dict(zip(chosen, chosen, strict=True))
+    for key, other in draft.graph.steps.items():
+        if key not in later:
+            labels |= {key: f"{key} · Yes", f"{key}.{NO}": f"{key} · No"} if other.type == "filter" else {key: key}
+    return [(value, label, value in chosen) for value, label in labels.items()]

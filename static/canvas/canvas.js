@@ -1,0 +1,160 @@
+// Cards and lines that can be panned, zoomed and lit by a run. It edits nothing; automate/web/canvas/ says how to use it.
+import { CARD, boxAround } from "./geometry.js";
+import { Links } from "./links.js";
+import { Minimap } from "./minimap.js";
+import { enablePanning } from "./panning.js";
+import { Viewport } from "./viewport.js";
+
+const LEGIBLE_ZOOM = 0.6;
+const ZOOM_STEP = 1.25;
+const VIEW_KEYS = { 1: "fit", 0: "actual", "+": "in", "=": "in", "-": "out" };
+
+export const isTyping = ({ target }) => Boolean(target.closest?.("input:not(.step-check), textarea, select, dialog"));
+
+export class Canvas {
+  /** By id: {id, key, element, x, y, isFilter, outlets}. */
+  cards = new Map();
+  /** Ids, by stage and then position. */
+  order = [];
+  #lights = null;
+  #minimap;
+  #layer;
+
+  constructor(element) {
+    this.element = element;
+    this.#layer = element.querySelector(".canvas-cards");
+    this.viewport = new Viewport(element);
+    this.links = new Links(element.querySelector(".canvas-links"), this.cards);
+    this.#minimap = new Minimap(element.querySelector(".minimap"), this.viewport);
+    enablePanning(element, this.viewport);
+    this.#listen();
+    for (const card of this.#layer.children) this.#adopt(card);
+    this.update(JSON.parse(element.querySelector("script").textContent));
+    this.#showBeginning();
+    element.classList.add("is-ready");
+  }
+
+  cardOf(element) {
+    return this.cards.get(Number(element?.closest(".step")?.dataset.id));
+  }
+
+  /** `html` has the cards that are new or have changed, by id. Cards without a place are removed. */
+  update({ places, links }, html = {}) {
+    this.order = places.map(([id]) => id);
+    const staying = new Set(this.order);
+    for (const [id, card] of this.cards) if (!staying.has(id)) (card.element.remove(), this.cards.delete(id));
+    for (const markup of Object.values(html)) this.#render(markup);
+    for (const [id, x, y] of places) this.#place(this.cards.get(id), x, y);
+    this.links.update(links);
+    this.#minimap.draw([...this.cards.values()]);
+    if (this.#lights) this.light(this.#lights);
+  }
+
+  /** Takes [id, x, y] for each card to move. */
+  move(places) {
+    for (const [id, x, y] of places) if (this.cards.has(id)) this.#place(this.cards.get(id), x, y);
+    this.links.redraw(places.map(([id]) => id));
+  }
+
+  /** Takes {id: {status, output}} for the steps that a run reached, or null to switch the lights off. */
+  light(lights) {
+    this.#lights = lights;
+    for (const { id, element } of this.cards.values()) {
+      const status = lights?.[id]?.status;
+      if (element.dataset.status === status) continue;
+      element.querySelector(".badge")?.remove();
+      element.classList.remove(`status-${element.dataset.status}`);
+      delete element.dataset.status;
+      if (!status) continue;
+      element.dataset.status = status;
+      element.classList.add(`status-${status}`);
+      element.append(this.element.querySelector("template").content.querySelector(`.status-${status}`).cloneNode(true));
+    }
+    for (const { source, output, target, element } of this.links) {
+      const isTaken = lights?.[source]?.output === output && lights[target] && lights[target].status !== "skipped";
+      element.classList.toggle("is-taken", Boolean(isTaken));
+    }
+  }
+
+  /** Marks the card whose details are open, or none. */
+  markCurrent(id) {
+    for (const card of this.cards.values()) card.element.classList.toggle("is-current", card.id === id);
+  }
+
+  fit() {
+    this.viewport.fit(boxAround([...this.cards.values()]));
+  }
+
+  reveal(ids) {
+    const cards = ids.flatMap((id) => this.cards.get(id) ?? []);
+    if (cards.length) this.viewport.reveal(boxAround(cards));
+  }
+
+  #showBeginning() {
+    this.fit();
+    const { x, y } = this.cards.get(0);
+    const { width } = this.viewport.bounds;
+    const zoom = this.viewport.zoom < LEGIBLE_ZOOM ? 0.8 : this.viewport.zoom;
+    const top = Math.min(y, ...[...this.cards.values()].map((card) => card.y));
+    if (zoom === this.viewport.zoom) return this.viewport.set({ y: Math.min(this.viewport.y, 96 - top * zoom) });
+    this.viewport.set({ zoom, x: width / 2 - (x + CARD.width / 2) * zoom, y: 64 - y * zoom });
+  }
+
+  /** A card that changes keeps its element, and with it focus and whatever it is marked with. */
+  #render(markup) {
+    const fresh = Object.assign(document.createElement("template"), { innerHTML: markup }).content.firstElementChild;
+    const element = this.cardOf(fresh)?.element ?? this.#layer.appendChild(fresh);
+    if (element !== fresh) {
+      const hadFocus = element.contains(document.activeElement);
+      for (const { name, value } of fresh.attributes) if (name !== "class") element.setAttribute(name, value);
+      element.classList.remove(`status-${element.dataset.status}`);
+      delete element.dataset.status;
+      element.replaceChildren(...fresh.childNodes);
+      if (hadFocus) element.focus();
+    }
+    this.#adopt(element);
+  }
+
+  #adopt(element) {
+    const id = Number(element.dataset.id);
+    const outlets = [...element.querySelectorAll(".outlet")];
+    const traits = { id, element, outlets, key: element.dataset.step, isFilter: outlets.length > 1 };
+    this.cards.set(id, Object.assign(this.cards.get(id) ?? {}, traits));
+  }
+
+  #place(card, x, y) {
+    if (card.x === x && card.y === y) return;
+    Object.assign(card, { x, y });
+    card.element.style.transform = `translate(${x}px, ${y}px)`;
+  }
+
+  #listen() {
+    const { element, viewport } = this;
+    const open = (event) => {
+      const card = this.cardOf(event.target);
+      if (!card || event.defaultPrevented || event.target.closest("button, input")) return;
+      event.preventDefault();
+      const { ctrlKey, metaKey, shiftKey, type } = event;
+      const detail = { id: card.id, key: card.key, toggles: ctrlKey || metaKey, extends: shiftKey, byKey: type === "keydown" };
+      element.dispatchEvent(new CustomEvent("canvas:open", { detail }));
+    };
+    const views = {
+      fit: () => this.fit(),
+      actual: () => viewport.zoomTo(1),
+      in: () => viewport.zoomTo(viewport.zoom * ZOOM_STEP),
+      out: () => viewport.zoomTo(viewport.zoom / ZOOM_STEP),
+    };
+    element.addEventListener("click", (event) => (views[event.target.closest("[data-view]")?.dataset.view] ?? open)(event));
+    element.addEventListener("keydown", (event) => event.key === "Enter" && !event.ctrlKey && !event.metaKey && open(event));
+    document.addEventListener("keydown", (event) => {
+      if (!isTyping(event) && !event.ctrlKey && !event.metaKey) views[VIEW_KEYS[event.key]]?.();
+    });
+    element.addEventListener("focusin", ({ target }) => {
+      const link = this.links.of(target);
+      if (target.matches(":focus-visible")) this.reveal([link ? link.target : this.cardOf(target)?.id]);
+    });
+    viewport.addEventListener("change", () => {
+      element.querySelector("[data-view=actual] span").textContent = `${Math.round(viewport.zoom * 100)}%`;
+    });
+  }
+}

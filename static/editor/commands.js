@@ -1,0 +1,94 @@
+// Everything that a button, a menu item or a key can ask for. <button data-command="name"> runs one.
+import { isTyping } from "../canvas/canvas.js";
+
+const KEYS = {
+  "Mod+z": "undo", "Mod+Shift+z": "redo", "Mod+y": "redo", "Mod+a": "selectAll", "Mod+d": "duplicate", "Mod+Enter": "run",
+  "Alt+Shift+t": "tidy", Delete: "remove", Backspace: "remove", "Shift+?": "shortcuts", a: "add",
+};
+const CARD_KEYS = { "Shift+a": "addOnNo", c: "connect", "Shift+c": "connectNo", t: "test", s: "settings", F2: "rename", " ": "select" };
+const LINK_KEYS = { Enter: "insert", a: "insert", Delete: "disconnect", Backspace: "disconnect" };
+
+/** A command gets the id of the card that it is about, if any. */
+function commandsOf(editor) {
+  const { canvas, session, panel } = editor;
+  const open = (id, options) => panel.openCard(id, { focus: true, ...options });
+  return {
+    open,
+    close: () => panel.close(),
+    plan: () => panel.openPage("plan"),
+    versions: () => panel.openPage("versions"),
+    shortcuts: () => document.querySelector("#shortcuts").showModal(),
+    unlight: () => editor.runs.dismiss(),
+    undo: () => session.undo(),
+    redo: () => session.redo(),
+    retry: () => session.outbox.flush(),
+    discard: () => (session.outbox.discard(), session.refresh(), panel.reload()),
+    run: () => document.querySelector("#run").click(),
+    add: (id) => editor.picker.add({ source: id ?? 0 }),
+    addOnNo: (id) => editor.picker.add({ source: id, output: "no" }),
+    change: (id) => editor.picker.change(id),
+    connect: (id) => editor.connecting.begin(id, "yes"),
+    connectNo: (id) => editor.connecting.begin(id, "no"),
+    insert: () => editor.linkTools.insert(),
+    disconnect: () => editor.linkTools.disconnect(),
+    settings: (id) => open(id, { tab: id ? "settings" : "setup" }),
+    rename: (id) => open(id).then(() => document.querySelector("#step-key")?.select()),
+    test: (id) => open(id, { tab: "test" }).then(() => document.querySelector("#test-step")?.click()),
+    saveCustom: (id) => htmx.ajax("GET", `${session.url}steps/${id}/custom-action/`, "#dialog"),
+    menu: (id, button) => editor.menu.open(id, button.getBoundingClientRect()),
+    select: (id) => editor.selection.toggle(id),
+    selectAll: () => editor.selection.set(canvas.order),
+    selecting: () => (editor.selection.isOn ? editor.selection.leave() : editor.selection.set([])),
+    copy: (id) => editor.clipboard.byButton("copy", id),
+    cut: (id) => editor.clipboard.byButton("cut", id),
+    paste: () => editor.clipboard.paste(),
+    duplicate: (id) => editor.clipboard.duplicate(id),
+    useOwnZone: () => (document.querySelector("#settings-zone").value = Intl.DateTimeFormat().resolvedOptions().timeZone),
+    async remove(id) {
+      const steps = editor.selection.or(id);
+      if (steps.length && (await session.edit("remove", { steps }))) editor.selection.leave();
+    },
+    async tidy() {
+      const steps = editor.selection.or();
+      if ((await session.edit("tidy", { steps })) && steps.length < 2) canvas.fit();
+    },
+  };
+}
+
+export function enableCommands(editor) {
+  const { canvas, panel } = editor;
+  const commands = commandsOf(editor);
+  const cardAt = (element) => {
+    const named = element.closest("[data-card]")?.dataset.card;
+    return named ? Number(named) : canvas.cardOf(element)?.id;
+  };
+
+  document.addEventListener("click", ({ target }) => {
+    const button = target.closest("[data-command]");
+    if (button) commands[button.dataset.command](cardAt(button), button);
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const { target } = event;
+    if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
+    if (event.key === "Escape" && !document.querySelector("[popover=auto]:popover-open, [popover='']:popover-open")) {
+      return editor.connecting?.cancel() || editor.selection?.leave() || panel.close();
+    }
+    const chord = chordOf(event);
+    if (!editor.isEditable || (isTyping(event) && chord !== "Mod+Enter")) return;
+    // In the panel, a stray letter or Backspace must not edit the canvas.
+    const isOnCanvas = target === document.body || !target.closest("aside, .sidebar, [popover], .toasts");
+    const own = target.matches(".link") ? LINK_KEYS : target.matches(".step") ? CARD_KEYS : {};
+    const name = own[chord] ?? (isOnCanvas || chord.startsWith("Mod") ? KEYS[chord] : undefined);
+    if (!name) return;
+    event.preventDefault();
+    commands[name](canvas.cardOf(target)?.id);
+  });
+}
+
+function chordOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }) {
+  // With Alt, macOS reports another character.
+  const name = altKey && code.startsWith("Key") ? code.at(-1) : (key ?? "");
+  const modifiers = [(ctrlKey || metaKey) && "Mod", altKey && "Alt", shiftKey && "Shift"].filter(Boolean);
+  return [...modifiers, name.length === 1 ? name.toLowerCase() : name].join("+");
+}

@@ -1,0 +1,89 @@
+// Drawing a connection from an output: by dragging, or by choosing the output and then a step.
+import { CARD, boxOf, curve, distanceTo, inputOf, outputOf, snap } from "../canvas/geometry.js";
+import { dragOnCanvas, isOnBackground } from "../canvas/panning.js";
+
+const REACH = 40;
+
+export class Connecting {
+  #editor;
+  #from = null;
+  #target;
+
+  constructor(editor) {
+    this.#editor = editor;
+    const { canvas } = editor;
+    const outletOf = ({ target }) => {
+      const outlet = target.closest(".outlet");
+      return outlet && { source: canvas.cardOf(outlet).id, output: outlet.dataset.output };
+    };
+    canvas.element.addEventListener("pointerdown", (press) => press.button === 0 && outletOf(press) && this.#drag(press, outletOf(press)));
+    canvas.element.addEventListener("click", (event) => {
+      const outlet = outletOf(event);
+      if (!outlet) return isOnBackground(event) && this.cancel();
+      if (this.finishAt(outlet.source)) return;
+      if (event.target.matches(".add")) editor.picker.add(outlet);
+      else this.begin(outlet.source, outlet.output);
+    });
+    canvas.element.addEventListener("pointermove", (event) => this.#from && this.#aim(canvas.viewport.toCanvas(event)));
+    canvas.element.addEventListener("focusin", ({ target }) => this.#from && canvas.cardOf(target) && this.#aim(canvas.cardOf(target)));
+  }
+
+  begin(source, output, hint = true) {
+    const { canvas } = this.#editor;
+    this.#from = { source, output };
+    canvas.element.classList.add("is-connecting");
+    canvas.element.querySelector("#connect-hint").hidden = !hint;
+    if (!hint) return;
+    canvas.cards.get(source).element.focus();
+    document.querySelector("#announcer").textContent = "Tab to the step to connect to, and press Enter.";
+  }
+
+  /** Returns whether a connection was being drawn. */
+  finishAt(target) {
+    const from = this.#from;
+    if (from && from.source !== target) this.#editor.session.edit("connect", { ...from, target });
+    return this.cancel();
+  }
+
+  cancel() {
+    if (!this.#from) return false;
+    const { element } = this.#editor.canvas;
+    this.#from = null;
+    this.#mark(undefined);
+    element.classList.remove("is-connecting");
+    element.querySelector("#connect-hint").hidden = true;
+    element.querySelector("#draft-link").removeAttribute("d");
+    return true;
+  }
+
+  #drag(press, from) {
+    const { canvas, picker } = this.#editor;
+    dragOnCanvas(press, canvas.viewport, {
+      start: () => this.begin(from.source, from.output, false),
+      move: (point) => this.#aim(point),
+      end: (point) => {
+        if (this.#target) return this.finishAt(this.#target.id);
+        this.cancel();
+        const isClear = distanceTo(boxOf(canvas.cards.get(from.source)), point) > REACH / 2;
+        if (isClear) picker.add({ ...from, at: [snap(point.x - CARD.width / 2), snap(point.y)] });
+      },
+      cancel: () => this.cancel(),
+    });
+  }
+
+  #aim(point) {
+    const { cards, element } = this.#editor.canvas;
+    const source = cards.get(this.#from.source);
+    if (!source) return this.cancel();
+    const near = [...cards.values()].filter((card) => card !== source && distanceTo(boxOf(card), point) < REACH);
+    this.#mark(near.sort((a, b) => distanceTo(boxOf(a), point) - distanceTo(boxOf(b), point))[0]);
+    const end = this.#target ? inputOf(this.#target) : point;
+    element.querySelector("#draft-link").setAttribute("d", curve(outputOf(source, this.#from.output), end).path);
+  }
+
+  #mark(card) {
+    this.#target?.element.classList.remove("is-target");
+    this.#target = card;
+    card?.element.classList.add("is-target");
+  }
+}

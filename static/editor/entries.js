@@ -1,0 +1,66 @@
+// Reading and reshaping the form in a panel. Each [data-entry] is a control, or a list or group of further entries.
+
+export function readEntry(entry) {
+  const inner = () => [...entry.querySelectorAll("[data-entry]")].filter((each) => each.parentElement.closest("[data-entry]") === entry);
+  switch (entry.dataset.shape) {
+    case "list":
+      return inner().map(readEntry);
+    case "checked":
+      return [...entry.querySelectorAll(":checked")].map(({ value }) => value);
+    case "group":
+      if (entry.querySelector(":scope > label > [data-group-switch]:not(:checked)")) return null;
+      return Object.fromEntries(inner().map((each) => [each.dataset.entry, readEntry(each)]));
+    default:
+      return entry.type === "checkbox" ? entry.checked : entry.value;
+  }
+}
+
+export const announceInput = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
+
+export function showChosen(oneOf) {
+  const { value } = oneOf.querySelector("[type=radio]:checked");
+  for (const field of oneOf.querySelectorAll("[data-field]")) field.hidden = field.dataset.field !== value;
+}
+
+/** For browsers without `field-sizing`. */
+export function fitHeight(box) {
+  if (CSS.supports("field-sizing", "content") || !box.offsetParent) return;
+  box.style.height = "";
+  box.style.height = `${box.scrollHeight + 2}px`;
+}
+
+export function enableEntries(panel) {
+  let added = 0;
+  panel.addEventListener("click", ({ target }) => {
+    const field = target.closest("[data-field]");
+    if (target.closest("[data-add-row]")) {
+      const template = target.closest(".rows").querySelector(":scope > template");
+      template.insertAdjacentHTML("beforebegin", template.innerHTML.replace(/(?<=input-[\w-]+-)NEW/g, `new${++added}`));
+      template.previousElementSibling.querySelector("input, textarea, select").focus();
+    } else if (target.closest("[data-remove-row]")) {
+      const rows = target.closest(".rows");
+      target.closest(".row").remove();
+      rows.querySelector(":scope > [data-add-row]").focus();
+      announceInput(rows);
+    } else if (target.closest("[data-remove-input]")) {
+      field.hidden = true;
+      announceInput(field);
+    } else if (target.matches("button[data-preset]")) {
+      preset(target, target.dataset.preset);
+    }
+  });
+  panel.addEventListener("input", ({ target }) => {
+    if (target.matches("textarea[data-entry]")) fitHeight(target);
+    if (target.matches("input[data-preset]")) preset(target, target.value.replace("T", " "));
+  });
+  panel.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.shiftKey && event.target.matches("[data-expression]:not(.is-multiline)") && !event.ctrlKey && !event.metaKey) event.preventDefault();
+  });
+  panel.addEventListener("toggle", ({ target }) => target.matches(".folded[open]") && target.querySelector("[data-entry]:is(input, textarea, select), [data-group-switch]")?.focus(), true);
+}
+
+function preset(source, value) {
+  const box = source.closest(".field").querySelector("textarea");
+  box.value = value;
+  announceInput(box);
+}

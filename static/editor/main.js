@@ -1,0 +1,54 @@
+// Puts the editor together. Its parts reach each other through the `editor` object.
+import { Canvas } from "../canvas/canvas.js";
+import { Clipboard } from "./clipboard.js";
+import { enableCommands } from "./commands.js";
+import { enableCompletion } from "./completion.js";
+import { Connecting } from "./connecting.js";
+import { enableDialogs } from "./dialogs.js";
+import { Dragging } from "./dragging.js";
+import { enableHeader } from "./header.js";
+import { LinkTools } from "./link-tools.js";
+import { enableMapping } from "./mapping.js";
+import { ContextMenu } from "./menu.js";
+import { Panel } from "./panel.js";
+import { Picker } from "./picker.js";
+import { Runs } from "./runs.js";
+import { Selection } from "./selection.js";
+import { Session } from "./session.js";
+
+const canvas = new Canvas(document.querySelector(".canvas"));
+const session = new Session(document.querySelector(".editor").dataset);
+const editor = { canvas, session, isEditable: "editable" in canvas.element.dataset };
+
+session.addEventListener("state", ({ detail: { state } }) => {
+  const html = Object.entries(state.cards).flatMap(([id, { html }]) => (html ? [[id, html]] : []));
+  const held = editor.dragging?.held ?? new Map();
+  const places = state.places.map(([id, x, y]) => [id, ...(held.get(id) ?? [x, y])]);
+  const hadFocus = canvas.element.contains(document.activeElement);
+  canvas.update({ places, links: state.links }, Object.fromEntries(html));
+  if (hadFocus && document.activeElement === document.body) canvas.element.focus();
+});
+
+canvas.element.addEventListener("canvas:open", ({ detail }) => {
+  if (editor.connecting?.finishAt(detail.id) || editor.selection?.takeClick(detail)) return;
+  editor.panel.openCard(detail.id, { focus: detail.byKey, tab: editor.runs.isLit(detail.id) ? "test" : undefined });
+});
+
+editor.panel = new Panel(editor);
+editor.runs = new Runs(editor);
+enableHeader(editor);
+enableCommands(editor);
+if (editor.isEditable) {
+  editor.selection = new Selection(editor);
+  editor.dragging = new Dragging(editor);
+  editor.connecting = new Connecting(editor);
+  editor.linkTools = new LinkTools(editor);
+  editor.clipboard = new Clipboard(editor);
+  editor.picker = new Picker(editor);
+  editor.menu = new ContextMenu(editor);
+  enableDialogs(editor);
+  enableMapping(editor);
+  enableCompletion();
+}
+session.start(JSON.parse(document.querySelector("#state").textContent));
+performance.mark("editor-ready");

@@ -1,0 +1,125 @@
+// Choosing an action for a new step, another one for a step, or a trigger.
+import { CARD } from "../canvas/geometry.js";
+import { request } from "../js/requests.js";
+
+export class Picker {
+  #dialog = document.querySelector("#picker");
+  #search = this.#dialog.querySelector("[type=search]");
+  #key = this.#dialog.querySelector("[name=key]");
+  #editor;
+  #kind;
+  #group;
+  #choose;
+
+  constructor(editor) {
+    this.#editor = editor;
+    this.#search.addEventListener("input", () => this.#filter(""));
+    this.#dialog.addEventListener("click", ({ target }) => {
+      const option = target.closest("[role=option]");
+      if (option) return this.#pick(option);
+      const group = target.closest("nav [data-group]");
+      if (group) ((this.#search.value = ""), this.#filter(group.dataset.group), this.#search.focus());
+    });
+    this.#dialog.addEventListener("pointermove", ({ target }) => target.closest("[role=option]") && this.#mark(target.closest("[role=option]")));
+    this.#dialog.addEventListener("keydown", (event) => event.target.matches("input, #offers") && this.#steer(event));
+    editor.session.outbox.addEventListener("change", () => this.#showUnsaved());
+  }
+
+  /** `where` is {source, output}, with a `target` to insert into a connection or an `at` to drop it there. */
+  add(where) {
+    this.#open("action", true, (choice) => this.#edit("add", { ...where, choice, key: this.#key.value }));
+  }
+
+  change(step) {
+    if (step) this.#open("action", false, (choice) => this.#edit("change_step", { step, choice }));
+    else this.#open("trigger", false, (choice) => this.#edit("change_trigger", { choice }));
+  }
+
+  async #edit(name, args) {
+    const { session, panel, selection } = this.#editor;
+    const [id] = (await session.edit(name, args))?.steps ?? [];
+    if (id === undefined) return;
+    selection.leave();
+    panel.openCard(id, { focus: true, tab: "setup" });
+  }
+
+  async #open(kind, isAdding, choose) {
+    this.#kind = kind;
+    this.#choose = choose;
+    this.#search.value = this.#key.value = "";
+    this.#search.placeholder = kind === "trigger" ? "Search triggers" : "Search connectors and actions";
+    this.#dialog.querySelector("[data-only-adding]").hidden = !isAdding;
+    this.#dialog.showModal();
+    this.#filter("");
+    // Without the server, the ones from before are still on offer.
+    const html = await request(`${this.#editor.session.url}offers/`).then((response) => response.text(), () => null);
+    const custom = this.#dialog.querySelector("#offers [data-group=custom]");
+    const fresh = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+    if (!fresh || fresh.textContent === custom.textContent) return;
+    custom.replaceWith(fresh);
+    this.#filter(this.#group);
+  }
+
+  #filter(group) {
+    this.#group = group;
+    const words = this.#search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
+    for (const section of this.#dialog.querySelectorAll("#offers [data-group]")) {
+      const name = section.dataset.group;
+      const offered = [...section.children].filter(({ dataset }) => dataset.kind === this.#kind);
+      for (const option of section.children) {
+        option.hidden = !offered.includes(option) || (group && group !== name) || !matches(`${option.textContent} ${option.dataset.choice}`);
+      }
+      section.hidden = offered.every(({ hidden }) => hidden);
+      this.#dialog.querySelector(`nav [data-group="${name}"]`).hidden = !offered.length;
+    }
+    for (const button of this.#dialog.querySelectorAll("nav button")) button.setAttribute("aria-pressed", button.dataset.group === group);
+    const shown = this.#shown;
+    this.#dialog.querySelector(".picker-empty").hidden = shown.length > 0;
+    // A match in the name beats one in the description.
+    this.#mark(shown.find((option) => matches(option.querySelector("strong").textContent)) ?? shown[0])?.scrollIntoView({ block: "nearest" });
+  }
+
+  get #shown() {
+    return [...this.#dialog.querySelectorAll("[role=option]:not([hidden])")];
+  }
+
+  #mark(option) {
+    this.#dialog.querySelector("[aria-selected=true]")?.removeAttribute("aria-selected");
+    option?.setAttribute("aria-selected", true);
+    this.#search.setAttribute("aria-activedescendant", option?.id ?? "");
+    return option;
+  }
+
+  #steer(event) {
+    const current = this.#dialog.querySelector("[aria-selected=true]");
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step && event.key !== "Enter" && event.key !== "Escape") return;
+    event.preventDefault();
+    if (event.key === "Escape") return this.#dialog.close();
+    if (!current) return;
+    if (!step) return this.#pick(current);
+    const shown = this.#shown;
+    this.#mark(shown.at((shown.indexOf(current) + step) % shown.length)).scrollIntoView({ block: "nearest" });
+  }
+
+  #pick(option) {
+    this.#dialog.close();
+    this.#choose(option.dataset.choice);
+  }
+
+  /** Steps that could not be saved yet are drawn in outline. */
+  #showUnsaved() {
+    const { session, canvas } = this.#editor;
+    if (session.outbox.state === "saving") return;
+    const outlines = session.outbox.edits.filter(({ name }) => name === "add").map(({ arguments: added }, index) => {
+      const { x, y } = canvas.cards.get(added.source) ?? canvas.cards.get(0);
+      const [left, top] = added.at ?? [x + CARD.width + 64, y + (index + 1) * (CARD.height + 16)];
+      const label = this.#dialog.querySelector(`[data-choice="${added.choice}"] strong`)?.textContent;
+      const outline = Object.assign(document.createElement("p"), { textContent: `${added.key || label}, not saved` });
+      outline.style.translate = `${left}px ${top}px`;
+      return outline;
+    });
+    document.querySelector("#unsaved-steps").replaceChildren(...outlines);
+  }
+}

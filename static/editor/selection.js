@@ -1,0 +1,98 @@
+// Selection mode: which steps are chosen, by click, checkbox, key or a dragged box.
+import { boxBetween, boxOf, encloses } from "../canvas/geometry.js";
+import { dragOnCanvas, isOnBackground } from "../canvas/panning.js";
+
+export class Selection {
+  isOn = false;
+  ids = new Set();
+  #copied = new Set();
+  #anchor;
+  #canvas;
+
+  constructor({ canvas, session, panel }) {
+    this.#canvas = canvas;
+    session.addEventListener("state", () => this.isOn && this.set(this.ids));
+    canvas.element.addEventListener("pointerdown", (press) => press.button === 0 && isOnBackground(press) && this.#dragBox(press));
+    canvas.element.addEventListener("click", (event) => {
+      const { target, shiftKey } = event;
+      if (target.matches(".step-check")) this.takeClick({ id: canvas.cardOf(target).id, extends: shiftKey });
+      else if (isOnBackground(event)) this.leave() || panel.close();
+    });
+  }
+
+  /** The selected steps in order, unless `id` names a step that is not among them. */
+  or(id) {
+    return id && !this.ids.has(id) ? [id] : this.#canvas.order.filter((each) => this.ids.has(each));
+  }
+
+  set(ids) {
+    this.isOn = true;
+    this.ids = new Set([...ids].filter((id) => id && this.#canvas.cards.has(id)));
+    this.#show();
+  }
+
+  toggle(id) {
+    this.#anchor = id;
+    this.set(this.ids.has(id) ? [...this.ids].filter((each) => each !== id) : [...this.ids, id]);
+  }
+
+  /** Returns whether the click on a card was about selecting. */
+  takeClick({ id, toggles, extends: isRange, byKey }) {
+    if (!id || byKey || !(this.isOn || toggles || isRange)) return false;
+    const ends = [this.#anchor, id].map((each) => this.#canvas.order.indexOf(each));
+    if (isRange && ends[0] >= 0) this.set([...this.ids, ...this.#canvas.order.slice(Math.min(...ends), Math.max(...ends) + 1)]);
+    else this.toggle(id);
+    return true;
+  }
+
+  markCopied(ids) {
+    this.#copied = new Set(ids);
+    this.set(ids.length ? ids : this.ids);
+  }
+
+  /** Returns whether there was a mode to leave. */
+  leave() {
+    if (!this.isOn) return false;
+    this.isOn = false;
+    this.#anchor = undefined;
+    this.ids.clear();
+    this.#copied.clear();
+    this.#show();
+    return true;
+  }
+
+  #show() {
+    const { element, cards } = this.#canvas;
+    element.classList.toggle("is-selecting", this.isOn);
+    element.querySelector("[data-command=selecting][aria-pressed]").setAttribute("aria-pressed", this.isOn);
+    for (const { id, element: card } of cards.values()) {
+      card.classList.toggle("is-selected", this.ids.has(id));
+      card.classList.toggle("is-copied", this.#copied.has(id));
+      if (id) card.querySelector(".step-check").checked = this.ids.has(id);
+    }
+    const bar = element.querySelector("#selection-bar");
+    if (!this.isOn && bar.contains(document.activeElement)) element.focus();
+    bar.hidden = !this.isOn;
+    bar.querySelector("strong").textContent = `${this.ids.size} selected`;
+    for (const button of bar.querySelectorAll("button:not([data-command=selecting])")) button.disabled = !this.ids.size;
+  }
+
+  #dragBox(press) {
+    const { viewport, cards, element } = this.#canvas;
+    const outline = element.querySelector("#selection-box");
+    const origin = viewport.toCanvas(press);
+    const kept = press.shiftKey ? [...this.ids] : [];
+    const finish = () => {
+      outline.hidden = true;
+      if (!this.ids.size) this.leave();
+    };
+    const move = (point) => {
+      const box = boxBetween(origin, point);
+      outline.hidden = false;
+      outline.style.cssText = `translate: ${box.left}px ${box.top}px; width: ${box.right - box.left}px; height: ${box.bottom - box.top}px`;
+      const inside = [...kept, ...[...cards.values()].filter((card) => card.id && encloses(box, boxOf(card))).map(({ id }) => id)];
+      if (inside.length !== this.ids.size || inside.some((id) => !this.ids.has(id))) this.set(inside);
+    };
+    dragOnCanvas(press, viewport, { move, end: finish, cancel: finish });
+  }
+}

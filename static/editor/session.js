@@ -1,0 +1,128 @@
+// This tab's copy of the draft: it sends edits, and follows everyone else's.
+import { watch } from "../js/live.js";
+import { request } from "../js/requests.js";
+import { toast } from "../js/toast.js";
+import { History } from "./history.js";
+import { Outbox, newToken } from "./outbox.js";
+
+const KEEPALIVE_CHARACTERS = 15_000;
+
+/** Fires `state` with {state, edit}, `pulse` with the live feed's content, and `flush` before it needs all edits in. */
+export class Session extends EventTarget {
+  /** By id: {stamp, content, notes, clip, withheld}. */
+  cards = new Map();
+  history = new History();
+  revision = 0;
+  #tab = newToken();
+  #isBehind = false;
+  #reverting = Promise.resolve();
+
+  constructor({ slug, user }) {
+    super();
+    this.slug = slug;
+    this.url = `/workflows/${slug}/`;
+    this.outbox = new Outbox(`${user}.${slug}`, (edit) => this.#send(edit));
+    this.outbox.addEventListener("change", () => this.#isBehind && this.outbox.state === "saved" && this.refresh());
+    for (const type of ["focus", "online"]) addEventListener(type, () => this.outbox.flush());
+    addEventListener("pagehide", () => this.#fire("flush"));
+  }
+
+  start(state) {
+    this.#take(state);
+    let liveness;
+    watch("draft", this.slug, (pulse) => {
+      const [before, now] = [liveness, (liveness = `${pulse.active} ${pulse.published}`)];
+      const catchUp = () => (pulse.revision > this.revision || (before && before !== now)) && this.refresh();
+      this.outbox.settled().then(catchUp);
+      this.#fire("pulse", pulse);
+    });
+    this.#recover();
+  }
+
+  /** Resolves with {message, steps}, or null if it was discarded. Rejects with the server's refusal. */
+  async save(name, args, { gesture, since = this.revision, tab = this.#tab, token = newToken(), message } = {}) {
+    const outcome = await this.outbox.post({ name, arguments: args, token, tab, since });
+    const entry = outcome?.changed && this.history.record(token, gesture);
+    if (entry && (message ??= outcome.message)) toast(message, { action: { label: "Undo", run: () => this.undo(entry) } });
+    return outcome;
+  }
+
+  /** Like `save`, but shows a refusal and resolves with null. */
+  edit(name, args, options) {
+    return this.save(name, args, options).catch((refusal) => this.#show(refusal));
+  }
+
+  undo(entry) {
+    this.#revert(() => (entry ? this.history.done.find((each) => each === entry) : this.history.done.at(-1)));
+  }
+
+  redo() {
+    this.#revert(() => this.history.undone.at(-1));
+  }
+
+  /** Resolves with whether all that was typed is saved. */
+  settled() {
+    this.#fire("flush");
+    return this.outbox.settled();
+  }
+
+  async refresh() {
+    this.#isBehind = true;
+    if (this.outbox.state !== "saved") return;
+    const response = await request(`${this.url}state/?known=${this.#known}`).catch(() => null);
+    const state = await response?.json();
+    // An answer that crossed with an edit lacks cards, or is older than what the edit brings.
+    if (!state || this.outbox.state !== "saved") return;
+    if (state.revision < this.revision) return this.refresh();
+    this.#isBehind = false;
+    this.#take(state);
+  }
+
+  get #known() {
+    return [...this.cards.values()].map(({ stamp }) => stamp).join("");
+  }
+
+  async #send(edit) {
+    const json = { ...edit, known: this.#known };
+    const response = await request(`${this.url}edits/`, { json, keepalive: JSON.stringify(json).length < KEEPALIVE_CHARACTERS });
+    const outcome = await response.json().catch((error) => Promise.reject(Object.assign(error, { status: 0 })));
+    this.#take(outcome.state, edit);
+    return outcome;
+  }
+
+  #take(state, edit) {
+    if (state.places.some(([id]) => !state.cards[id] && !this.cards.has(id))) return void this.refresh();
+    this.revision = state.revision;
+    this.cards = new Map(state.places.map(([id]) => [id, state.cards[id] ?? this.cards.get(id)]));
+    this.#fire("state", { state, edit });
+  }
+
+  #revert(chooseEntry) {
+    this.#reverting = this.#reverting.then(async () => {
+      if (!(await this.settled())) return void toast("Undo waits until your edits are saved.", { tone: "warning" });
+      const entry = chooseEntry();
+      if (!entry) return;
+      const edit = { name: "revert", arguments: { tokens: entry.tokens }, token: newToken(), tab: this.#tab, since: this.revision };
+      const outcome = await this.outbox.post(edit).catch((refusal) => this.#show(refusal));
+      this.history.settle(entry, outcome?.changed && edit.token);
+    });
+  }
+
+  async #recover() {
+    const edits = this.outbox.takeLeftovers();
+    const saved = await Promise.all(edits.map(({ name, arguments: args, ...own }) => this.edit(name, args, { ...own, message: "" })));
+    const count = saved.filter(Boolean).length;
+    if (count) toast(`Recovered ${count} ${count === 1 ? "edit that was" : "edits that were"} not saved.`);
+  }
+
+  #show(refusal) {
+    if (!refusal.status) throw refusal;
+    toast(refusal.message, { tone: "danger" });
+    this.refresh();
+    return null;
+  }
+
+  #fire(type, detail) {
+    this.dispatchEvent(new CustomEvent(type, { detail }));
+  }
+}
