@@ -10,9 +10,10 @@ from uuid import UUID
 from django.db import DatabaseError, InterfaceError, connection
 
 from automate.core import jsontext
-from automate.engine import repair, sql
+from automate.engine import outcomes, repair, sql
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
+from automate.engine.moving import RETIRED
 from automate.engine.scopes import Start
 from automate.models import LedgerEntry, Run, SavedFile, Signal
 from automate.models.runs import UNFINISHED
@@ -34,12 +35,13 @@ class Changes:
         self._rare: list[Any] = []
         self._files: list[SavedFile] = []
         self._erase: list[int] = []
+        self._failed_steps: list[outcomes.FailedStep] = []
         self.heard_signals: list[int] = []
 
     def add(self, execution: Execution, status: str, keep: bool) -> None:
         ended = status not in UNFINISHED
         wake_at = None if keep or ended else sql.stamp(execution.wake_at and execution.wake_at + 0.001)
-        error = jsontext.dumps(execution.error) if execution.error else None
+        error = jsontext.dumps(execution.failures[0]) if execution.failures else None
         owner = self._lease_id.hex if keep else None
         self._updates.append(sql.RunUpdate(execution.id, status, owner, wake_at, self._now if ended else None, error))
         self._entries[execution.id], execution.changed = execution.changed, {}
@@ -49,6 +51,10 @@ class Changes:
             execution.new_files = []
         if ended and execution.plan.hides_data:
             self._erase.append(execution.id)
+        if status == "failed" and execution.start.mode == "live" and (workflow_id := execution.start.workflow_id):
+            for failure in execution.failures:
+                account = execution.plan.steps[failure["step"]].definition.connection
+                self._failed_steps.append(outcomes.FailedStep.of(execution.id, workflow_id, account, failure))
 
     def write(self, checking: bool = False) -> set[int]:
         """Write it all, inside a transaction. Returns the runs left out because they are no longer ours."""
@@ -60,6 +66,7 @@ class Changes:
         if sql.update_runs(self._lease_id, self._updates) != len(self._updates):
             raise RunLost
         sql.upsert_entries(self._usual, self._rare)
+        outcomes.record([update.id for update in self._updates if update.finished_at], self._failed_steps)
         if self._files:
             SavedFile.objects.bulk_create(self._files, batch_size=1, ignore_conflicts=True)
         if self._erase:
@@ -71,6 +78,7 @@ class Changes:
     def _leave_out(self, lost: set[int]) -> None:
         self._updates = [update for update in self._updates if update.id not in lost]
         self._files = [file for file in self._files if file.run_id not in lost]
+        self._failed_steps = [step for step in self._failed_steps if step.run_id not in lost]
         self._usual, self._rare = [], []
         for update in self._updates:
             sql.entry_values(update.id, self._entries[update.id], self._usual, self._rare)
@@ -101,7 +109,7 @@ def until_it_lands(commit: Callable[[bool], None]) -> None:
 def with_entries(claimed: list[tuple[Start, bool]]) -> list[Start]:
     entries = defaultdict(list)
     if resumed := [start.id for start, has_entries in claimed if has_entries]:
-        for entry in LedgerEntry.objects.filter(run__in=resumed):
+        for entry in LedgerEntry.objects.filter(run__in=resumed).exclude(key__contains=RETIRED):
             entries[entry.run_id].append(entry)
     for start, _ in claimed:
         start.entries = entries.get(start.id, [])

@@ -35,7 +35,7 @@ class Execution:
         self.new_files: list[SavedFile] = []
         self.calls: list[Entry] = []
         self.sleeping: list[Entry] = []
-        self.error: dict[str, Any] | None = None
+        self.failures: list[dict[str, Any]] = []
         self.cancelled = False
         self.timer_at: float | None = None
         self._simulated = start.mode == "simulate"
@@ -62,7 +62,7 @@ class Execution:
             return "cancelled"
         if self.sleeping:
             return "waiting"
-        if self.error:
+        if self.failures:
             return "failed"
         return "filtered" if self._skipped and self._skipped.issuperset(self.plan.graph.leaves) else "succeeded"
 
@@ -141,7 +141,8 @@ class Execution:
         if not skip:
             self._take_up(entry)
             return
-        if entry.status != "skipped":
+        # On a newer version, a step that has already run can come to lie behind a filter or a failure.
+        if entry.status not in ENDED:
             entry.status, entry.reason = "skipped", skip.reason
             self.changed[entry] = None
         self._skipped.add(step.key)
@@ -289,7 +290,7 @@ class Execution:
             scope["errors"][step.key] = {"status": None, "body": None} | entry.error
             if not step.settings.continue_on_error:
                 outcome = failure_of(step.key)
-                self.error = self.error or _summary(entry, entry.error)
+                self.failures.append(_summary(entry, entry.error))
         elif step.type == "filter":
             outcome = YES if entry.output["passed"] else NO
             if entry.status == "skipped":

@@ -1,16 +1,16 @@
-"""What people do to a run: cancel it, end a wait, retry it."""
+"""What people do to a run: cancel it, end a wait, retry it, mark a step as done."""
 
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from automate.core import discarding
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
-from automate.engine import bell, retrying
-from automate.models import LedgerEntry, Mode, Run, SavedFile, Signal
+from automate.engine import bell, effects, moving, outcomes, retrying
+from automate.models import LedgerEntry, Mode, Run, SavedFile, Signal, Version
 from automate.models.runs import UNFINISHED, WHOLE_STEP
 from automate.models.transactions import writing
 
@@ -37,6 +37,7 @@ def _cancel_unowned(run_ids: list[int]) -> None:
     Run.objects.filter(pk__in=run_ids).update(
         status="cancelled", wake_at=None, finished_at=now, revision=F("revision") + 1
     )
+    outcomes.record(run_ids)
     erase_discarded(run_ids)
 
 
@@ -61,32 +62,86 @@ def wake(run_ids: Collection[int]) -> None:
     bell.ring()
 
 
-def retry(run: Run) -> None:
+def retry(run: Run, newest: bool = False) -> None:
     """Go on from the failed or cancelled steps, in the same run. What succeeded stays, and so do earlier attempts."""
+    with writing():
+        run = _stopped(run)
+        if newest and (version := newest_version(run)) != run.version:
+            moving.move(run, version)
+        steps = run.version.definition.steps
+        went_on = {step.key for step in steps if step.settings.continue_on_error} & set(
+            run.entries.filter(item=WHOLE_STEP, status="failed").values_list("key", flat=True)
+        )
+        if newest:
+            # A step that ended this run is tried again, although the newest version would go on without it.
+            went_on -= {(run.error or {}).get("step")}
+        _go_on(run, run.entries.filter(status__in=("failed", "cancelled")).exclude(key__in=went_on))
+
+
+def newest_version(run: Run) -> Version:
+    if not (run.workflow and run.workflow.published):
+        raise InvalidInput("This workflow has no published version. Publish it first.")
+    return run.workflow.published
+
+
+def mark_done(run: Run, key: str, item: int = WHOLE_STEP, output: Any = None) -> None:
+    """Take a person's word that an unanswered call took effect. A failed run goes on; its other failures stay."""
+    with writing():
+        run = _stopped(run)
+        graph = Graph(run.version.definition.steps)
+        entry = run.entries.filter(key=key, item=item, status="failed").first()
+        if not (entry and key in graph.steps and effects.is_unanswered(graph.steps[key], entry)):
+            raise InvalidInput(f"Only a call whose outcome is unknown can be marked as done, and '{key}' is not one.")
+        _note_attempt(entry, marked_done=True)
+        entry.status, entry.error = "succeeded", None
+        entry.output = discarding.DISCARDED if key in discarding.shown_configs(graph) else output
+        entry.save()
+        if run.status == "failed":
+            _go_on(run, run.entries.filter(key=key, item=WHOLE_STEP, status="failed"))
+        else:
+            Run.objects.filter(pk=run.pk).update(revision=F("revision") + 1)
+
+
+def _stopped(run: Run) -> Run:
+    """The run as it is now, locked."""
     if run.workflow_id is None or run.mode == Mode.TEST:
         raise InvalidInput("This run was made in the foreground, from a file or as a test. Start it again that way.")
+    if not (now := Run.objects.select_for_update().filter(pk=run.pk, status__in=("failed", "cancelled")).first()):
+        raise InvalidInput(f"Only a failed or cancelled run can be retried, and run {run.pk} is not one.")
+    if now.version_id == run.version_id:
+        now.version = run.version  # Its definition may be parsed already.
+    return now
+
+
+def _go_on(run: Run, stopped: QuerySet[LedgerEntry]) -> None:
     graph = Graph(run.version.definition.steps)
-    with writing():
-        if not Run.objects.filter(pk=run.pk, status__in=("failed", "cancelled")).update(
-            status="queued", wake_at=timezone.now(), finished_at=None, error=None, revision=F("revision") + 1
-        ):
-            raise InvalidInput(f"Only a failed or cancelled run can be retried, and run {run.pk} is not one.")
-        run.signals.all().delete()
-        # These were never reached; going on decides them afresh.
-        run.entries.filter(status="skipped", attempts=0).delete()
-        stopped = run.entries.filter(status__in=("failed", "cancelled"))
-        went_on = stopped.filter(item=WHOLE_STEP, status="failed").values_list("key", flat=True)
-        went_on_keys = [key for key in went_on if graph.steps[key].settings.continue_on_error]
-        for entry in stopped.exclude(key__in=went_on_keys):
-            _reopen(entry, is_loop=graph.steps[entry.key].for_each is not None and entry.item == WHOLE_STEP)
-        _refuse_if_discarded_data_is_needed(run, graph)
-        bell.ring()
+    outcomes.withdraw([run.pk])
+    Run.objects.filter(pk=run.pk).update(
+        status="queued",
+        version=run.version,
+        wake_at=timezone.now(),
+        finished_at=None,
+        error=None,
+        revision=F("revision") + 1,
+    )
+    run.signals.all().delete()
+    # These were not reached; going on decides them afresh.
+    run.entries.filter(status="skipped", attempts=0).delete()
+    run.entries.filter(status="skipped", output=None).update(status="queued", reason="")
+    for entry in stopped.filter(key__in=graph.steps):
+        _reopen(entry, is_loop=graph.steps[entry.key].for_each is not None and entry.item == WHOLE_STEP)
+    _refuse_if_discarded_data_is_needed(run, graph)
+    bell.ring()
+
+
+def _note_attempt(entry: LedgerEntry, **details: Any) -> None:
+    error = entry.error or {"kind": "cancelled", "message": "The run was cancelled."}
+    attempt = {"at": entry.finished_at and entry.finished_at.isoformat(), "error": error, "by_hand": True}
+    entry.history = [*(entry.history or ()), attempt | details]
 
 
 def _reopen(entry: LedgerEntry, is_loop: bool) -> None:
-    error = entry.error or {"kind": "cancelled", "message": "The run was cancelled."}
-    attempt = {"at": entry.finished_at and entry.finished_at.isoformat(), "error": error, "by_hand": True}
-    entry.history = [*(entry.history or ()), attempt]
+    _note_attempt(entry)
     entry.status, entry.error, entry.output, entry.file = "queued", None, None, None
     entry.input = entry.input if is_loop else None
     entry.started_at = entry.finished_at = None
@@ -94,13 +149,13 @@ def _reopen(entry: LedgerEntry, is_loop: bool) -> None:
 
 
 def _refuse_if_discarded_data_is_needed(run: Run, graph: Graph) -> None:
-    if not (hidden := discarding.shown_configs(graph)):
-        return
-    ended = list(run.entries.exclude(status="queued").values_list("key", "item"))
-    finished = {key for key, item in ended if item == WHOLE_STEP}
-    for source in sorted({key for key, _ in ended if key in hidden}):
+    ended = run.entries.filter(key__in=graph.steps).exclude(status="queued")
+    # By what was stored too, since the run may have begun on a version that discarded other steps.
+    gone = ended.filter(Q(key__in=discarding.shown_configs(graph)) | Q(output=discarding.DISCARDED))
+    for source in sorted(set(gone.values_list("key", flat=True))):
+        roots = discarding.roots_of(graph.steps[source])
+        finished = set(ended.filter(item=WHOLE_STEP).values_list("key", flat=True))
         for step in graph.steps.values():
-            roots = discarding.roots_of(graph.steps[source])
             if step.key not in finished and discarding.reads_any([step.config, step.for_each], roots):
                 raise InvalidInput(
                     f"This run cannot be retried: '{step.key}' needs the output of '{source}', "

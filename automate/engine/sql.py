@@ -182,6 +182,33 @@ def update_runs(lease_id: UUID, updates: Sequence[RunUpdate]) -> int:
     )
 
 
+def tally(run_ids: Sequence[int], sign: int) -> None:
+    """Add ended runs to the tallies, or with a `sign` of -1 take them out."""
+    hour, days = "substr(created_at, 1, 13) || ':00:00'", "julianday(finished_at) - julianday(started_at)"
+    writer, least, most = "0", "MIN", "MAX"
+    if connection.vendor == "postgresql":
+        hour, days = "date_trunc('hour', created_at)", "extract(epoch FROM finished_at - started_at) / 86400.0"
+        writer, least, most = "pg_backend_pid()", "LEAST", "GREATEST"
+    for rows, chunk in _chunks(1, list(run_ids)):
+        _count(
+            f"""INSERT INTO automate_tally AS t
+                (hour, workflow_id, status, mode, writer, runs, milliseconds, first_id, last_id)
+            SELECT {hour}, COALESCE(workflow_id, 0), status, mode, {writer}, {sign} * COUNT(*),
+                {sign} * COALESCE(SUM(CAST(ROUND(({days}) * 86400000) AS BIGINT)), 0), MIN(id), MAX(id)
+            FROM automate_run WHERE id IN ({rows}) GROUP BY 1, 2, 3, 4
+            ON CONFLICT (hour, workflow_id, status, mode, writer) DO UPDATE
+            SET runs = t.runs + excluded.runs, milliseconds = t.milliseconds + excluded.milliseconds,
+                first_id = {least}(t.first_id, excluded.first_id), last_id = {most}(t.last_id, excluded.last_id)""",
+            chunk,
+        )
+
+
+def insert_failures(failures: Iterable[tuple[int, int, str]], now: float) -> None:
+    """Each is a run, a cause and a message as JSON."""
+    values = [value for failure in failures for value in (*failure, stamp(now))]
+    _insert("automate_failure", ("run_id", "cause_id", "message", "at"), values)
+
+
 def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> None:
     """Append the entries' columns: to `usual` if they need only the few that most entries do, else to `rare`."""
     for entry in entries:

@@ -46,6 +46,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="AlertMail",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("connection", models.CharField(help_text="The name of an email connection.", max_length=200)),
+                ("recipients", models.CharField(max_length=1000)),
+                (
+                    "told",
+                    automate.models.fields.JsonText(
+                        default=list, help_text="The keys of the present alerts that have been sent."
+                    ),
+                ),
+                (
+                    "paused_until",
+                    models.DateTimeField(help_text="While one cluster sends, and after a failure.", null=True),
+                ),
+                ("error", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="AuditEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -342,6 +361,52 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BulkJob",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("retry", "Retry"),
+                            ("retry-newest", "Retry on the newest version"),
+                            ("run-again", "Run again"),
+                            ("cancel", "Cancel"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("query", models.TextField(help_text="The run list's filters.")),
+                ("total", models.PositiveIntegerField()),
+                ("done", models.PositiveIntegerField(default=0)),
+                ("left_out", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "started_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BulkPart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("run_ids", automate.models.fields.JsonText()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="automate.bulkjob"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="CustomAction",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -409,6 +474,23 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="LeftOut",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("run_id", models.BigIntegerField()),
+                ("reason", models.TextField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="omissions", to="automate.bulkjob"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="SavedFile",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -429,6 +511,25 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="SearchBlock",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("first_id", models.BigIntegerField()),
+                ("last_id", models.BigIntegerField()),
+                ("run_ids", automate.models.fields.JsonText()),
+                (
+                    "shared",
+                    automate.models.fields.JsonText(
+                        help_text="For each frequent piece of text, which runs have it, as bits in hexadecimal."
+                    ),
+                ),
+                ("rest", models.TextField(help_text="A line for each run, with its other pieces.")),
+            ],
+            options={
+                "indexes": [models.Index(fields=["first_id", "last_id"], name="blocks_in_order")],
+            },
         ),
         migrations.CreateModel(
             name="Row",
@@ -503,6 +604,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Cause",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("step", models.CharField(max_length=100)),
+                ("kind", models.CharField(max_length=40)),
+                ("status", models.PositiveIntegerField(help_text="The HTTP status, or 0.")),
+                ("connection", models.CharField(blank=True, max_length=200)),
+                (
+                    "dismissed_at",
+                    models.DateTimeField(help_text="Failures until then need no more attention.", null=True),
+                ),
+                ("announced_at", models.DateTimeField(null=True)),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="causes",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="BatchReport",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -567,6 +692,32 @@ class Migration(migrations.Migration):
                 related_name="runs",
                 to="automate.version",
             ),
+        ),
+        migrations.CreateModel(
+            name="Failure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("message", automate.models.fields.JsonText()),
+                (
+                    "cause",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="failures",
+                        to="automate.cause",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="failures", to="automate.run"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["cause", "at", "run"], name="failures_by_cause")],
+            },
         ),
         migrations.CreateModel(
             name="LedgerEntry",
@@ -711,6 +862,62 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("hour", models.DateTimeField()),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("filtered", "Filtered"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("live", "Live"), ("simulate", "Simulated"), ("test", "Step test")], max_length=10
+                    ),
+                ),
+                (
+                    "writer",
+                    models.IntegerField(
+                        default=0, help_text="Each PostgreSQL session has its own rows, so that none waits."
+                    ),
+                ),
+                ("runs", models.BigIntegerField()),
+                ("milliseconds", models.BigIntegerField(help_text="From their start to their end, in all.")),
+                ("first_id", models.BigIntegerField(help_text="None of them has a lower id.")),
+                ("last_id", models.BigIntegerField(help_text="None of them has a higher id.")),
+                (
+                    "workflow",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        help_text="Or 0.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="automate.workflow",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "tallies",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("hour", "workflow", "status", "mode", "writer"), name="one_tally_per_hour"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Step",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -805,6 +1012,12 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddConstraint(
+            model_name="cause",
+            constraint=models.UniqueConstraint(
+                fields=("workflow", "step", "kind", "status", "connection"), name="one_per_cause"
+            ),
+        ),
         migrations.AddIndex(
             model_name="batch",
             index=models.Index(condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="due_batches"),
@@ -820,6 +1033,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(fields=("workflow", "number"), name="one_version_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("finished_at__isnull", False)),
+                fields=["workflow", "status", "id"],
+                name="ended_runs",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(condition=models.Q(("mode__gt", "live")), fields=["mode", "id"], name="trial_runs"),
         ),
         migrations.AddIndex(
             model_name="run",

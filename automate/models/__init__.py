@@ -2,6 +2,7 @@ from automate.models.audit import AuditEntry
 from automate.models.batches import Batch, BatchRecord, BatchReport
 from automate.models.connections import Connection
 from automate.models.editing import Change, CustomAction
+from automate.models.history import AlertMail, BulkJob, BulkPart, Cause, Failure, LeftOut, SearchBlock, Tally
 from automate.models.installation import Installation
 from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
 from automate.models.tables import Row, Table
@@ -10,19 +11,25 @@ from automate.models.users import ApiToken, LoginAttempt, Role, User
 from automate.models.workflows import Step, Version, Workflow
 
 __all__ = [
+    "AlertMail",
     "ApiToken",
     "AuditEntry",
     "Batch",
     "BatchRecord",
     "BatchReport",
+    "BulkJob",
+    "BulkPart",
+    "Cause",
     "Change",
     "Connection",
     "CustomAction",
     "Event",
+    "Failure",
     "HeldItem",
     "Installation",
     "Lease",
     "LedgerEntry",
+    "LeftOut",
     "LoginAttempt",
     "Mode",
     "Refusal",
@@ -31,11 +38,13 @@ __all__ = [
     "Run",
     "RunStatus",
     "SavedFile",
+    "SearchBlock",
     "SeenKey",
     "Signal",
     "Step",
     "StepStatus",
     "Table",
+    "Tally",
     "TriggerState",
     "User",
     "Version",

@@ -20,6 +20,7 @@ from django_q.worker import worker
 
 from automate.engine.leases import LeaseLost
 from automate.engine.runner import Runner
+from automate.history import chores
 from automate.processes.children import as_child
 from automate.triggers.watcher import Watcher
 
@@ -93,6 +94,7 @@ class Cluster(Sentinel):
         super().reincarnate(process)
 
     def guard(self) -> None:
+        chores.schedule()
         scheduler(broker=self.broker)  # Otherwise its first look is 30 s away.
         db.connections.close_all()
         super().guard()

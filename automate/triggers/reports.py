@@ -1,6 +1,5 @@
 """The scheduled email about batches. Each period begins where the last one that was sent ended."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,16 +12,12 @@ from django_q.models import Schedule
 from automate.core import totals
 from automate.core.errors import InvalidInput
 from automate.core.timetables import read_cron
-from automate.engine import catalog
-from automate.engine.storage import Storage
-from automate.models import Batch, BatchReport, Connection, Installation, Run, Workflow
+from automate.models import Batch, BatchReport, Installation, Run, Workflow
 from automate.models.transactions import writing
 from automate.triggers import batches
-from automate.triggers.sources import TriggerHost
-from connectors.sdk import StepError
+from automate.triggers.mailing import send_mail
 
 TASK = f"{__name__}.send_if_due"
-SEND_SECONDS = 30
 RETRY_AFTER = timedelta(minutes=15)
 LISTED_FAILURES = 20
 
@@ -77,8 +72,6 @@ def send_if_due(report_id: int) -> None:
 
 def send(report: BatchReport, until: datetime) -> None:
     """Mail the period so far. Raises InvalidInput if that fails."""
-    if not (connection := Connection.objects.filter(name=report.connection, connector="email").first()):
-        raise InvalidInput(f"There is no email connection '{report.connection}'.")
     summaries = summarise(report, until)
     facts = {"report": report, "until": until, "summaries": summaries, "url": Installation.current().public_url}
     with timezone.override(report.timezone):
@@ -87,14 +80,8 @@ def send(report: BatchReport, until: datetime) -> None:
         }
     released, records = sum(each.batches for each in summaries), sum(each.records for each in summaries)
     subject = f"{report}: {released:,} batch{'es' * (released != 1)}, {records:,} record{'s' * (records != 1)}"
-    email = catalog.find_connector("email")
-    with closing(Storage()) as storage:
-        key = f"report-{report.pk}-{until.timestamp():.0f}"
-        ctx = TriggerHost(storage).context(email, connection.read_fields(), SEND_SECONDS, idempotency_key=key)
-        try:
-            email.actions["send_email"].perform(ctx, {"to": report.recipients, "subject": subject, **letter})
-        except StepError as error:
-            raise InvalidInput(error.message) from None
+    key = f"report-{report.pk}-{until.timestamp():.0f}"
+    send_mail(report.connection, {"to": report.recipients, "subject": subject, **letter}, key)
 
 
 def summarise(report: BatchReport, until: datetime) -> list[Summary]:

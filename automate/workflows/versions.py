@@ -3,6 +3,7 @@
 from itertools import zip_longest
 
 from django.db.models import Max
+from django.utils import timezone
 
 from automate.core.definition import Definition, digest
 from automate.core.editing.differences import Difference, differences
@@ -43,7 +44,10 @@ def unpublished_changes(workflow: Workflow, draft: Definition) -> list[Differenc
 def snapshot(workflow: Workflow | None, definition: Definition) -> Version:
     """An unnumbered version to run a draft or a file on. Equal ones are shared."""
     identity = {"workflow": workflow, "number": None, "digest": digest(definition.as_data())}
-    return Version.objects.filter(**identity).first() or _freeze(definition, **identity)
+    with writing():
+        # Clean-up deletes an old one that no run uses, and would otherwise take it from under the coming run.
+        Version.objects.filter(**identity).update(created_at=timezone.now())
+        return Version.objects.filter(**identity).first() or _freeze(definition, **identity)
 
 
 def _freeze(definition: Definition, **identity: object) -> Version:

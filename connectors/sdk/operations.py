@@ -11,7 +11,7 @@ from connectors.sdk.context import Context
 from connectors.sdk.errors import StepError
 from connectors.sdk.inputs import Inputs
 
-TriggerKind = Literal["manual", "webhook", "poll", "schedule"]
+TriggerKind = Literal["manual", "webhook", "poll", "schedule", "alert"]
 
 logger = logging.getLogger(__name__)
 

@@ -2,12 +2,15 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from ninja import Body, Query, Router, Schema
+from ninja import Body, Field, Query, Router, Schema
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
 from automate.engine.reports import describe_run, summarise_run
-from automate.models import Run, RunStatus
+from automate.history import bulk, repairs
+from automate.history.finding import Found, RunFilter
+from automate.models import BulkJob, Run
+from automate.models.runs import WHOLE_STEP
+from automate.web.api.access import user_of
 from automate.web.api.lists import Window
 from automate.web.api.workflows import find
 from automate.workflows.running import start_run
@@ -21,6 +24,20 @@ class Start(Schema, extra="forbid"):
     draft: bool = False
 
 
+class Retry(Schema, extra="forbid"):
+    newest: bool = Field(default=False, description="Move the run to the published version first.")
+
+
+class Done(Schema, extra="forbid"):
+    index: int | None = Field(default=None, ge=0, lt=2**31, description="The item, in a loop.")
+    output: Any = None
+
+
+class Bulk(Schema, extra="forbid"):
+    action: BulkJob.Action
+    filter: dict[str, Any] = Field(description="The parameters of `GET /runs`.")
+
+
 @router.post("/workflows/{slug}/runs")
 def start_a_run(request: HttpRequest, slug: str, start: Body[Start] = Start()) -> dict[str, int]:  # noqa: B008
     """Start the published version, or the draft if asked or if there is none."""
@@ -28,15 +45,16 @@ def start_a_run(request: HttpRequest, slug: str, start: Body[Start] = Start()) -
 
 
 @router.get("/runs")
-def list_runs(
-    request: HttpRequest, window: Query[Window], workflow: str = "", status: str = "", q: str = ""
-) -> dict[str, Any]:
-    """Newest first. `q` searches trigger data."""
-    if status and status not in RunStatus.values:
-        raise InvalidInput(f"Unknown status '{status}'. Choose from: {', '.join(RunStatus.values)}.")
-    filters = {"workflow__slug": workflow, "status": status, "event__payload__icontains": q}
-    runs = Run.objects.filter(**{name: value for name, value in filters.items() if value})
-    return window.of(runs.select_related("version", "event").defer("version__content"), summarise_run)
+def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilter]) -> dict[str, Any]:
+    """Newest first."""
+    found = Found(wanted)
+    ids = found.ids(window.limit, window.offset)
+    runs = Run.objects.select_related("version", "event").defer("version__content", "event__context")
+    items = [
+        summarise_run(run) for start in range(0, len(ids), 100) for run in runs.filter(pk__in=ids[start : start + 100])
+    ]
+    is_whole = not window.offset and len(ids) < window.limit
+    return {"items": items, "count": len(items) if is_whole else found.count()}
 
 
 @router.get("/runs/{int:run_id}")
@@ -45,15 +63,57 @@ def get_run(request: HttpRequest, run_id: int) -> dict[str, Any]:
 
 
 @router.post("/runs/{int:run_id}/retry")
-def retry_run(request: HttpRequest, run_id: int) -> dict[str, Any]:
+def retry_run(request: HttpRequest, run_id: int, how: Body[Retry] = Retry()) -> dict[str, Any]:  # noqa: B008
     """Go on from the failed steps, in the same run."""
-    repair.retry(get_object_or_404(Run, pk=run_id))
+    repairs.retry(get_object_or_404(Run, pk=run_id), how.newest)
     return get_run(request, run_id)
 
 
 @router.post("/runs/{int:run_id}/cancel")
 def cancel_run(request: HttpRequest, run_id: int) -> dict[str, Any]:
     """A call that has already left is still recorded."""
-    if not repair.cancel([get_object_or_404(Run, pk=run_id).pk]):
-        raise InvalidInput(f"Run {run_id} has already ended.")
+    repairs.cancel(get_object_or_404(Run, pk=run_id))
     return get_run(request, run_id)
+
+
+@router.post("/runs/{int:run_id}/run-again")
+def run_again(request: HttpRequest, run_id: int) -> dict[str, int]:
+    """Start a new run with the same trigger data."""
+    return {"id": repairs.run_again(get_object_or_404(Run, pk=run_id))}
+
+
+@router.post("/runs/{int:run_id}/steps/{slug:key}/resume")
+def end_delay(request: HttpRequest, run_id: int, key: str) -> dict[str, Any]:
+    """End a waiting delay now."""
+    repairs.end_delay(get_object_or_404(Run, pk=run_id), key)
+    return get_run(request, run_id)
+
+
+@router.post("/runs/{int:run_id}/steps/{slug:key}/done")
+def mark_done(request: HttpRequest, run_id: int, key: str, done: Body[Done] = Done()) -> dict[str, Any]:  # noqa: B008
+    """Say that a call whose outcome is unknown did take effect, and go on after it."""
+    repairs.mark_done(
+        get_object_or_404(Run, pk=run_id), key, WHOLE_STEP if done.index is None else done.index, done.output
+    )
+    return get_run(request, run_id)
+
+
+@router.post("/bulk-jobs")
+def start_bulk_job(request: HttpRequest, job: Body[Bulk]) -> dict[str, Any]:
+    """Handle every run that matches, in the background."""
+    if unknown := job.filter.keys() - RunFilter.model_fields.keys():
+        # Ignoring a misspelt filter would act on more runs than were meant.
+        raise InvalidInput(f"Unknown filter '{min(unknown)}'. Choose from: {', '.join(RunFilter.model_fields)}.")
+    return get_bulk_job(
+        request, bulk.start(job.action, RunFilter.read(job.filter), user_of(request)).pk, Window(limit=100, offset=0)
+    )
+
+
+@router.get("/bulk-jobs/{int:job_id}")
+def get_bulk_job(request: HttpRequest, job_id: int, window: Query[Window]) -> dict[str, Any]:
+    """`limit` and `offset` page through `left_out`."""
+    job = get_object_or_404(BulkJob, pk=job_id)
+    left_out = window.of(job.omissions.all(), lambda omission: {"run": omission.run_id, "reason": omission.reason})
+    return {name: getattr(job, name) for name in ("id", "action", "total", "done", "finished_at")} | {
+        "left_out": left_out
+    }

@@ -1,0 +1,1 @@
+"""Finding, counting and repairing past runs, telling people about failures, and forgetting."""

@@ -1,0 +1,64 @@
+"""Using a past run's data once more: in a new run, or as the editor's sample."""
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from automate.core.discarding import DISCARDED
+from automate.core.errors import InvalidInput
+from automate.engine.sql import NewRun
+from automate.engine.starting import enqueue
+from automate.history import announcing
+from automate.models import Event, Mode, Run, Workflow
+from automate.models.runs import WHOLE_STEP
+from automate.models.transactions import writing
+from automate.triggers.attachments import FILE_ID
+from automate.workflows import drafts
+from automate.workflows.validation import require_valid
+from automate.workflows.versions import snapshot
+
+
+def run_again(run: Run) -> int:
+    """A new run with the same trigger data and mode: on the published version, or on the draft if this run was."""
+    workflow = _workflow_of(run)
+    version = workflow.published
+    if not (version and run.version.number):
+        require_valid(draft := workflow.draft())
+        version = snapshot(workflow, draft)
+    stored = Event.objects.filter(run=run).values_list(Cast("payload", TextField()), Cast("context", TextField()))
+    payload, context = stored.get()
+    source = run.source if run.source == announcing.SOURCE else "rerun"
+    with writing():
+        [run_id] = enqueue([NewRun(workflow.pk, version.pk, source, payload, context, run.mode)])
+        # The event's files go with the newer run, which clean-up deletes last.
+        own = {file_id.hex: file_id for file_id in run.files.values_list("pk", flat=True)}
+        if shared := [own[name] for name in FILE_ID.findall(payload) if name in own]:
+            run.files.filter(pk__in=shared).update(run=run_id)
+    return run_id
+
+
+def use_as_sample(run: Run) -> None:
+    """The editor then maps and tests against this run's trigger data and outputs, until a newer run comes."""
+    ran = {step.key: step for step in run.version.definition.steps}
+    outputs = list(run.entries.filter(item=WHOLE_STEP, status="succeeded", key__in=ran).values_list("key", "output"))
+    with writing():
+        workflow = drafts.locked(_workflow_of(run))
+        draft, sample = workflow.draft(), run.event.payload
+        if draft.trigger.batch is not None and isinstance(sample, dict) and sample.get("records"):
+            sample = sample["records"][0]  # A batch's sample is one record.
+        # In two changes: the editor goes by the newest change of the sample, and this one may equal the present one.
+        for each in (None, sample):
+            drafts.store(
+                workflow, draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"sample": each})})
+            )
+        shown = workflow.steps.exclude(key__in=drafts.hidden_keys(draft))
+        for key, output in outputs:
+            if output != DISCARDED:
+                same = shown.filter(number=ran[key].number or 0, type=ran[key].type, action=ran[key].action)
+                same.update(sample=output, sampled_at=timezone.now())
+
+
+def _workflow_of(run: Run) -> Workflow:
+    if not run.workflow or run.mode == Mode.TEST:
+        raise InvalidInput("This run was made in the foreground, from a file or as a test. Start it again that way.")
+    return run.workflow

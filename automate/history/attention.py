@@ -1,0 +1,110 @@
+"""What needs a person: failures by their cause, triggers that take no events, and connections that are turned away."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, F, Func, IntegerField, Max, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from automate.models import Cause, Connection, Failure, HeldItem, Refusal, TriggerState
+from automate.models.transactions import writing
+
+LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+# One failed poll is often a hiccup, and the next one reads what it missed.
+FAILED_POLLS_TO_MAIL = 3
+RECENT_REFUSALS = timedelta(hours=1)
+
+
+@dataclass
+class Alert:
+    subject: str
+    title: str
+    message: str
+    path: str
+    at: datetime | None = None
+    mail_key: str = ""  # It is mailed once for each value, and never while this is empty.
+    cause: Cause | None = None
+    runs: int = 0
+
+
+def alerts() -> list[Alert]:
+    return [
+        *_broken_connections(),
+        *_sick_triggers(),
+        *_held_items(),
+        *map(_failure_alert, open_causes()),
+        *_refusals(),
+    ]
+
+
+def open_causes() -> QuerySet[Any]:
+    """Causes with failed runs that nobody has retried or dismissed, the latest first."""
+    failures = Failure.objects.filter(cause=OuterRef("pk"))
+    latest = failures.order_by("-at", "-run")[:1]
+    return (
+        Cause.objects.annotate(last_at=Subquery(latest.values("at")))
+        .filter(last_at__gt=Coalesce("dismissed_at", Value(LONG_AGO)))
+        .annotate(
+            runs=Subquery(failures.values(count=Func("cause", function="COUNT", output_field=IntegerField()))),
+            last_run=Subquery(latest.values("run")),
+            message=Subquery(latest.values("message")),
+            slug=F("workflow__slug"),
+            name=F("workflow__name"),
+        )
+        .order_by("-last_at")
+    )
+
+
+def dismiss(cause: Cause) -> None:
+    """Its runs stay failed. The next one to fail in this way opens the alert again."""
+    with writing():
+        last_at = cause.failures.aggregate(last=Max("at"))["last"]
+        Cause.objects.filter(pk=cause.pk).update(dismissed_at=last_at or F("dismissed_at"))
+
+
+def _failure_alert(cause: Any) -> Alert:
+    mail_key = f"cause {cause.pk} {cause.announced_at}" if cause.announced_at else ""
+    path = f"/runs/{cause.last_run}/"
+    return Alert(cause.name, str(cause), cause.message, path, cause.last_at, mail_key, cause, cause.runs)
+
+
+def _broken_connections() -> list[Alert]:
+    broken = Connection.objects.filter(broken_at__isnull=False).values_list("pk", "name", "problem", "broken_at")
+    return [
+        Alert(name, "The connection is broken", problem, "/connections/", at, f"connection {pk} {at}")
+        for pk, name, problem, at in broken
+    ]
+
+
+def _sick_triggers() -> list[Alert]:
+    return [
+        Alert(
+            state.workflow.name,
+            "The trigger is failing",
+            state.error,
+            f"/workflows/{state.workflow.slug}/",
+            state.checked_at,
+            f"trigger {state.pk}" if state.failures >= FAILED_POLLS_TO_MAIL else "",
+        )
+        for state in TriggerState.objects.filter(workflow__active=True).exclude(error="").select_related("workflow")
+    ]
+
+
+def _held_items() -> list[Alert]:
+    held = HeldItem.objects.order_by().values_list("workflow__slug", "workflow__name").annotate(Count("pk"))
+    advice = "So many came at once that they wait for a person to run or discard them."
+    return [
+        Alert(name, f"{count:,} new items are held", advice, f"/workflows/{slug}/", mail_key=f"held {slug}")
+        for slug, name, count in held
+    ]
+
+
+def _refusals() -> list[Alert]:
+    recent = Refusal.objects.filter(workflow__active=True, at__gt=timezone.now() - RECENT_REFUSALS)
+    latest = Refusal.objects.filter(pk__in=recent.order_by().values("workflow").annotate(last=Max("pk")).values("last"))
+    return [
+        Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/", at)
+        for slug, name, reason, at in latest.values_list("workflow__slug", "workflow__name", "reason", "at")
+    ]

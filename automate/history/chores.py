@@ -1,0 +1,41 @@
+"""The django-q2 schedules that look after history. Each task is bounded in time and safe to repeat."""
+
+import time
+
+from django.utils import timezone
+from django_q.models import Schedule
+
+from automate.history import announcing, blocks, bulk, cleanup, mail, statistics
+from automate.models.transactions import writing
+
+SECONDS_EACH = 15
+SCHEDULES = {
+    "send_alerts": ("Send alerts", 1),
+    "keep_up": ("Clean up and index history", 1),
+    "clear_leftovers": ("Delete unused snapshots", 60),
+}
+
+
+def schedule() -> None:
+    with writing():
+        for task, (name, minutes) in SCHEDULES.items():
+            if not Schedule.objects.filter(func=f"{__name__}.{task}").exists():
+                Schedule.objects.create(
+                    func=f"{__name__}.{task}", name=name, schedule_type=Schedule.MINUTES, minutes=minutes
+                )
+
+
+def send_alerts() -> None:
+    announcing.announce(timezone.now())
+    mail.send_news(timezone.now())
+
+
+def keep_up() -> None:
+    bulk.resume_all(time.monotonic() + SECONDS_EACH)
+    cleanup.delete_old_runs(timezone.now(), time.monotonic() + SECONDS_EACH)
+    blocks.fill(time.monotonic() + SECONDS_EACH)
+    statistics.merge_tallies(timezone.now())
+
+
+def clear_leftovers() -> None:
+    cleanup.delete_leftovers(timezone.now())

@@ -1,0 +1,90 @@
+"""Deleting history that is older than its workflow keeps, a little at a time."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from automate.core.times import parse_duration
+from automate.engine import outcomes
+from automate.history import blocks, pacing
+from automate.models import Batch, BulkJob, Run, Tally, Version, Workflow
+
+RUNS_AT_ONCE = 200
+BYTES_AT_ONCE = 2_000_000
+SNAPSHOTS_AT_ONCE = 100
+KEEP_SNAPSHOTS = timedelta(days=1)
+KEEP_JOBS = timedelta(days=30)
+LONGEST_SECONDS = 100 * 365 * 86_400
+
+
+def delete_old_runs(now: datetime, until: float) -> None:
+    """Workflows take turns, so that one large history cannot keep the others waiting."""
+    expired = list(_expired(now))
+    while expired and time.monotonic() < until:
+        runs = expired.pop(0)
+        if ids := _next_few(runs):
+            with pacing.giving_way():
+                _delete(runs.filter(pk__in=ids))
+            expired.append(runs.filter(pk__gt=ids[-1]))
+
+
+def delete_leftovers(now: datetime) -> None:
+    """Snapshots of drafts and files that no run uses, and the reports of old bulk jobs."""
+    old = Version.objects.filter(number=None, created_at__lt=now - KEEP_SNAPSHOTS)
+    unused = list(old.exclude(pk__in=Run.objects.values("version")).values_list("pk", flat=True))
+    for start in range(0, len(unused), SNAPSHOTS_AT_ONCE):
+        with pacing.giving_way():
+            old.filter(
+                pk__in=list(
+                    old.filter(pk__in=unused[start : start + SNAPSHOTS_AT_ONCE])
+                    .select_for_update()
+                    .values_list("pk", flat=True)
+                )
+            ).delete()
+    for job in BulkJob.objects.filter(finished_at__lt=now - KEEP_JOBS):
+        with pacing.giving_way():
+            job.delete()
+
+
+def _expired(now: datetime) -> Iterator[QuerySet[Run]]:
+    for workflow in Workflow.objects.select_related("published").iterator(chunk_size=20):
+        # What is published counts, so that trying out a setting in the draft deletes nothing.
+        keep = workflow.published.content.get("keep_history") if workflow.published else workflow.keep_history
+        if keep is not None:
+            yield from _ended_before(now, keep, workflow.pk, workflow=workflow.pk)
+    # Runs of `automate run` belong to no workflow, and go by the setting in their file.
+    for version in Version.objects.filter(workflow=None).iterator(chunk_size=20):
+        if (keep := version.content.get("keep_history")) is not None:
+            yield from _ended_before(now, keep, 0, workflow=None, version=version.pk)
+
+
+def _ended_before(now: datetime, keep: Any, tallied_as: int, **whose: Any) -> Iterator[QuerySet[Run]]:
+    limit = now - timedelta(seconds=min(parse_duration(keep), LONGEST_SECONDS))
+    tallies = Tally.objects.filter(workflow=tallied_as, hour__lt=limit).exclude(runs=0)
+    for status, last_id in tallies.values_list("status").annotate(Max("last_id")):
+        yield Run.objects.filter(
+            **whose, status=status, pk__lte=last_id, finished_at__isnull=False, finished_at__lt=limit
+        )
+
+
+def _next_few(runs: QuerySet[Run]) -> list[int]:
+    ids, size = [], 0
+    for run_id, event_bytes in runs.order_by("pk").values_list("pk", "event_bytes")[:RUNS_AT_ONCE]:
+        ids.append(run_id)
+        if (size := size + event_bytes) > BYTES_AT_ONCE:
+            break
+    return ids
+
+
+def _delete(runs: QuerySet[Run]) -> None:
+    # Looked at again under the lock, since one may have been retried.
+    sources = dict(runs.select_for_update().order_by("pk").values_list("pk", "source"))
+    if ids := list(sources):
+        outcomes.withdraw(ids)
+        blocks.forget(ids[0], ids[-1])
+        if "batch" in sources.values():
+            Batch.objects.filter(run__in=ids).update(run=None)
+        Run.objects.filter(pk__in=ids).only("pk").delete()

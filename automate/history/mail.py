@@ -1,0 +1,53 @@
+"""Emailing what needs attention. All that is new goes in one message."""
+
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from django.template.loader import render_to_string
+
+from automate.core.errors import InvalidInput
+from automate.history import attention
+from automate.history.attention import Alert
+from automate.models import AlertMail, Installation
+from automate.models.transactions import writing
+from automate.triggers.mailing import send_mail
+
+RETRY_AFTER = timedelta(minutes=5)
+LISTED_ALERTS = 50
+
+
+def send_news(now: datetime) -> None:
+    """Of several clusters, the one that sets `paused_until` sends."""
+    if not (mail := AlertMail.objects.exclude(paused_until__gt=now).first()):
+        return
+    present = {alert.mail_key: alert for alert in attention.alerts() if alert.mail_key}
+    if present.keys() == set(mail.told):
+        return
+    same = AlertMail.objects.filter(pk=mail.pk)
+    with writing():
+        if not same.filter(paused_until=mail.paused_until, told=mail.told).update(paused_until=now + RETRY_AFTER):
+            return
+    outcome: dict[str, object] = {"told": list(present), "paused_until": None, "error": ""}
+    try:
+        if news := [alert for key, alert in present.items() if key not in mail.told]:
+            _send(mail, news)
+    except InvalidInput as error:
+        outcome = {"error": str(error).replace("\0", "")}
+    with writing():
+        same.update(**outcome)
+
+
+def send_test(mail: AlertMail) -> None:
+    """Raises InvalidInput if it cannot be sent."""
+    _send(mail, [Alert("Test", "Alerts reach you", "Nothing is wrong. This is how an alert will look.", "/")])
+
+
+def _send(mail: AlertMail, alerts: list[Alert]) -> None:
+    subject = f"{alerts[0].subject}: {alerts[0].title}" + (f", and {len(alerts) - 1:,} more" if alerts[1:] else "")
+    facts = {
+        "alerts": alerts[:LISTED_ALERTS],
+        "more": len(alerts[LISTED_ALERTS:]),
+        "url": Installation.current().public_url,
+    }
+    text = render_to_string("alerts/email.txt", facts)
+    send_mail(mail.connection, {"to": mail.recipients, "subject": f"[Automate] {subject}", "text": text}, uuid4().hex)

@@ -1,0 +1,43 @@
+"""What a person does to one run, from a page or the API, with the record of who did it."""
+
+from typing import Any
+
+from automate.core.errors import InvalidInput
+from automate.engine import repair
+from automate.history import again
+from automate.models import Run, audit
+from automate.models.transactions import writing
+
+
+def retry(run: Run, newest: bool = False) -> None:
+    with writing():
+        repair.retry(run, newest)
+        audit.record("retried", run, "on the newest version" if newest else "")
+
+
+def cancel(run: Run) -> None:
+    with writing():
+        if not repair.cancel([run.pk]):
+            raise InvalidInput(f"Run {run.pk} has already ended.")
+        audit.record("cancelled", run)
+
+
+def run_again(run: Run) -> int:
+    with writing():
+        run_id = again.run_again(run)
+        audit.record("ran again", run, f"as run {run_id}")
+    return run_id
+
+
+def end_delay(run: Run, key: str) -> None:
+    if any(step.key == key and step.config.get("approval") is not None for step in run.version.definition.steps):
+        raise InvalidInput(f"The step '{key}' waits for an approval. Approve or reject it instead.")
+    with writing():
+        repair.resume(run, key)
+        audit.record("ended a delay in", run, key)
+
+
+def mark_done(run: Run, key: str, item: int, output: Any) -> None:
+    with writing():
+        repair.mark_done(run, key, item, output)
+        audit.record("marked a step as done in", run, key)
