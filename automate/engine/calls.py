@@ -10,6 +10,7 @@ from django.conf import settings
 from automate.core.attempts import seconds_left
 from automate.core.errors import InvalidInput
 from automate.engine import files
+from automate.engine.accounts import StoredAccount
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
 from automate.engine.storage import Storage
@@ -47,6 +48,7 @@ class Call:
             context = Context(
                 connector=step.connector,
                 connection=self._connection_fields(),
+                account=StoredAccount(self.connection, self.tables.run, step.hidden) if self.connection else None,
                 deadline=self.deadline,
                 idempotency_key=self._idempotency_key(),
                 safe_to_repeat=step.settings.safe_to_repeat,

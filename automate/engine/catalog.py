@@ -1,18 +1,24 @@
 """The connectors this installation has."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from typing import TypeVar
 
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.errors import InvalidInput
 from automate.core.spelling import did_you_mean
+from automate.engine.imported import Imported
 from connectors.sdk import Action, Connector, Trigger, installed
 
 Found = TypeVar("Found")
 
 
+imported = Imported()
+
+
 def connectors() -> Mapping[str, Connector]:
-    return installed()
+    """Looking up one that is installed never touches the database."""
+    return ChainMap(installed(), imported)  # type: ignore[arg-type]
 
 
 def find_connector(name: str) -> Connector:

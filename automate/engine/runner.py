@@ -9,7 +9,7 @@ from time import monotonic, time
 from uuid import uuid4
 
 from automate.core import jsontext
-from automate.engine import bell, commits, leases, sql
+from automate.engine import bell, catalog, commits, leases, sql
 from automate.engine.calls import Call
 from automate.engine.claims import Claims
 from automate.engine.commits import Changes
@@ -51,7 +51,8 @@ class Runner:
         self._timers: list[tuple[float, int]] = []
         self._heard_signals: list[int] = []
         self._ticks, self._next_tick = 0, 0.0
-        self._plan = lru_cache(maxsize=2000)(lambda version_id: Plan(Version.objects.get(pk=version_id).definition))
+        self._plan = lru_cache(maxsize=2000)(_compile)
+        self._imported: dict[str, str] = {}
         self._policy = lru_cache(maxsize=1)(AddressPolicy)
 
     def __enter__(self) -> "Runner":
@@ -161,6 +162,9 @@ class Runner:
 
     def _look_around(self) -> None:
         self._installation = Installation.current()
+        if (imported := catalog.imported.refresh()) != self._imported:
+            self._imported = imported
+            self._plan.cache_clear()
         if not self._foreground:
             self._recovery.look()
 
@@ -262,6 +266,11 @@ class Runner:
             execution.resume(key, output and jsontext.loads(output))
         self._stir(execution)
         self._heard_signals.append(signal_id)
+
+
+def _compile(version_id: int) -> Plan:
+    catalog.imported.refresh()  # The version may be newer than our last look.
+    return Plan(Version.objects.get(pk=version_id).definition)
 
 
 def _attach_connections(calls: list[Call]) -> None:

@@ -3,6 +3,7 @@ from automate.models.batches import Batch, BatchRecord, BatchReport
 from automate.models.connections import Connection
 from automate.models.editing import Change, CustomAction
 from automate.models.history import AlertMail, BulkJob, BulkPart, Cause, Failure, LeftOut, SearchBlock, Tally
+from automate.models.imported import ImportedConnector
 from automate.models.installation import Installation
 from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
 from automate.models.tables import Row, Table
@@ -26,6 +27,7 @@ __all__ = [
     "Event",
     "Failure",
     "HeldItem",
+    "ImportedConnector",
     "Installation",
     "Lease",
     "LedgerEntry",

@@ -33,3 +33,12 @@ class Connection(models.Model):
 
     def write_fields(self, fields: dict[str, Any]) -> None:
         self.sealed = seal(jsontext.dumps(fields).encode())
+
+    def read_token(self) -> list[Any]:
+        return list(jsontext.loads(unseal(self.sealed_token))) if self.sealed_token else []
+
+    @staticmethod
+    def token_columns(token: tuple[Any, ...]) -> dict[str, Any]:
+        """For the update that stores a new OAuth token and ends its renewal."""
+        sealed = seal(jsontext.dumps(list(token)).encode())
+        return {"sealed_token": sealed, "token_number": models.F("token_number") + 1, "renewing_until": None}

@@ -16,9 +16,9 @@ from multiprocessing.process import BaseProcess
 from django import db
 from django.urls import get_resolver
 
-from automate.engine import catalog
 from automate.processes.children import as_child
 from automate.processes.cluster import run_cluster
+from connectors.sdk import installed
 
 OPEN_FILES = 16_384
 CHECK_SECONDS = 0.2
@@ -41,7 +41,7 @@ class Supervisor:
     def run(self, on_start: Callable[[], None]) -> None:
         _allow_many_sockets()
         # What is loaded now, and frozen, stays shared between all the processes.
-        catalog.connectors()
+        installed()
         if "web" in self._jobs:
             get_resolver().check()
         db.connections.close_all()

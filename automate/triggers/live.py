@@ -32,12 +32,17 @@ class LiveTrigger:
         scope.timezone = self.definition.timezone
         return scope
 
-    def read_connection(self) -> dict[str, Any]:
-        """Its connection's fields as they are now; none if it has none."""
+    def find_connection(self) -> Connection | None:
         if not (name := self.definition.trigger.connection):
-            return {}
+            return None
         if not (connection := Connection.objects.filter(name=name, connector=self.connector.name).first()):
             raise InvalidInput(f"There is no {self.connector.name} connection '{name}'.")
+        return connection
+
+    def read_connection(self, found: Connection | None = None) -> dict[str, Any]:
+        """Its connection's fields as they are now; none if it has none."""
+        if not (connection := found or self.find_connection()):
+            return {}
         try:
             return dict(self.connector.complete(connection.read_fields()))
         except StepError as error:

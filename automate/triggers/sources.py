@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from automate.core.definition import digest
 from automate.engine import files
+from automate.engine.accounts import StoredAccount
 from automate.engine.storage import Storage
 from automate.models import Installation
 from automate.triggers.attachments import Attachments
@@ -43,13 +44,22 @@ class Source(TriggerHost):
         self.trigger = trigger
         self.cursor: dict[str, Any] = {}
         self._poll = cast(Poll, trigger.declared)
-        self._connection = trigger.read_connection()
+        stored = trigger.find_connection()
+        self._connection = trigger.read_connection(stored)
+        self._account = StoredAccount(stored, storage.run) if stored else None
         self.newest_first = bool(self._poll.newest_first or trigger.config.get("newest_first"))
         self.identity = identify(trigger, self._connection)
 
     def pages(self, cursor: dict[str, Any], **purpose: bool) -> Iterator[list[Keyed]]:
         """Raises StepError. Afterwards, `cursor` is where the next poll goes on from."""
-        ctx = self.context(self.trigger.connector, self._connection, POLL_SECONDS, cursor=dict(cursor), **purpose)
+        ctx = self.context(
+            self.trigger.connector,
+            self._connection,
+            POLL_SECONDS,
+            cursor=dict(cursor),
+            account=self._account,
+            **purpose,
+        )
         for page in self._poll.pages(ctx, self.trigger.definition.trigger.config):
             self.cursor = ctx.cursor
             yield page

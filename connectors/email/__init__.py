@@ -20,8 +20,21 @@ def mail_server(
 
 
 email = Connector(
-    "email", description="Send and receive mail through your own servers.", color="#7c3aed", connection=mail_server
+    "email",
+    description="Send and receive mail through your own servers.",
+    color="#7c3aed",
+    connection=mail_server,
+    help="Your mail provider's help pages name its servers. Many want an app password here, not your own.",
 )
+
+
+@email.test
+def sign_in(ctx: Context) -> str:
+    from connectors.email.smtp import signed_in
+
+    with signed_in(ctx):
+        return f"{ctx.connection['host']} let us in. Nothing was sent."
+
 
 SAMPLE = {"message_id": "<5d41402abc4b2a76@example.com>", "accepted": ["customer@example.com"], "refused": {}}
 

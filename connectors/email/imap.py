@@ -64,7 +64,7 @@ def new_mail(ctx: Context, folder: str) -> Iterator[list[Keyed]]:
             with suppress(OSError):
                 session.shutdown()
     except MailboxLoginError:
-        raise StepError("imap", f"{host} refused the user name or password.") from None
+        raise StepError("connection", f"{host} refused the user name or password.") from None
     except MailboxFolderSelectError:
         raise StepError("imap", f"{host} has no folder “{folder}”.") from None
     except (UnexpectedCommandStatusError, imaplib.IMAP4.error) as error:

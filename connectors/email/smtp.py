@@ -3,7 +3,8 @@
 import base64
 import smtplib
 import socket
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from connectors.email.message import Letter
@@ -44,6 +45,13 @@ class Session(smtplib.SMTP):
 
 def deliver(ctx: Context, letter: Letter) -> dict[str, str]:
     """Send the letter. Gives the recipients that the server refused, with its reasons, if it took any other."""
+    with signed_in(ctx) as session:
+        refused = session.sendmail(letter.sender, letter.recipients, letter.content)
+    return {address: _reply(*reply) for address, reply in refused.items()}
+
+
+@contextmanager
+def signed_in(ctx: Context) -> Iterator[Session]:
     server = ctx.connection
     host, security = server["host"].strip(), server["security"]
     call.begin(ctx.deadline, ctx.host.private_targets)
@@ -51,7 +59,7 @@ def deliver(ctx: Context, letter: Letter) -> dict[str, str]:
         session = Session(host, server.get("port") or DEFAULT_PORTS[security], security, server["ca_certificate"])
         with closing(session):
             session.sign_in(server["username"], server["password"])
-            refused = session.sendmail(letter.sender, letter.recipients, letter.content)
+            yield session
             with suppress(OSError):
                 # The message is accepted, so the answer to our goodbye is not worth waiting for.
                 session.putcmd("quit")
@@ -59,17 +67,21 @@ def deliver(ctx: Context, letter: Letter) -> dict[str, str]:
         reasons = "; ".join(f"{address}: {_reply(*reply)}" for address, reply in error.recipients.items())
         raise _refusal(f"{host} refused the recipients. {reasons}") from None
     except smtplib.SMTPResponseException as error:
-        subject = "the user name or password" if isinstance(error, smtplib.SMTPAuthenticationError) else "the message"
-        raise _refusal(f"{host} refused {subject}: {_reply(error.smtp_code, error.smtp_error)}") from None
+        is_login = isinstance(error, smtplib.SMTPAuthenticationError)
+        subject, reply = (
+            "the user name or password" if is_login else "the message",
+            _reply(error.smtp_code, error.smtp_error),
+        )
+        kind = "connection" if is_login and error.smtp_code >= 500 else "smtp"
+        raise _refusal(f"{host} refused {subject}: {reply}", kind) from None
     except smtplib.SMTPNotSupportedError as error:
         raise _refusal(f"{host} does not fit the connection's settings: {error}") from None
     except OSError as error:
         raise call.failure(host, error) from None
-    return {address: _reply(*reply) for address, reply in refused.items()}
 
 
-def _refusal(message: str) -> StepError:
-    return StepError("smtp", message, sent=call.sent)
+def _refusal(message: str, kind: str = "smtp") -> StepError:
+    return StepError(kind, message, sent=call.sent)
 
 
 def _reply(code: int, text: bytes | str) -> str:

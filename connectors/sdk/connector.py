@@ -202,6 +202,14 @@ class Connector:
         auth = self.auth.ways[self.auth.chosen(connection)].auth if isinstance(self.auth, OneOf) else self.auth
         return auth if isinstance(auth, ClientCredentials) else None
 
+    def addresses_for(self, connection: Mapping[str, Any]) -> dict[str, str]:
+        """Where this connection's secrets go, by the field that would say otherwise."""
+        grant = self.grant_for(connection)
+        usual = {"base_url": self.base_url} | {
+            name: getattr(grant, name, "") for name in ("token_url", "authorize_url")
+        }
+        return {name: connection.get(name) or address for name, address in usual.items() if address}
+
     @property
     def address_fields(self) -> list[str]:
         """The fields of a connection that decide who gets to see its secrets."""

@@ -8,6 +8,9 @@ from tests.support.workflows import action, delay, filter_step, post, transform,
 
 GATE = filter_step("gate", "{{ trigger.go }}")
 
+# A connector that is not installed may be an imported one.
+pytestmark = pytest.mark.django_db
+
 
 def problems(data):
     try:

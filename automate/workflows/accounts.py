@@ -1,0 +1,112 @@
+"""Calling a connection's provider for a person who is waiting: a test, a dropdown's entries, signing in."""
+
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any, NamedTuple, cast
+
+from django.db.models import Case, F, When
+from django.db.models.functions import Now
+
+from automate.core.definition import digest
+from automate.core.errors import InvalidInput
+from automate.engine import catalog
+from automate.engine.accounts import StoredAccount
+from automate.models import Connection, Installation
+from automate.models.transactions import writing
+from connectors.sdk import AddressPolicy, Context, Host, Input, OAuth2, Option, StepError
+from connectors.sdk.options import list_options
+from connectors.sdk.trials import Verdict, try_out
+
+PATIENCE_SECONDS = 20
+
+
+class SignIn(NamedTuple):
+    """What must be remembered while the person is away at the provider."""
+
+    connection_id: int
+    fingerprint: str
+    redirect_uri: str
+    state: str
+    verifier: str
+
+
+def try_connection(connection: Connection) -> Verdict:
+    """Raises InvalidInput with the reason, if it does not work."""
+    with _calling(connection) as ctx:
+        return try_out(ctx)
+
+
+def options_for(connection: Connection, field: Input, config: Mapping[str, Any]) -> list[Option]:
+    with _calling(connection) as ctx:
+        return list_options(ctx, field, config)
+
+
+def sign_in_grant(connection: Connection) -> OAuth2 | None:
+    """Its grant, if it is one at which a person signs in."""
+    fields = connection.read_fields()
+    grant = catalog.find_connector(connection.connector).grant_for(fields)
+    return grant if isinstance(grant, OAuth2) and grant.asks_a_person(fields) else None
+
+
+def begin_sign_in(connection: Connection, redirect_uri: str) -> tuple[str, SignIn]:
+    """The provider's address to send the person to."""
+    attempt = SignIn(
+        connection.pk, digest(connection.sealed), redirect_uri, secrets.token_urlsafe(), secrets.token_urlsafe(48)
+    )
+    with _calling(connection) as ctx:
+        return _grant(connection).sign_in_url(ctx.connection, redirect_uri, attempt.state, attempt.verifier), attempt
+
+
+def finish_sign_in(attempt: SignIn, code: str) -> None:
+    changed = InvalidInput("The connection was changed meanwhile. Sign in again.")
+    connection = Connection.objects.filter(pk=attempt.connection_id).first()
+    if not connection or digest(connection.sealed) != attempt.fingerprint:
+        raise changed
+    with _calling(connection) as ctx:
+        token = _grant(connection).redeem(ctx, code, attempt.redirect_uri, attempt.verifier)
+    mended = {
+        "broken_at": None,
+        "problem": "",
+        "mended_at": Case(When(broken_at=None, then=F("mended_at")), default=Now()),
+    }
+    unchanged = Connection.objects.filter(pk=connection.pk, sealed=connection.sealed)
+    if not _at_once(lambda: unchanged.update(**Connection.token_columns(token), **mended)):
+        raise changed
+
+
+def _grant(connection: Connection) -> OAuth2:
+    if not (grant := sign_in_grant(connection)):
+        raise InvalidInput("Nobody signs in to this kind of connection.")
+    return grant
+
+
+class _Lookout:
+    """Enough of a `Host` for calls that only read: they keep no files and touch no tables."""
+
+    def __init__(self) -> None:
+        self.private_targets = AddressPolicy(tuple(Installation.current().allowed_private_targets))
+
+
+@contextmanager
+def _calling(connection: Connection) -> Iterator[Context]:
+    connector = catalog.find_connector(connection.connector)
+    try:
+        yield Context(
+            connector=connector,
+            connection=connector.complete(connection.read_fields()),
+            account=StoredAccount(connection, _at_once),
+            deadline=monotonic() + PATIENCE_SECONDS,
+            idempotency_key="",
+            safe_to_repeat=False,
+            raw_response=False,
+            host=cast(Host, _Lookout()),
+        )
+    except StepError as error:
+        raise InvalidInput(error.message) from None
+
+
+def _at_once(job: Callable[[], Any]) -> Any:
+    with writing():
+        return job()

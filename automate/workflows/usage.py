@@ -1,0 +1,42 @@
+"""Which workflows use a connection or a connector, in their draft or in their published version."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from automate.models import Step, Workflow
+
+
+class Use(NamedTuple):
+    slug: str
+    name: str
+    live: bool  # The workflow is active, and it is the published version that uses it.
+
+
+def users_of_connections() -> dict[str, list[Use]]:
+    return _grouped((part.get("connection"), use) for part, use in _parts())
+
+
+def users_of_actions(connector: str) -> dict[str, list[Use]]:
+    return _grouped((part.get("action"), use) for part, use in _parts() if part.get("connector") == connector)
+
+
+def _parts() -> Iterator[tuple[dict[str, Any], Use]]:
+    """Every trigger and step, the drafts' first."""
+    for step in Step.objects.filter(type="action").values(
+        "connector", "action", "connection", "workflow__slug", "workflow__name"
+    ):
+        yield dict(step), Use(step["workflow__slug"], step["workflow__name"], False)
+    workflows = Workflow.objects.values_list("slug", "name", "active", "trigger", "published__content")
+    for slug, name, active, trigger, published in workflows.iterator(100):
+        yield trigger, Use(slug, name, False)
+        for part in [published["trigger"], *published.get("steps", [])] if published else []:
+            yield part, Use(slug, name, active)
+
+
+def _grouped(pairs: Iterator[tuple[Any, Use]]) -> dict[str, list[Use]]:
+    found: defaultdict[str, dict[str, Use]] = defaultdict(dict)
+    for key, use in pairs:
+        if key:
+            found[key][use.slug] = use
+    return {key: sorted(uses.values(), key=lambda use: use.name) for key, uses in found.items()}

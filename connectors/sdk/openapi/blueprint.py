@@ -1,0 +1,60 @@
+"""What is kept of an OpenAPI file. It has no references, and its size is bounded."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+
+class Slot(BaseModel):
+    """An input, and its place in the request."""
+
+    name: str
+    key: str  # As the API spells it.
+    place: Literal["path", "query", "header", "cookie", "property", "body"]
+    type: str = ""  # As in JSON Schema, or `file`. Empty if it may be anything.
+    item_type: str = ""
+    style: str = ""  # How a list or an object is spelled outside JSON.
+    required: bool = False
+    default: Any = None
+    help: str = ""
+    choices: list[Any] = []
+    bounds: dict[str, Any] = {}
+    slots: list["Slot"] = []  # The properties of an object.
+
+
+class Endpoint(BaseModel):
+    name: str
+    label: str
+    help: str
+    method: str
+    path: str
+    slots: list[Slot]
+    content_type: str = ""
+    needs_body: bool = False
+    needs_connection: bool = True
+    gives_json: bool = False
+    sample: Any = None
+
+
+class Key(BaseModel):
+    field: str
+    name: str
+    place: str
+
+
+class Scheme(BaseModel):
+    kind: Literal["none", "bearer", "basic", "api_key", "oauth2", "client_credentials"]
+    help: str = ""
+    keys: list[Key] = []
+    token_url: str = ""
+    authorize_url: str = ""
+    scope: str = ""
+
+
+class Blueprint(BaseModel):
+    label: str
+    description: str
+    base_url: str
+    schemes: dict[str, Scheme]
+    endpoints: list[Endpoint]
+    notes: list[str] = []  # What could not be imported as the file has it.

@@ -1,0 +1,119 @@
+"""What an imported action shows, and what it sends."""
+
+import pytest
+
+from connectors.sdk.openapi import Blueprint, build_connector, read_blueprint
+from tests.connectors.calling import context, failure, perform
+from tests.support.oauth import CLIENT
+
+TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
+PET = {
+    "required": ["id", "name"],
+    "properties": {
+        "id": {"type": "integer", "readOnly": True},
+        "name": {"type": "string", "maxLength": 5, "example": "Rex"},
+        "kind": {"anyOf": [{"type": "string", "enum": ["cat", "dog"]}, {"type": "null"}]},
+        "weight": {"type": ["number", "null"]},
+        "from": {"type": "object", "required": ["post-code"], "properties": {"post-code": TEXT, "ctx": TEXT}},
+        "young": {"type": "array", "items": {"$ref": "#/components/schemas/Pet"}},
+    },
+}
+PETS = {"content": {"application/json": {"schema": {"allOf": [{"$ref": "#/components/schemas/Pet"}]}}}}
+
+
+def imported(operation, method="post", path="/pets", schemes=None, **root):
+    file = {
+        "openapi": "3.1.0",
+        "servers": [{"url": "https://{region}.pets.test/v1", "variables": {"region": {"default": "eu"}}}],
+        "paths": {path: {method: {"operationId": "doIt", **operation}}},
+        "components": {"schemas": {"Pet": PET}, "securitySchemes": schemes},
+    }
+    stored = read_blueprint(file | root).model_dump_json(exclude_defaults=True)
+    return build_connector("pets", Blueprint.model_validate_json(stored))
+
+
+@pytest.fixture
+def send(fake_http):
+    def send(connector, connection=None, ctx=None, **config):
+        for method in ("GET", "POST"):
+            fake_http.reply(method)
+        perform(
+            ctx or context(connector, connection={"base_url": fake_http.url(), **(connection or {})}), "do_it", **config
+        )
+        return fake_http.requests[-1]
+
+    return send
+
+
+def test_a_body_becomes_a_typed_form_and_a_response_a_sample():
+    connector = imported({"requestBody": PETS | {"required": True}, "responses": {"201": PETS}})
+    action = connector.actions["do_it"]
+    assert [(name, field.widget, field.required) for name, field in action.inputs.fields.items()] == [
+        ("name", "text", True),
+        ("kind", "choice", False),
+        ("weight", "number", False),
+        ("from", "group", False),
+        ("young", "json", False),
+    ]
+    assert (connector.base_url, action.effect) == ("https://eu.pets.test/v1", "write")
+    assert [action.sample[name] for name in ("id", "name", "kind")] == [1, "Rex", "cat"]
+
+
+def test_inputs_are_checked_and_sent_under_the_apis_own_names(send):
+    connector = imported({"requestBody": PETS})
+    sent = send(
+        connector, name=7, weight="5", young='[{"name": "Bo"}]', **{"from": {"post_code": "0150", "value_ctx": "x"}}
+    )
+    assert sent.body == b'{"name":"7","weight":5,"from":{"post-code":"0150","ctx":"x"},"young":[{"name":"Bo"}]}'
+    assert "at most 5 characters" in failure(send, connector, name="Cerberus").message
+    assert "not valid JSON" in failure(send, connector, young="[").message
+
+
+def test_parameters_are_spelled_in_their_style_and_stay_text(send):
+    parameters = [
+        {"in": "query", "name": "tag", "schema": TEXTS},
+        {"in": "query", "name": "ids", "schema": TEXTS, "explode": False},
+        {"in": "query", "name": "made", "schema": {"type": "object"}, "style": "deepObject"},
+        {"in": "query", "name": "id", "schema": {"type": "boolean"}},
+        {"in": "header", "name": "X-Shop", "schema": TEXT},
+    ]
+    connector = imported({"parameters": parameters}, "get", "/pets/{id}")
+    sent = send(connector, id="a/b?c", tag=["x", "y"], ids=[1, 2], made={"gt": 3}, id_2=False, X_Shop="s")
+    assert (sent.target, sent.headers["X-Shop"]) == (
+        "/pets/a%2Fb%3Fc?tag=x&tag=y&ids=1%2C2&made%5Bgt%5D=3&id=false",
+        "s",
+    )
+    assert failure(send, connector, id="..").kind == "input"
+
+
+def test_forms_uploads_and_raw_bodies_are_sent_as_such(send, fake_http):
+    def taking(content_type, **properties):
+        media = {"schema": {"properties": properties}, "encoding": {"expand": {"style": "deepObject"}}}
+        return imported({"requestBody": {"content": {content_type: media}}})
+
+    assert send(taking("application/x-www-form-urlencoded", expand=TEXTS), expand="a").form == {"expand[0]": ["a"]}
+    raw = send(taking("text/csv"), body="a,b")
+    assert (raw.body, raw.headers["Content-Type"]) == (b"a,b", "text/csv")
+    upload = taking("multipart/form-data", photo={"type": "string", "format": "binary"})
+    ctx = context(upload, connection={"base_url": fake_http.url()})
+    assert b"\xff\x00" in send(upload, ctx=ctx, photo=ctx.host.save_file("a.png", "image/png", b"\xff\x00")).body
+
+
+def test_keys_that_are_required_together_are_sent_together(send):
+    schemes = {
+        "app": {"type": "apiKey", "in": "query", "name": "key"},
+        "user": {"type": "apiKey", "in": "header", "name": "X-User"},
+    }
+    connector = imported({}, schemes=schemes, security=[{"app": [], "user": []}])
+    sent = send(connector, {"app_key": "one", "user_key": "two"})
+    assert (sent.query, sent.headers["X-User"]) == ({"key": ["one"]}, "two")
+    assert connector.actions["do_it"].needs_connection
+    assert connector.connection.fields["user_key"].secret
+
+
+def test_an_oauth_flow_asks_for_the_scopes_that_the_operations_need(send, provider):
+    flows = {"clientCredentials": {"tokenUrl": provider.server.url("/token"), "scopes": {"pets": "", "admin": ""}}}
+    connector = imported({"security": [{"app": ["pets"]}]}, schemes={"app": {"type": "oauth2", "flows": flows}})
+    assert send(connector, CLIENT).headers["Authorization"] == "Bearer access-token-1"
+    assert provider.token_requests == [{"grant_type": "client_credentials", "scope": "pets"}]

@@ -1,0 +1,187 @@
+import json
+import random
+
+import pytest
+import requests
+
+from automate.core import yamltext
+from automate.core.errors import InvalidInput
+from automate.engine import catalog
+from automate.models import Connection, ImportedConnector
+from automate.triggers.activation import activate
+from automate.workflows.connections import save_connection
+from automate.workflows.drafts import import_data
+from automate.workflows.importing import blueprint_of, import_connector, remove_connector
+from connectors.sdk.openapi import UnusableFile, build_connector, read_blueprint
+from tests.connections.test_openapi_calls import PET, PETS
+from tests.support.fake_http import Reply
+from tests.support.specs import load_spec, spec_path
+from tests.support.waiting import eventually
+from tests.support.workflows import action, transform, workflow
+
+
+def description(url="https://pets.test", path="/pets", **operation):
+    paths = {path: {"post": {"operationId": "addPet", **operation}}}
+    return {"openapi": "3.0.3", "info": {"title": "Pets"}, "servers": [{"url": url}], "paths": paths}
+
+
+def store(file, **options):
+    return import_connector(json.dumps(file).encode(), **options)
+
+
+@pytest.mark.parametrize(
+    "name", ["discord", "github", "github-webhooks", "jira", "stripe", "xero-accounting", "xero-identity"]
+)
+def test_a_providers_own_file_imports_whole(db, name):
+    stored = import_connector(spec_path(f"{name}.openapi.json").read_bytes(), "theirs")
+    paths = load_spec(f"{name}.openapi.json").get("paths", {}).values()
+    operations = [method for item in paths for method in item if method in ("get", "post", "put", "patch", "delete")]
+    actions = catalog.find_connector("theirs").actions
+    assert len(actions) == len(operations) + 1
+    assert not any("not followed" in note for note in blueprint_of(stored).notes)
+    for each in actions.values():
+        missing = {path for path, _ in each.inputs.problems({}, lambda _: False)}
+        misfits = {path for path, _ in each.inputs.problems(dict.fromkeys(each.inputs.fields, "1"), lambda _: False)}
+        assert missing | misfits <= each.inputs.fields.keys()
+        assert len(json.dumps(each.sample)) < 50_000
+
+
+def test_automates_own_description_drives_a_real_automate(engine, served):
+    file = requests.get(f"{served.url}/api/v1/openapi.json", headers={"Authorization": f"Bearer {served.token}"})
+    stored = import_connector(file.content, base_url=served.url)
+    save_connection("other", stored.name, {"token": served.token})
+    names = {(each.method, each.path.removeprefix("/api/v1")): each.name for each in blueprint_of(stored).endpoints}
+
+    def step(key, method, path, config, after=()):
+        return action(key, f"automate.{names[method, path]}", config, after, connection="other")
+
+    run = engine.run(
+        workflow(
+            step(
+                "put", "PUT", "/workflows/{slug}", {"slug": "driven", "body": workflow(transform("one"), name="Driven")}
+            ),
+            step(
+                "start",
+                "POST",
+                "/workflows/{slug}/runs",
+                {"slug": "driven", "payload": {"n": "{{ trigger.n }}"}},
+                ["put"],
+            ),
+            step("read", "GET", "/runs/{run_id}", {"run_id": "{{ steps.start.id }}"}, ["start"]),
+        ),
+        {"n": 4},
+    )
+    assert run["status"] == "succeeded", run
+    assert run["steps"]["read"]["output"]["trigger"] == {"n": 4}
+    assert served.run_when(run["steps"]["start"]["output"]["id"])["status"] == "succeeded"
+
+
+def test_yaml_and_json_with_a_byte_order_mark_give_the_same(db):
+    file = description(responses={"200": {"content": {"application/json": {"example": {"id": 1}}}}})
+    spellings = [
+        json.dumps(file),
+        "\ufeff" + json.dumps(file),
+        yamltext.dumps(file).replace("'200'", "200").replace("\n", "\r\n"),
+    ]
+    assert len({import_connector(text.encode(), replace=True).digest for text in spellings}) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "complaint"),
+    [
+        (b'{"swagger": "2.0"}', "Swagger 2"),
+        (b"", "not an OpenAPI 3 file"),
+        (b"{", "Not valid JSON"),
+        (b"openapi: 3.0.0", "does not name its server"),
+        (b"a: b\n" * 500_000, "too large"),
+        (json.dumps(description() | {"paths": {f"/{n}": {"get": {}} for n in range(2001)}}).encode(), "limit is 2,000"),
+        (json.dumps(description() | {"info": {"title": "HTTP"}}).encode(), "built in"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unusable_file_is_refused_with_the_reason(db, source, complaint):
+    with pytest.raises(InvalidInput, match=complaint):
+        import_connector(source)
+    assert not ImportedConnector.objects.exists()
+
+
+def test_a_remote_reference_is_named_and_never_fetched(db, fake_http):
+    remote = {"$ref": fake_http.reply("/pet.json", json=PET)}
+    stored = store(description(requestBody={"content": {"application/json": {"schema": remote}}}))
+    assert "/pet.json" in blueprint_of(stored).notes[0]
+    assert (list(catalog.find_connector("pets").actions["add_pet"].inputs.fields), fake_http.requests) == (["body"], [])
+
+
+def test_schemas_that_multiply_or_include_themselves_stay_small():
+    def to(name):
+        return {"$ref": f"#/components/schemas/{name}"}
+
+    schemas = {
+        str(n): {"allOf": [to(n + 1)] * 9, "properties": {key: to(n + 1) for key in "abcdefghi"}} for n in range(50)
+    }
+    schemas |= {"Pet": {"oneOf": [to("Pet"), to(0)], "allOf": [to(0), to("loop")]}, "loop": to("loop")}
+    file = description(requestBody=PETS, responses={"200": PETS}) | {"components": {"schemas": schemas}}
+    assert len(read_blueprint(file).model_dump_json()) < 100_000
+
+
+def test_a_fault_anywhere_in_a_file_never_breaks_the_import():
+    key = {"type": "apiKey", "in": "header", "name": "Key"}
+    oauth = {"type": "oauth2", "flows": {"authorizationCode": {"tokenUrl": "/t", "authorizationUrl": "/a"}}}
+    parameters = [
+        {"in": "query", "name": "n", "required": True, "schema": {"type": "integer", "minimum": 1, "default": 1}}
+    ]
+    file = description(
+        path="/pets/{id}", parameters=parameters, requestBody=PETS, responses={"200": PETS}, security=[{"o": ["a"]}]
+    )
+    good, chance = (
+        json.dumps(file | {"components": {"schemas": {"Pet": PET}, "securitySchemes": {"k": key, "o": oauth}}}),
+        random.Random(1),
+    )
+
+    def places(node):
+        for name in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+            yield node, name
+            yield from places(node[name])
+
+    outcomes = set()
+    for _ in range(600):
+        node, name = chance.choice(list(places(faulty := json.loads(good))))
+        node[name] = chance.choice([None, True, -1, "", "//[", "名", [], [[]], [{}], {}, {"": {}}, {"$ref": "#"}])
+        try:
+            outcomes.add(build_connector("pets", read_blueprint(faulty)).name)
+        except UnusableFile:
+            outcomes.add("refused")
+    assert outcomes == {"pets", "refused"}
+
+
+def test_a_running_worker_sees_a_new_and_a_replaced_connector(engine, fake_http):
+    fake_http.script("POST", lambda request: Reply(json=request.path))
+    flow = workflow(action("add", "pets.add_pet", {}))
+    store(description(fake_http.url()))
+    assert engine.run(flow)["steps"]["add"]["output"] == "/pets"
+    store(description(fake_http.url(), "/animals"), replace=True)
+    eventually(lambda: engine.run(flow)["steps"]["add"]["output"] == "/animals")
+
+
+def test_looking_up_connectors_does_not_query_for_each_step(db, django_assert_max_num_queries):
+    store(description())
+    with django_assert_max_num_queries(3):
+        assert {catalog.find_connector(name).name for name in ["http", "pets"] * 300} == {"http", "pets"}
+
+
+def test_a_new_file_sends_no_stored_secret_to_its_own_server(db):
+    store(description())
+    save_connection("mine", "pets", {"token": "s3cret"})
+    store(description("https://other.test"), replace=True)
+    assert Connection.objects.get().read_fields() == {"token": "s3cret", "base_url": "https://pets.test"}
+
+
+def test_what_workflows_use_is_neither_replaced_away_nor_removed(transactional_db):
+    stored = store(description())
+    activate(import_data(workflow(action("add", "pets.add_pet", {}))))
+    with pytest.raises(InvalidInput, match="is taken"):
+        store(description())
+    with pytest.raises(InvalidInput, match=r"add_pet \(in Test\)"):
+        store(description(operationId="other"), replace=True)
+    with pytest.raises(InvalidInput, match="Workflows use this connector: Test"):
+        remove_connector(stored)
