@@ -145,6 +145,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "automate.web.navigation.frame",
             ],
+            "libraries": {name: f"automate.web.templatetags.{name}" for name in ("approvals", "backtests")},
             "builtins": ["automate.web.templatetags.frame", "automate.web.templatetags.values"],
         },
     }

@@ -32,11 +32,26 @@ def write_row(cells: Iterable[Any], separator: str = ",") -> str:
     return line.getvalue()
 
 
+def write_exactly(rows: Iterable[Iterable[Any]]) -> str:
+    """Rows that read back as they were, with `unguarded`. Every cell is quoted, so no separator can split one."""
+    lines = io.StringIO()
+    texts = (map(as_text, cells) for cells in rows)
+    guarded = ([f"'{text}" if _is_formula(text.lstrip("'")) else text for text in cells] for cells in texts)
+    csv.writer(lines, quoting=csv.QUOTE_ALL).writerows(guarded)
+    return lines.getvalue()
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _is_formula(cell.lstrip("'")) else cell
+
+
 def read_records(
     text: str,
     separator: str | None = None,
     header: bool | int = True,
     pace: Pace = iter,
+    trim: bool = True,
 ) -> list[Any]:
     """`header` is True to find the header, its row number, or False for lists of cells. `pace` sees each row pass."""
     text = text.removeprefix("\ufeff")
@@ -46,7 +61,7 @@ def read_records(
         text, separator = text[declared.end() :], separator or declared[1]
     separator = separator or max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
     try:
-        rows = list(pace(_rows(text, separator, strict=True)))
+        rows = list(pace(_rows(text, separator, strict=True, trim=trim)))
     except csv.Error as error:
         raise InvalidInput(f"Not valid CSV, as a quote is misplaced or not closed: {error}.") from None
     if header is False or not rows:
@@ -69,16 +84,19 @@ def read_records(
 
 def _inert(cell: Any) -> str:
     text = as_text(cell)
-    return f"'{text}" if FORMULA.match(text) and (text[0] != "-" or as_number(text) is None) else text
+    return f"'{text}" if _is_formula(text) else text
 
 
-def _rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
+def _is_formula(text: str) -> bool:
+    return bool(FORMULA.match(text)) and (text[0] != "-" or as_number(text) is None)
+
+
+def _rows(text: str, separator: str, strict: bool, trim: bool = True) -> Iterator[Row]:
     """The rows that hold anything, numbered as a spreadsheet shows them."""
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
-    return (
-        (number, [cell.strip() for cell in cells]) for number, cells in enumerate(reader, 1) if "".join(cells).strip()
-    )
+    filled = ((number, cells) for number, cells in enumerate(reader, 1) if "".join(cells).strip())
+    return ((number, [cell.strip() for cell in cells]) for number, cells in filled) if trim else filled
 
 
 def _fit(text: str, separator: str) -> tuple[int, int]:

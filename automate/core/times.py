@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -37,6 +38,9 @@ RFC_2822 = re.compile(
 )
 DAY_AND_MONTH = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d\d")
 DATE_LIKE_DIGITS = re.compile(r"(?:19|20)\d\d(?:[01]\d(?:[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?)?)?")
+
+# While a run is replayed, the Unix time that "now" meant in it.
+pinned_now: ContextVar[float | None] = ContextVar("pinned_now", default=None)
 
 
 def parse_duration(value: Any) -> float:
@@ -108,11 +112,16 @@ def iso(seconds: float) -> str:
     return (EPOCH + timedelta(seconds=seconds)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def _now(zone: ZoneInfo) -> datetime:
+    pinned = pinned_now.get()
+    return datetime.now(zone) if pinned is None else datetime.fromtimestamp(pinned, zone)
+
+
 def _read(text: str, zone: ZoneInfo) -> datetime | None:
     if text == "NOW":
-        return datetime.now(zone)
+        return _now(zone)
     if text == "TODAY":
-        return datetime.now(zone).replace(hour=0, minute=0, second=0, microsecond=0)
+        return _now(zone).replace(hour=0, minute=0, second=0, microsecond=0)
     if ISO_8601.fullmatch(text):
         return datetime.fromisoformat(text.replace(" UTC", "Z"))
     if (number := as_number(text)) is not None:

@@ -19,13 +19,15 @@ from automate.engine.loops import TOO_MUCH_OUTPUT, Loop
 from automate.engine.plan import Plan, PlannedStep, Resolver
 from automate.engine.scopes import Start, opening_scope
 from automate.models import SavedFile
-from automate.models.runs import WHOLE_STEP
+from automate.models.runs import NEEDS_APPROVAL, WHOLE_STEP
 from connectors.sdk import StepError
 
 log = logging.getLogger(__name__)
 
 
 class Execution:
+    heard_until = float("inf")  # Signals sent before this time have all been passed on.
+
     def __init__(self, start: Start, plan: Plan, public_url: str) -> None:
         self.id = start.id
         self.start = start
@@ -109,7 +111,7 @@ class Execution:
 
     def resume(self, key: str, output: Any) -> None:
         """End a waiting delay now, or answer a waiting approval."""
-        asleep = (entry for entry in self.sleeping if entry.step.key == key)
+        asleep = (entry for entry in (*self.sleeping, *self._due) if entry.step.key == key)
         entry = next(asleep, None) or self._recorded.get((key, WHOLE_STEP))
         if entry and entry.step.type == "delay" and entry.status == "waiting":
             entry.output = output or logic.delay_output(entry.input, time())
@@ -176,8 +178,10 @@ class Execution:
                 self._end(entry, "failed", retrying.INTERRUPTED)
         elif entry.wake_at is None or entry.wake_at > time():
             self.sleeping.append(entry)
+        elif entry.reason == NEEDS_APPROVAL and not entry.output and entry.wake_at > self.heard_until:
+            self.sleeping.append(entry)  # An answer that was given in time may not have been heard yet.
         elif step.type == "delay":
-            entry.output = entry.output or logic.delay_output(entry.input, time())
+            entry.output, entry.reason = entry.output or logic.delay_output(entry.input, time()), ""
             self._end(entry, "succeeded")
         else:
             self._call(entry)
@@ -204,22 +208,22 @@ class Execution:
         elif step.type == "delay":
             entry.wake_at = logic.delay_end(resolved, self._now, self.plan.timezone)
             if self._simulated:
-                entry.output = self._sample(entry, logic.delay_output(resolved, self._now, simulated=True))
-                self._end(entry, "simulated")
+                self._stand_in(entry, logic.delay_output(resolved, self._now, simulated=True))
             else:
+                entry.reason = NEEDS_APPROVAL if logic.is_approval(resolved) else ""
                 self._sleep(entry)
         elif self._simulated:
-            entry.output = self._sample(entry, logic.declared_sample(step))
-            self._end(entry, "simulated")
+            self._stand_in(entry, logic.declared_sample(step))
         else:
             entry.attempts -= 1  # It counts once the call is about to leave.
             self._call(entry)
 
-    def _sample(self, entry: Entry, declared: Any) -> Any:
+    def _stand_in(self, entry: Entry, declared: Any) -> None:
         sample = (self.start.context or {}).get("samples", {}).get(entry.step.key, declared)
         if entry.loop and sample is not declared and isinstance(sample, list):
-            return sample[min(entry.item, len(sample) - 1)] if sample else declared
-        return sample
+            sample = sample[min(entry.item, len(sample) - 1)] if sample else declared
+        entry.output = sample
+        self._end(entry, "simulated")
 
     def _open_loop(self, entry: Entry, resolve_items: Resolver) -> None:
         # The recorded list is kept, so an index means the same item after a crash or a retry.

@@ -19,11 +19,15 @@ def filter_input(config: dict[str, Any], output: dict[str, Any]) -> dict[str, An
     return config | {"rules": rules}
 
 
+def is_approval(config: dict[str, Any]) -> bool:
+    return config.get("approval") is not None
+
+
 def delay_end(config: dict[str, Any], now: float, timezone: str) -> float | None:
     """When a delay is over. None for an approval that waits for as long as it takes."""
     if any(isinstance(value, Placeholder) for value in config.values()):
         return now
-    if config.get("approval") is not None:
+    if is_approval(config):
         timeout = config["approval"].get("timeout")
         if timeout is None:
             return None
@@ -37,7 +41,7 @@ def delay_end(config: dict[str, Any], now: float, timezone: str) -> float | None
 
 def delay_output(config: dict[str, Any], now: float, simulated: bool = False) -> dict[str, Any]:
     """For a delay whose time ran out. A simulated approval is given."""
-    if config.get("approval") is not None:
+    if is_approval(config):
         return {"approved": simulated, "by": None, "comment": "", "timed_out": not simulated}
     return {"resumed_at": iso(now)}
 

@@ -45,7 +45,7 @@ class Runner:
         self._lanes: defaultdict[int | None, Lane] = defaultdict(Lane)
         self._claims = Claims(self.lease_id, self._lanes)
         self._recovery = leases.Recovery(self.lease_id)
-        self._renewed_at = 0.0
+        self._renewed_at = self._heard_until = 0.0
         self._in_flight: set[Call] = set()
         self._touched: dict[Execution, None] = {}
         self._timers: list[tuple[float, int]] = []
@@ -83,6 +83,7 @@ class Runner:
 
     def adopt(self, start: Start) -> None:
         execution = Execution(start, self._plan(start.version_id), self._installation.public_url)
+        execution.heard_until = self._heard_until
         self.executions[start.id] = execution
         lane = self._lanes[start.workflow_id]
         lane.runs += 1
@@ -145,7 +146,7 @@ class Runner:
         now = time()
         while self._timers and self._timers[0][0] <= now:
             if execution := self.executions.get(heapq.heappop(self._timers)[1]):
-                execution.timer_at = None
+                execution.timer_at, execution.heard_until = None, self._heard_until
                 execution.wake(now)
                 self._stir(execution)
 
@@ -208,7 +209,7 @@ class Runner:
                     # A commit can land although it seemed to fail, and with it claims we never heard of.
                     leases.give_up_runs(self.lease_id, keeping=self.executions.keys())
                 taken = self._claims.take(due)
-                signals = sql.signals(self.lease_id)
+                self._heard_until, signals = time(), sql.signals(self.lease_id)
             claimed = commits.with_entries(taken)
             for start in claimed:
                 self._plan(start.version_id)

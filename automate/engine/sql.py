@@ -101,6 +101,24 @@ def published(workflow_id: int) -> tuple[int, str]:
     return _rows(statement, (workflow_id,))[0]
 
 
+def insert_table_rows(table_id: int, rows: Iterable[Any], now: float) -> list[int]:
+    values = [value for row in rows for value in (table_id, dumps(row), stamp(now))]
+    return sorted(
+        row[0] for row in _insert("automate_row", ("table_id", "values", "created_at"), values, "RETURNING id")
+    )
+
+
+def insert_cells(cells: Iterable[tuple[int, int]]) -> None:
+    _insert("automate_cell", ("row_id", "digest"), [part for cell in cells for part in cell])
+
+
+def delete_table_rows(row_ids: list[int]) -> None:
+    for _, chunk in _chunks(1, row_ids):
+        marks = ",".join("?" * len(chunk))
+        _count(f"DELETE FROM automate_cell WHERE row_id IN ({marks})", chunk)
+        _count(f"DELETE FROM automate_row WHERE id IN ({marks})", chunk)
+
+
 def renew(lease_id: UUID, now: float) -> bool:
     return _count("UPDATE automate_lease SET renewed_at = ? WHERE id = ?", (stamp(now), lease_id.hex)) == 1
 

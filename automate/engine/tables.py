@@ -1,8 +1,12 @@
 """The rows behind the Tables connector. Each function runs inside a write transaction."""
 
+from functools import lru_cache, partial
+from itertools import chain
+from time import time
 from typing import Any
 
 from automate.core.rules import equals
+from automate.engine import sql
 from automate.models import Row, Table
 from automate.models.tables import cell_digest
 
@@ -13,6 +17,15 @@ def add_row(name: str, values: Values, idempotency_key: str | None = None) -> Va
     if not (idempotency_key and Row.objects.filter(added_by=idempotency_key).exists()):
         Row(table=_locked(name), values=values, added_by=idempotency_key).save()
     return values
+
+
+def add_rows(table: Table, rows: list[dict[str, str]]) -> None:
+    """Many at once, to a table that is locked."""
+    digest_of = lru_cache(maxsize=10_000)(partial(cell_digest, table.pk))
+    ids = sql.insert_table_rows(table.pk, rows, time())
+    sql.insert_cells((row_id, digest_of(*cell)) for row_id, row in zip(ids, rows, strict=True) for cell in row.items())
+    table.columns = list(dict.fromkeys(chain(table.columns, *rows)))
+    table.save(update_fields=["columns"])
 
 
 def upsert_row(name: str, match: Values, values: Values) -> tuple[Values, bool]:
@@ -35,8 +48,7 @@ def find_rows(name: str, match: Values) -> list[Values]:
 def delete_rows(name: str, match: Values) -> list[Values]:
     table = Table.objects.select_for_update().filter(name=name).first()
     rows = _matching(table, match) if table else []
-    for start in range(0, len(rows), 500):
-        Row.objects.filter(pk__in=[row.pk for row in rows[start : start + 500]]).delete()
+    sql.delete_table_rows([row.pk for row in rows])
     return [row.values for row in rows]
 
 

@@ -5,6 +5,7 @@ from automate.models.editing import Change, CustomAction
 from automate.models.history import AlertMail, BulkJob, BulkPart, Cause, Failure, LeftOut, SearchBlock, Tally
 from automate.models.imported import ImportedConnector
 from automate.models.installation import Installation
+from automate.models.invitations import Invitation
 from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
 from automate.models.tables import Row, Table
 from automate.models.triggers import HeldItem, Refusal, SeenKey, TriggerState
@@ -29,6 +30,7 @@ __all__ = [
     "HeldItem",
     "ImportedConnector",
     "Installation",
+    "Invitation",
     "Lease",
     "LedgerEntry",
     "LeftOut",

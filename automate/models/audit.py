@@ -32,7 +32,8 @@ class AuditEntry(models.Model):
         return f"{self.actor} {self.action} {self.subject}"
 
 
-def record(action: str, subject: models.Model | str, detail: str = "") -> None:
+def record(action: str, subject: models.Model | str, detail: str = "", by: str = "") -> None:
+    """`by` names someone who is not signed in."""
     kind = "" if isinstance(subject, str) else str(subject._meta.verbose_name)
     name, detail = (text.replace("\0", "") for text in (str(subject), detail))
-    AuditEntry.objects.create(actor=actor.get(), action=action, kind=kind, subject=name, detail=detail)
+    AuditEntry.objects.create(actor=by or actor.get(), action=action, kind=kind, subject=name, detail=detail)

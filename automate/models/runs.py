@@ -7,6 +7,8 @@ from automate.models.fields import JsonText
 from automate.models.workflows import Version, Workflow
 
 WHOLE_STEP = -1
+NEEDS_APPROVAL = "It needs a person's approval."
+AWAITING_APPROVAL = Q(status="waiting", reason=NEEDS_APPROVAL)
 
 
 class RunStatus(models.TextChoices):
@@ -115,7 +117,7 @@ class LedgerEntry(models.Model):
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     wake_at = models.DateTimeField(null=True, help_text="When a delay ends or the next attempt is due.")
-    reason = models.TextField(db_default="", help_text="Why it was skipped.")
+    reason = models.TextField(db_default="", help_text="Why it was skipped, or that it needs an approval.")
     error = JsonText(null=True)
     history = JsonText(null=True, help_text="Its earlier attempts.")
     file = JsonText(null=True, help_text="The file its output was saved to.")
@@ -125,6 +127,7 @@ class LedgerEntry(models.Model):
 
     class Meta:
         verbose_name_plural = "ledger entries"
+        indexes = [models.Index(fields=["id"], condition=AWAITING_APPROVAL, name="waiting_approvals")]
         constraints = [models.UniqueConstraint(fields=["run", "key", "item"], name="one_entry_per_step")]
 
     def __str__(self) -> str:

@@ -60,7 +60,7 @@ class LoginAttempt(models.Model):
         return f"{self.username} from {self.source}"
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
@@ -81,9 +81,14 @@ class ApiToken(models.Model):
     @classmethod
     def issue(cls, user: User | None, name: str = "") -> str:
         secret = f"atm_{secrets.token_urlsafe(32)}"
-        cls.objects.create(user=user, name=name, digest=_digest(secret))
+        cls.objects.create(user=user, name=name, digest=secret_digest(secret))
         return secret
 
     @classmethod
     def find(cls, secret: str) -> "ApiToken | None":
-        return cls.objects.select_related("user").exclude(user__is_active=False).filter(digest=_digest(secret)).first()
+        return (
+            cls.objects.select_related("user")
+            .exclude(user__is_active=False)
+            .filter(digest=secret_digest(secret))
+            .first()
+        )

@@ -4,6 +4,7 @@ from functools import cached_property
 from django.db import models
 
 from automate.core.definition import Definition, StepDefinition
+from automate.core.errors import InvalidInput
 from automate.models.fields import JsonText
 from automate.models.users import User
 
@@ -25,6 +26,7 @@ class Workflow(models.Model):
     revision = models.PositiveIntegerField(default=0, editable=False, help_text="Raised by every edit of the draft.")
 
     active = models.BooleanField(default=False, editable=False)
+    archived = models.BooleanField(default=False, editable=False, help_text="Off, hidden and unchangeable.")
     published = models.ForeignKey("Version", models.SET_NULL, null=True, editable=False, related_name="+")
     webhook_token = models.CharField(max_length=64, unique=True, default=new_webhook_token, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -38,6 +40,10 @@ class Workflow(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/workflows/{self.slug}/"
+
+    def refuse_if_archived(self) -> None:
+        if self.archived:
+            raise InvalidInput(f"The workflow '{self.slug}' is archived. Bring it back first.")
 
     def draft(self) -> Definition:
         own = {name: getattr(self, name) for name in Definition.model_fields if name != "steps"}

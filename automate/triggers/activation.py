@@ -32,6 +32,7 @@ def activate(workflow: Workflow, user: User | None = None, catch_up: bool = True
 
     Raises InvalidWorkflow if the draft has problems, or if its source cannot be read.
     """
+    workflow.refuse_if_archived()
     draft = Workflow.objects.get(pk=workflow.pk).draft()
     require_valid(draft, connections=True)
     switch_on(workflow, take_baselines([draft], catch_up).get(draft.slug), user)

@@ -13,12 +13,16 @@ class Section(NamedTuple):
     icon: str
     path: str
     area: Area = Area.TEAM
+    counter: str = ""  # The live feed of the number beside it.
 
 
 SECTIONS = [
     Section("Workflows", "workflow", "/workflows/"),
     Section("Runs", "runs", "/runs/"),
+    Section("Approvals", "checkbox", "/approvals/", counter="approval-count"),
     Section("Batches", "batch", "/batches/"),
+    Section("Tables", "table", "/tables/"),
+    Section("Settings", "settings", "/settings/", Area.OWNERS),
 ]
 
 

@@ -1,7 +1,6 @@
 """The dialogs that add a workflow: an empty one, or one from a file."""
 
 from contextlib import suppress
-from itertools import chain, count
 from typing import Any
 
 from django import forms
@@ -9,7 +8,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from automate.core.definition import slugify
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.models import Workflow
@@ -17,6 +15,7 @@ from automate.models.transactions import writing
 from automate.web.forms import cleaned
 from automate.web.redirects import go_to
 from automate.workflows import drafts, files
+from automate.workflows.duplicating import free_slug
 
 
 def _trigger_choices() -> dict[str, dict[str, str]]:
@@ -53,7 +52,7 @@ def create(request: HttpRequest) -> HttpResponse:
     connector, _, event = given["trigger"].partition(".")
     data: dict[str, Any] = {"name": given["name"], "trigger": {"connector": connector, "event": event}}
     with writing():
-        data["slug"] = _free_slug(given["name"])
+        data["slug"] = free_slug(given["name"])
         with suppress(InvalidInput):  # A zone that the browser knows and this machine does not.
             return go_to(request, drafts.import_data(data | {"timezone": given["timezone"]}))
         return go_to(request, drafts.import_data(data))
@@ -71,9 +70,3 @@ def import_file(request: HttpRequest) -> HttpResponse:
         workflow = drafts.import_data(data)
     messages.success(request, f"Imported {workflow.name}")
     return go_to(request, "workflows")
-
-
-def _free_slug(name: str) -> str:
-    base = slugify(name)[:90] or "workflow"
-    taken = set(Workflow.objects.filter(slug__startswith=base).values_list("slug", flat=True))
-    return next(slug for slug in chain([base], (f"{base}-{number}" for number in count(2))) if slug not in taken)

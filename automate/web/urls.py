@@ -4,7 +4,9 @@ from django.views.generic import RedirectView
 from automate.web import (
     accounts,
     admin,
+    approvals,
     assets,
+    backtest,
     batches,
     errors,
     first_owner,
@@ -12,9 +14,12 @@ from automate.web import (
     new_workflow,
     run_list,
     run_page,
+    settings,
     start_run,
+    tables,
     triggers,
     workflow_list,
+    workflow_menu,
 )
 from automate.web.api import api
 from automate.web.live import socket
@@ -41,6 +46,11 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("workflows/", workflow_list.show, name="workflows"),
     path("", include("automate.web.editor.urls")),
+    path("workflows/<slug:slug>/backtest/", backtest.advance, name="backtest"),
+    *workflow_menu.urlpatterns,
+    *approvals.urlpatterns,
+    *tables.urlpatterns,
+    *settings.urlpatterns,
     *batches.urlpatterns,
     *triggers.urlpatterns,
     path("live/", socket.probe),

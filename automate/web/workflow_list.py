@@ -47,9 +47,16 @@ def show(request: HttpRequest) -> HttpResponse:
     search = cleaned(SearchForm(request.GET))["q"]
     # By a pattern, since SQLite's LIKE knows the case of ASCII letters only.
     matches = [Q(name__iregex=re.escape(word)) | Q(slug__icontains=word) for word in search.split()]
-    found = Workflow.objects.filter(*matches).order_by(Lower("name"), "slug").values_list("pk", flat=True)
+    archived = "archived" in request.GET
+    found = (
+        Workflow.objects.filter(*matches, archived=archived)
+        .order_by(Lower("name"), "slug")
+        .values_list("pk", flat=True)
+    )
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "workflows/list.html", {"rows": _rows(request, list(page)), "page": page, "search": search})
+    context = {"rows": _rows(request, list(page)), "page": page, "search": search, "archived": archived}
+    context["archived_count"] = Workflow.objects.filter(archived=True).count()
+    return render(request, "workflows/list.html", context)
 
 
 @require_POST

@@ -30,6 +30,7 @@ def store(
 
     Call inside `writing()`, on a locked workflow. Pass the draft as `before` if it is at hand.
     """
+    workflow.refuse_if_archived()
     if len(definition.steps) > MAX_STEPS:
         raise InvalidInput(f"A workflow has at most {MAX_STEPS:,} steps.")
     is_new = workflow.pk is None

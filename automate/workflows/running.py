@@ -35,14 +35,19 @@ def sample_event(definition: Definition) -> Any:
         return {}
 
 
+def tested_samples(workflow: Workflow) -> dict[str, Any]:
+    return dict(workflow.steps.filter(sample__isnull=False).values_list("key", "sample"))
+
+
 def start_run(workflow: Workflow, payload: Any = None, simulate: bool = False, draft: bool = False) -> int:
     """Queue a run of the published version, or of the draft if asked or if there is none."""
+    workflow.refuse_if_archived()
     version = workflow.published
     if draft or version is None:
         definition = workflow.draft()
         require_valid(definition)
         version = snapshot(workflow, definition)
-    samples = dict(workflow.steps.filter(sample__isnull=False).values_list("key", "sample")) if simulate else {}
+    samples = tested_samples(workflow) if simulate else {}
     payload = sample_payload(version.definition) if payload is None else payload
     run = _by_hand(workflow.pk, version.pk, payload, Mode.SIMULATE if simulate else Mode.LIVE, samples=samples)
     with writing():

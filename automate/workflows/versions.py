@@ -19,6 +19,7 @@ def publish(workflow: Workflow, user: User | None = None) -> Version:
     """Make the draft the version that triggers run. Raises InvalidWorkflow if it has problems."""
     with writing():
         current = locked(workflow)
+        current.refuse_if_archived()
         draft = current.draft()
         require_valid(draft, connections=True)
         version = current.published

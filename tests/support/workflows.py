@@ -19,6 +19,11 @@ def delay(key, duration, after=(), **options):
     return {"key": key, "type": "delay", "config": {"for": duration}, "depends_on": list(after), **options}
 
 
+def approval(key, message="Go ahead?", timeout=None, after=(), **options):
+    config = {"approval": {"message": message} | ({"timeout": timeout} if timeout else {})}
+    return {"key": key, "type": "delay", "config": config, "depends_on": list(after), **options}
+
+
 def action(key, name, config, after=(), **options):
     connector, _, name = name.partition(".")
     return {"key": key, "connector": connector, "action": name, "config": config, "depends_on": list(after), **options}

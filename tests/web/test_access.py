@@ -1,17 +1,25 @@
 """Walks every route there is, so that a new one cannot ship open."""
 
+import json
 import re
+from dataclasses import replace
+from itertools import product
 
 import pytest
 from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
 from automate.models import ApiToken, User
+from automate.web.access import Area
+from automate.web.live.feeds import FEEDS
+from automate.web.live.rounds import Watch, Watcher, news_for
 from automate.workflows.drafts import import_data
 from tests.support.workflows import workflow
 
-PUBLIC = re.compile(r"/(login/|setup/|healthz|assets/)")
-OWN_ACCOUNT = ("/logout/", "/password/")
+PUBLIC = re.compile(r"/(login/|setup/|healthz|assets/|join/[^/]+/$|approvals/[^/]+/$)")
+OWN_ACCOUNT = ("/logout/", "/password/", "/tokens/", "/tokens/new/", "/tokens/1/revoke/")
+FOR_OWNERS = ("/admin/", "/settings/")
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 HTMX = {"HX-Request": "true"}
 
 
@@ -75,9 +83,46 @@ def test_a_viewer_is_offered_no_edits_and_no_webhook_address(client_of):
 
 
 @pytest.mark.parametrize("role", ["editor", "viewer"])
-def test_the_admin_is_for_owners(client_of, role):
-    client = client_of(role)
-    assert {client.get(path).status_code for path in guarded_pages() if path.startswith("/admin/")} == {403}
+def test_the_admin_and_settings_are_for_owners(client_of, role):
+    client, paths = client_of(role), [path for path in guarded_pages() if path.startswith(FOR_OWNERS)]
+    assert {client.generic(method, path).status_code for path in paths for method in METHODS} == {403}
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_an_editor_is_let_in_everywhere_else(client_of, method):
+    editor = client_of("editor")
+    for path in guarded_pages():
+        if not path.startswith((*FOR_OWNERS, "/logout/")):
+            assert editor.generic(method, path).status_code in (200, 204, 302, 400, 404, 405), path
+
+
+@pytest.mark.parametrize("role", [None, "viewer", "editor"])
+def test_every_api_operation_asks_for_a_role(client, db, role):
+    token = role and ApiToken.issue(User.objects.create_user(role, role=role))
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    tried = set()
+    for path, method in product((path for path in every_path() if path.startswith("/api/")), METHODS):
+        status = client.generic(method, path, headers=headers).status_code
+        if status == 405 or path == "/api/v1/":
+            continue
+        tried.add((method, path))
+        is_allowed = role == "editor" or method == "GET"
+        assert status in ((401,) if not role else (200, 400, 404) if is_allowed else (403,)), (method, path)
+    assert {("POST", "/api/v1/workflows/1/backtest"), ("GET", "/api/v1/runs/1")} <= tried
+
+
+@pytest.mark.parametrize("role", [None, "viewer", "editor"])
+def test_every_live_feed_asks_for_a_role(client, client_of, monkeypatch, role):
+    assert guarded_pages()  # Importing the screens registers their feeds.
+    for name, feed in FEEDS.items():
+        monkeypatch.setitem(FEEDS, name, replace(feed, revision=str, content=str, template=""))
+    names = list(FEEDS)
+    session = (client_of(role) if role else client).session.session_key
+    watcher = Watcher(session, "owner", [Watch(index, name, "key", None) for index, name in enumerate(names)])
+    sent = {names[json.loads(message)["id"]] for _, message in news_for([watcher]) if message}
+    areas = {None: [], "viewer": [Area.TEAM], "editor": [Area.TEAM, Area.EDITORS]}[role]
+    assert sent == {name for name in names if FEEDS[name].area in areas}
+    assert ("approvals" in sent) == bool(role)
 
 
 def test_a_change_without_the_csrf_token_is_refused(client_of):

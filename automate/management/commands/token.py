@@ -3,7 +3,8 @@ from typing import Any
 
 from automate.core.errors import InvalidInput
 from automate.management.base import AutomateCommand
-from automate.models import ApiToken, User
+from automate.models import User
+from automate.team import tokens
 
 
 class Command(AutomateCommand):
@@ -16,4 +17,4 @@ class Command(AutomateCommand):
         holder = User.objects.filter(username=user).first() if user is not None else None
         if user is not None and not holder:
             raise InvalidInput(f"There is no user '{user}'.")
-        self.stdout.write(ApiToken.issue(holder, "Made on the command line"))
+        self.stdout.write(tokens.issue(holder, "Made on the command line"))

@@ -8,7 +8,8 @@ from django.core.exceptions import ValidationError
 
 from automate.core.errors import InvalidInput
 from automate.management.base import AutomateCommand
-from automate.models import LoginAttempt, Role, User, audit
+from automate.models import LoginAttempt, Role, User
+from automate.team.members import save_user
 
 
 class Command(AutomateCommand):
@@ -30,7 +31,6 @@ class Command(AutomateCommand):
             validate_password(password, user)
         except ValidationError as error:
             raise InvalidInput(" ".join(error.messages)) from None
-        audit.record("reset" if user.pk else "added", user, f"as {role}")
-        user.save()
+        save_user(user)
         LoginAttempt.objects.filter(username=user.username).delete()
         self.print_json({"username": user.username, "role": user.role})

@@ -6,6 +6,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest
 
 from automate.models import ApiToken, AuditEntry, LoginAttempt, Role, User
+from automate.team import members
 from automate.web.admin.base import BaseAdmin, DeletesItsParts, ReadOnlyAdmin, never, site
 from automate.web.forms import new_password_field
 
@@ -39,9 +40,15 @@ class UserAdmin(DeletesItsParts):
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         if form.cleaned_data["new_password"]:
             obj.set_password(form.cleaned_data["new_password"])
-        obj.save()
+        members.save_user(obj)
         if obj == request.user:
             update_session_auth_hash(request, obj)
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        members.remove_user(obj)
+
+    # `members` keeps the record of these.
+    log_addition = log_change = log_deletions = never  # type: ignore[assignment]
 
 
 @admin.register(ApiToken, site=site)

@@ -10,7 +10,7 @@ from ninja.renderers import BaseRenderer
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput, InvalidWorkflow
-from automate.web.api import runs, tables, triggers, workflows
+from automate.web.api import backtests, runs, tables, triggers, workflows
 from automate.web.api.access import TokenAuth, needs_token
 
 
@@ -36,7 +36,7 @@ api = NinjaAPI(
     docs_url=None,
     docs_decorator=needs_token,
 )
-for module in (workflows, triggers, runs, tables):
+for module in (workflows, backtests, triggers, runs, tables):
     api.add_router("", module.router)
 
 

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_safe
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
@@ -20,6 +21,7 @@ class TokenAuth(HttpBearer):
 
 
 def needs_token(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @require_safe
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         return view(request, **kwargs) if TokenAuth()(request) else JsonResponse({"detail": "Unauthorized"}, status=401)
 

@@ -7,7 +7,7 @@ from ninja import Body, Query, Router, Schema
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
 from automate.models import Workflow
-from automate.triggers import activation
+from automate.triggers import activation, archive
 from automate.web.access import refusal
 from automate.web.api.access import user_of
 from automate.web.api.lists import Window
@@ -17,7 +17,7 @@ from automate.workflows.validation import find_connection_problems, find_problem
 router = Router(tags=["workflows"])
 
 # Sent beside the file's keys, and ignored when they come back.
-READ_ONLY = ("active", "webhook_path", "published_version", "stages", "problems")
+READ_ONLY = ("active", "archived", "webhook_path", "published_version", "stages", "problems")
 
 
 class Activation(Schema):
@@ -33,8 +33,8 @@ CATCH_UP, KEEP_ALL = Activation(), Deactivation()
 
 
 @router.get("/workflows")
-def list_workflows(request: HttpRequest, window: Query[Window]) -> dict[str, Any]:
-    workflows = Workflow.objects.select_related("published").defer("published__content")
+def list_workflows(request: HttpRequest, window: Query[Window], archived: bool = False) -> dict[str, Any]:
+    workflows = Workflow.objects.filter(archived=archived).select_related("published").defer("published__content")
     return window.of(workflows, lambda workflow: _summarise(workflow) | _withheld(request))
 
 
@@ -74,6 +74,19 @@ def deactivate_workflow(request: HttpRequest, slug: str, options: Deactivation =
     return _summarise(workflow)
 
 
+@router.post("/workflows/{slug}/archive")
+def archive_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """Switch it off and hide it. Nothing is deleted."""
+    archive.archive(workflow := find(slug))
+    return _summarise(workflow)
+
+
+@router.post("/workflows/{slug}/bring-back")
+def bring_back_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
+    archive.bring_back(workflow := find(slug))
+    return _summarise(workflow)
+
+
 def find(slug: str) -> Workflow:
     return get_object_or_404(Workflow, slug=slug)
 
@@ -95,6 +108,7 @@ def _summarise(workflow: Workflow) -> dict[str, Any]:
         "slug": workflow.slug,
         "name": workflow.name,
         "active": workflow.active,
+        "archived": workflow.archived,
         "webhook_path": activation.webhook_path(workflow),
         "published_version": workflow.published and workflow.published.number,
     }

@@ -1,0 +1,74 @@
+"""Delays that wait for a person: which ones do, and answering them."""
+
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from automate.core.errors import InvalidInput
+from automate.core.values import as_text
+from automate.engine import logic, repair
+from automate.models import Lease, LedgerEntry, Run, Signal, audit
+from automate.models.runs import AWAITING_APPROVAL, WHOLE_STEP
+from automate.models.transactions import writing
+
+
+class Approval(NamedTuple):
+    entry: LedgerEntry
+    state: str  # waiting, approved, rejected, timed_out, cancelled or ended
+    answer: dict[str, Any]
+
+    @property
+    def message(self) -> str:
+        asked = (self.entry.input or {}).get("approval")
+        return as_text(asked.get("message") if isinstance(asked, dict) else asked)
+
+
+def waiting() -> QuerySet[LedgerEntry]:
+    """Those that can still be answered, oldest first."""
+    settled = Signal.objects.filter(Q(key=OuterRef("key")) | Q(kind=Signal.Kind.CANCEL), run=OuterRef("run"))
+    in_time = Q(wake_at=None) | Q(wake_at__gt=timezone.now())
+    return LedgerEntry.objects.filter(AWAITING_APPROVAL, in_time, ~Exists(settled)).order_by("id")
+
+
+def of_run(run: Run) -> list[Approval]:
+    """The approvals that a run has reached. An answer shows before the run's owner has recorded it."""
+    keys = [
+        step.key for step in run.version.definition.steps if step.type == "delay" and logic.is_approval(step.config)
+    ]
+    if not keys:
+        return []
+    # In the order that an answer travels, so that one on its way is seen in at least one place.
+    open_keys = set(waiting().filter(run=run).values_list("key", flat=True))
+    unheard = dict(run.signals.values_list("key", "output"))
+    reached = run.entries.filter(key__in=keys, item=WHOLE_STEP, status__in=("waiting", "succeeded", "cancelled"))
+    approvals = []
+    for entry in reached.order_by("id"):
+        if isinstance(entry.input, dict) and logic.is_approval(entry.input):
+            answer = entry.output or unheard.get(entry.key) or {}
+            state = _state(entry, answer, entry.key in open_keys, is_cancelled="" in unheard)
+            approvals.append(Approval(entry, state, answer if isinstance(answer, dict) else {}))
+    return approvals
+
+
+def answer(run: Run, entry_id: int, approved: bool, by: str, comment: str = "") -> None:
+    """The first answer wins. One that is accepted here also wins against the timeout."""
+    with writing():
+        # Every commit of a runner renews its lease, so this comes wholly before or after its look at the signals.
+        list(Lease.objects.select_for_update(no_key=True).order_by("pk"))
+        list(Run.objects.select_for_update(no_key=True).filter(pk=run.pk))
+        if not (entry := waiting().filter(run=run, pk=entry_id).first()):
+            raise InvalidInput("Your answer came too late: this approval is no longer waiting.")
+        repair.resume(run, entry.key, {"approved": approved, "by": by, "comment": comment, "timed_out": False})
+        audit.record("approved" if approved else "rejected", f"run {run.pk}", entry.key, by=by)
+
+
+def _state(entry: LedgerEntry, answer: Any, is_open: bool, is_cancelled: bool) -> str:
+    if not isinstance(answer, dict):
+        return "ended"  # The answer was discarded.
+    if answer:
+        return "timed_out" if answer["timed_out"] else "approved" if answer["approved"] else "rejected"
+    if entry.status == "cancelled" or is_cancelled:
+        return "cancelled"
+    is_late = entry.wake_at and entry.wake_at <= timezone.now()
+    return "timed_out" if is_late and not is_open else "waiting"

@@ -1,0 +1,58 @@
+"""Changing a table by hand, under the same lock as the steps that write to it."""
+
+from contextlib import suppress
+from typing import Any
+
+from automate.core import jsontext
+from automate.core.errors import InvalidInput
+from automate.engine import sql
+from automate.models import Row, Table, audit
+from automate.models.transactions import writing
+
+
+def locked(table: Table) -> Table:
+    if not (current := Table.objects.select_for_update().filter(pk=table.pk).first()):
+        raise InvalidInput("The table has been deleted.")
+    return current
+
+
+def add_row(table: Table, texts: dict[str, str]) -> None:
+    """Each value takes the type that its column has in the newest row."""
+    if not any(texts.values()):
+        raise InvalidInput("Fill in at least one column.")
+    with writing():
+        table = locked(table)
+        newest = table.rows.values_list("values", flat=True).last() or {}
+        Row(table=table, values={name: _typed(text, newest.get(name)) for name, text in texts.items()}).save()
+
+
+def edit_row(table: Table, row_id: int, texts: dict[str, str]) -> None:
+    """Only the given columns change, so what a step wrote to the others meanwhile stays."""
+    with writing():
+        if not (row := locked(table).rows.filter(pk=row_id).first()):
+            raise InvalidInput("The row has been deleted.")
+        row.values |= {name: _typed(text, row.values.get(name)) for name, text in texts.items()}
+        row.save()
+
+
+def delete_row(table: Table, row_id: int) -> None:
+    with writing():
+        locked(table).rows.filter(pk=row_id).delete()
+
+
+def delete_table(table: Table) -> None:
+    with writing():
+        table = locked(table)
+        sql.delete_table_rows(list(table.rows.values_list("id", flat=True)))
+        audit.record("deleted", table)
+        table.delete()
+
+
+def _typed(text: str, old: Any) -> Any:
+    """A number stays a number, and a list a list, if the text still spells one. All else is text."""
+    if old is not None and not isinstance(old, str):
+        with suppress(InvalidInput):
+            new = jsontext.parse(text)
+            if type(new) is type(old) or {type(new), type(old)} == {int, float}:
+                return new
+    return text

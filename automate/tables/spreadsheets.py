@@ -1,0 +1,106 @@
+"""A table as a CSV file, and back."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from automate.core import csvtext
+from automate.core.errors import InvalidInput
+from automate.core.values import as_text
+from automate.engine import sql, tables
+from automate.models import Table, audit
+from automate.models.transactions import writing
+from automate.tables.editing import locked
+
+MAX_COLUMNS = 500
+# All of an import is one transaction, and on SQLite every other write waits for it.
+MAX_CELLS = 1_000_000
+ROWS_AT_ONCE = 2_000
+# The mark makes a spreadsheet read UTF-8.
+BYTE_ORDER_MARK = "\ufeff"
+
+Record = dict[str, str]
+
+
+class Imported(NamedTuple):
+    added: int
+    kept: int = 0
+    deleted: int = 0
+
+    def __str__(self) -> str:
+        rest = f", {self.kept:,} kept, {self.deleted:,} deleted" if self.kept or self.deleted else ""
+        return f"{self.added:,} row{'' if self.added == 1 else 's'} added{rest}"
+
+
+def export(table: Table) -> Iterator[str]:
+    """Oldest first, some rows at a time."""
+    yield BYTE_ORDER_MARK + csvtext.write_exactly([table.columns])
+    last_id = 0
+    while rows := list(table.rows.filter(pk__gt=last_id).values_list("id", "values")[:ROWS_AT_ONCE]):
+        yield csvtext.write_exactly(map(values.get, table.columns) for _, values in rows)
+        last_id = rows[-1][0]
+
+
+def read_file(content: bytes, separator: str | None = None, header: int | None = None) -> list[Record]:
+    """Every cell is text, so 00731 keeps its zeros."""
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise InvalidInput("The file is not UTF-8 text. In a spreadsheet, save it as “CSV UTF-8”.") from None
+    is_exported = content.startswith(f'{BYTE_ORDER_MARK}"'.encode())
+    records = csvtext.read_records(text, separator, header or True, trim=not is_exported)
+    if not records:
+        raise InvalidInput("The file has no rows below its header.")
+    if len(records[0]) > MAX_COLUMNS or len(records[0]) * len(records) > MAX_CELLS:
+        raise InvalidInput(f"An import takes up to {MAX_COLUMNS} columns and {MAX_CELLS:,} cells. Split the file.")
+    names = list(map(csvtext.unguarded, records[0]))
+    return [dict(zip(names, map(csvtext.unguarded, record.values()), strict=True)) for record in records]
+
+
+def create_table(name: str, records: list[Record]) -> Table:
+    with writing():
+        table, is_new = Table.objects.get_or_create(name=name)
+        if not is_new:
+            raise InvalidInput(f"There is already a table named “{name}”. Open it to import more rows.")
+        tables.add_rows(table, records)
+        audit.record("created", table, str(Imported(len(records))) if records else "")
+    return table
+
+
+def import_rows(table: Table, records: list[Record], replace: bool = False) -> Imported:
+    """All or nothing. In replacing, a row that the file has too stays as it is, and so does not count as new."""
+    with writing():
+        table = locked(table)
+        records = _in_columns_of(table, records)
+        added, stale = _changes(table, records) if replace else (records, [])
+        sql.delete_table_rows(stale)
+        tables.add_rows(table, added)
+        imported = Imported(len(added), len(records) - len(added), len(stale))
+        audit.record("imported into", table, str(imported))
+    return imported
+
+
+def _in_columns_of(table: Table, records: list[Record]) -> list[Record]:
+    """A header that says Email fills the column email."""
+    known = {column.casefold(): column for column in table.columns if column not in records[0]}
+    names = [name if name in table.columns else known.pop(name.casefold(), name) for name in records[0]]
+    return [dict(zip(names, record.values(), strict=True)) for record in records]
+
+
+def _changes(table: Table, records: list[Record]) -> tuple[list[Record], list[int]]:
+    """The records that no row equals, and the ids of the rows that no record does."""
+    stored = defaultdict(list)
+    for row_id, values in table.rows.order_by("-id").values_list("id", "values").iterator(ROWS_AT_ONCE):
+        stored[_filled((name, as_text(value)) for name, value in values.items())].append(row_id)
+    added = []
+    for record in records:
+        if same := stored.get(_filled(record.items())):
+            same.pop()
+        else:
+            added.append(record)
+    return added, [row_id for ids in stored.values() for row_id in ids]
+
+
+def _filled(cells: Iterable[tuple[str, str]]) -> frozenset[tuple[str, str]]:
+    return frozenset(cell for cell in cells if cell[1])

@@ -1,0 +1,1 @@
+"""The people of an installation and the settings that they share."""

@@ -1,0 +1,96 @@
+"""Answering approvals: in the list, on a run's page, and at the link that needs no account."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Sum
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from automate.core.errors import InvalidInput
+from automate.engine import approvals
+from automate.engine.scopes import approved_run_id
+from automate.models import Run
+from automate.web import live
+from automate.web.access import public, signed_in_user
+from automate.web.forms import cleaned
+
+PAGE_SIZE = 25
+MOST_COUNTED = 99
+
+
+class AnswerForm(forms.Form):
+    approval = forms.IntegerField(min_value=1, max_value=2**62)
+    decision = forms.ChoiceField(choices=[("approve", "Approve"), ("reject", "Reject")])
+    name = forms.CharField(required=False, max_length=100)
+    comment = forms.CharField(required=False, max_length=2000)
+
+
+def show(request: HttpRequest) -> HttpResponse:
+    return render(request, "approvals/list.html", {"page": request.GET.get("page", "1")[:10]})
+
+
+@require_POST
+def answer(request: HttpRequest, run_id: int) -> HttpResponse:
+    _answer(request, get_object_or_404(Run, pk=run_id), signed_in_user(request).username)
+    toast = {"message": "Approved" if request.POST["decision"] == "approve" else "Rejected"}
+    return trigger_client_event(HttpResponse(status=204), "toast", toast)
+
+
+@public
+@csrf_exempt  # The address is the secret: another site that knows it could answer by itself.
+def by_link(request: HttpRequest, token: str) -> HttpResponse:
+    if not (run_id := approved_run_id(token)):
+        raise Http404
+    run = get_object_or_404(Run, pk=run_id)
+    context: dict[str, Any] = {}
+    if request.method == "POST":
+        try:
+            _answer(request, run, request.user.get_username())
+        except InvalidInput as error:
+            context["error"] = str(error)
+        else:
+            messages.success(request, "Thank you. Your answer is recorded.")
+            return redirect(request.path)
+    reached = sorted(approvals.of_run(run), key=lambda approval: approval.state != "waiting")
+    context |= {"approvals": reached, "may_come": not run.has_ended}
+    return render(request, "approvals/link.html", context, status=400 if "error" in context else 200)
+
+
+def _answer(request: HttpRequest, run: Run, username: str) -> None:
+    given = cleaned(AnswerForm(request.POST))
+    # Marked, so that a typed name cannot pass for a user's.
+    by = username or f"{given['name'] or 'Someone'} (by link)"
+    approvals.answer(run, given["approval"], given["decision"] == "approve", by, given["comment"])
+
+
+def waiting_count() -> str:
+    """For the navigation."""
+    count = approvals.waiting()[: MOST_COUNTED + 1].count()
+    return f"{MOST_COUNTED}+" if count > MOST_COUNTED else str(count or "")
+
+
+def _revision(_: str) -> Any:
+    return approvals.waiting().aggregate(Count("id"), Sum("id"))
+
+
+def _content(number: str) -> dict[str, Any]:
+    entries = approvals.waiting().select_related("run__version").defer("run__version__content")
+    page = Paginator(entries, PAGE_SIZE).get_page(number)
+    return {"page": page, "approvals": [approvals.Approval(entry, "waiting", {}) for entry in page]}
+
+
+live.register("approvals", _revision, _content, "approvals/_waiting.html")
+live.register("approval-count", lambda _: waiting_count(), lambda _: {"count": waiting_count()}, "frame/count.html")
+
+urlpatterns = [
+    path("approvals/", show, name="approvals"),
+    path("approvals/<token>/", by_link, name="approval-link"),
+    path("runs/<int:run_id>/approval/", answer, name="answer-approval"),
+]

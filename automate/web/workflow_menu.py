@@ -1,0 +1,51 @@
+"""What the menu of a workflow offers: duplicate, export, archive and bring back."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from automate.models import Workflow
+from automate.triggers import activation, archive
+from automate.web.redirects import go_to
+from automate.workflows import duplicating, files
+
+
+@require_POST
+def duplicate(request: HttpRequest, slug: str) -> HttpResponse:
+    copy = duplicating.duplicate(get_object_or_404(Workflow, slug=slug))
+    messages.success(request, f"Made {copy.name}")
+    return go_to(request, "workflows")
+
+
+def export(request: HttpRequest, slug: str) -> HttpResponse:
+    content = files.export(get_object_or_404(Workflow, slug=slug).draft())
+    disposition = content_disposition_header(True, f"{slug}.yaml")
+    return HttpResponse(content, "application/yaml; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+def put_away(request: HttpRequest, slug: str) -> HttpResponse:
+    workflow = get_object_or_404(Workflow, slug=slug)
+    if request.method != "POST":
+        context = {"workflow": workflow, "unfinished": activation.unfinished(workflow)}
+        return render(request, "workflows/archive.html", context)
+    archive.archive(workflow)
+    messages.success(request, f"Archived {workflow.name}")
+    return go_to(request, "workflows")
+
+
+@require_POST
+def bring_back(request: HttpRequest, slug: str) -> HttpResponse:
+    archive.bring_back(workflow := get_object_or_404(Workflow, slug=slug))
+    messages.success(request, f"{workflow.name} is back. It stays off until you activate it.")
+    return go_to(request, "workflows")
+
+
+urlpatterns = [
+    path("workflows/<slug:slug>/duplicate/", duplicate, name="duplicate-workflow"),
+    path("workflows/<slug:slug>/export/", export, name="export-workflow"),
+    path("workflows/<slug:slug>/archive/", put_away, name="archive-workflow"),
+    path("workflows/<slug:slug>/bring-back/", bring_back, name="bring-back-workflow"),
+]

@@ -1,0 +1,143 @@
+"""What differs between two replays of one run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from automate.core import jsontext
+from automate.core.expressions.notation import write_path
+from automate.engine.entries import ENDED, Entry
+from automate.engine.replay import Replay
+from automate.models.runs import WHOLE_STEP
+
+MAX_DIFFERENCES = 50
+MAX_VALUE_CHARACTERS = 2_000
+CONTEXT_CHARACTERS = 40
+ABSENT: Any = object()
+UNFINISHED = "unfinished"
+
+
+@dataclass
+class StepChange:
+    key: str
+    change: str
+    before: str | None
+    after: str | None
+    detail: str
+    input: list[dict[str, Any]]
+
+
+def first_departure(replay: Replay) -> str:
+    """The first step that the replay ended otherwise than the ledger says."""
+    for entry in replay.changed:
+        recorded = entry.item == WHOLE_STEP and replay.recording.entries.get((entry.step.key, WHOLE_STEP))
+        if (
+            recorded
+            and recorded.status in ENDED
+            and _outcome(entry, entry.step.type) != _outcome(recorded, entry.step.type)
+        ):
+            return entry.step.key
+    return ""
+
+
+def changes_between(before: Replay, after: Replay) -> list[StepChange]:
+    old, new = _by_number(before), _by_number(after)
+    numbers_before, numbers_after = before.recording.steps, {step.alias for step in after.plan.steps.values()}
+    changes = []
+    for alias in new | old:
+        # In a run that stopped early, only one of the two may have come this far.
+        reached = (alias in old or alias not in numbers_before) and (alias in new or alias not in numbers_after)
+        if reached and (change := _compare(old.get(alias, {}), new.get(alias, {}))):
+            changes.append(change)
+    return changes
+
+
+def _by_number(replay: Replay) -> dict[str, dict[int, Entry]]:
+    steps: defaultdict[str, dict[int, Entry]] = defaultdict(dict)
+    for entry in replay.changed:
+        steps[entry.step.alias][entry.item] = entry
+    return steps
+
+
+def _compare(old: dict[int, Entry], new: dict[int, Entry]) -> StepChange | None:
+    was, now = old.get(WHOLE_STEP), new.get(WHOLE_STEP)
+    before, after = (_outcome(entry, entry.step.type) if entry else None for entry in (was, now))
+    old_input, new_input = _input(old), _input(new)
+    found = () if new_input is ABSENT else _differences({} if old_input is ABSENT else old_input, new_input, ())
+    differences = list(islice(found, MAX_DIFFERENCES))
+    is_replaced = was and now and was.step.definition.operation != now.step.definition.operation
+    if before != after and (before, after) not in (("succeeded", UNFINISHED), (UNFINISHED, "succeeded")):
+        change = _name_change(was, now, before, after)
+    elif is_replaced and after != "skipped":
+        change = "replaced"
+    elif differences and old_input is not ABSENT:
+        change = "input"
+    else:
+        change = None
+    if not (change and (entry := now or was)):
+        return None
+    detail = (now.error["message"] if now.error else now.reason)[:MAX_VALUE_CHARACTERS] if now else ""
+    return StepChange(entry.step.key, change, before, after, detail, differences)
+
+
+def _name_change(was: Entry | None, now: Entry | None, before: str | None, after: str | None) -> str | None:
+    if after == "failed":
+        return "fails"
+    if only := (now if was is None else was if now is None else None):
+        # A filter or transform that comes or goes matters through the steps after it.
+        has_effect = only.status == "failed" or (only.status != "skipped" and only.step.type in ("action", "delay"))
+        return ("runs" if now else "removed") if has_effect else None
+    if after in ("skipped", "passed", "not_passed"):
+        return {"skipped": "skipped", "passed": "passes", "not_passed": "stops"}[after]
+    return "recovers" if before == "failed" else "runs"
+
+
+def _outcome(entry: Any, step_type: str) -> str:
+    if entry.status not in ENDED:
+        return UNFINISHED
+    if step_type == "filter" and entry.output:
+        return "passed" if entry.output["passed"] else "not_passed"
+    return "succeeded" if entry.status == "simulated" else str(entry.status)
+
+
+def _input(entries: dict[int, Entry]) -> Any:
+    """What an action was given. A loop has an input for each item."""
+    whole = entries.get(WHOLE_STEP)
+    if not whole or whole.step.type != "action" or whole.input is None:
+        return ABSENT
+    if whole.step.definition.for_each is None:
+        return whole.input
+    return {"items": [entries[index].input for index in sorted(entries) if index != WHOLE_STEP]}
+
+
+def _differences(before: Any, after: Any, path: tuple[str | int, ...]) -> Iterator[dict[str, Any]]:
+    """Each with its path. A side that has nothing there is left out."""
+    if before is after:
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in before | after:
+            yield from _differences(before.get(key, ABSENT), after.get(key, ABSENT), (*path, key))
+    elif isinstance(before, list) and isinstance(after, list):
+        for index in range(max(len(before), len(after))):
+            sides = (side[index] if index < len(side) else ABSENT for side in (before, after))
+            yield from _differences(next(sides), next(sides), (*path, index))
+    elif before != after or isinstance(before, bool) != isinstance(after, bool):
+        yield {"path": write_path(path)} | _excerpts({"before": before, "after": after})
+
+
+def _excerpts(sides: dict[str, Any]) -> dict[str, Any]:
+    """Long values are cut down to text that begins just before the first difference."""
+    sides = {name: value for name, value in sides.items() if value is not ABSENT}
+    texts = {name: value if isinstance(value, str) else jsontext.dumps(value) for name, value in sides.items()}
+    if max(map(len, texts.values())) <= MAX_VALUE_CHARACTERS:
+        return sides
+    start = max(shared_start(*texts.values()) - CONTEXT_CHARACTERS, 0) if len(texts) == 2 else 0
+    end = start + MAX_VALUE_CHARACTERS
+    return {name: "…" * (start > 0) + text[start:end] + "…" * (len(text) > end) for name, text in texts.items()}
+
+
+def shared_start(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))

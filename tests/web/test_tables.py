@@ -1,0 +1,55 @@
+import html
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from automate.engine import tables
+from automate.models import Row, Table
+from automate.models.tables import Cell
+
+
+@pytest.fixture
+def address(db):
+    tables.add_row("people", {"name": "Åse", "age": 30, "zip": "0150", "note": "two\r\nlines"})
+    return f"/tables/{Table.objects.get().pk}/"
+
+
+def dialog(client, path):
+    return {"shown": html.unescape(re.search(r'name="shown" value="(.*?)"', client.get(path).text)[1])}
+
+
+def test_a_search_looks_at_values_in_any_case_and_not_at_column_names(owner, address):
+    tables.add_row("people", {"name": 'Bo "B" Ek'})
+    found = {q: owner.get(address, {"q": q}).text.count("/rows/") - 1 for q in ("ÅSE 015", "name", '"b"', "%", "")}
+    assert found == {"ÅSE 015": 1, "name": 0, '"b"': 1, "%": 0, "": 2}
+
+
+def test_an_edit_changes_only_what_was_typed_and_keeps_its_type(owner, address):
+    path = f"{address}rows/{Row.objects.get().pk}/"
+    form = dialog(owner, path)
+    tables.upsert_row("people", {"age": 30}, {"name": "Written by a step"})
+    owner.post(path, form | {"cell": ["Åse", "31", "4021", "two\nlines"], "new_column": "tag", "new_value": "VIP"})
+    expected = {"name": "Written by a step", "age": 31, "zip": "4021", "note": "two\r\nlines", "tag": "VIP"}
+    assert tables.find_rows("people", {"age": 31}) == [expected]
+    assert tables.find_rows("people", {"age": 30}) == []
+
+
+def test_a_row_is_added_and_deleted(owner, address):
+    owner.post(f"{address}rows/new/", dialog(owner, f"{address}rows/new/") | {"cell": ["Bo", "7", "1", ""]})
+    assert tables.last_row("people")[1] == {"name": "Bo", "age": 7, "zip": "1", "note": ""}
+    owner.post(f"{address}rows/{Row.objects.first().pk}/delete/")
+    assert [row["name"] for row in tables.find_rows("people", {})] == ["Bo"]
+
+
+def test_a_bad_file_or_a_taken_name_makes_no_table(owner, address):
+    for name, content in [("new", b'a,b\n1,"2'), ("people", b"a\n1")]:
+        assert (
+            owner.post("/tables/new/", {"name": name, "file": SimpleUploadedFile("a.csv", content)}).status_code == 400
+        )
+    assert (Table.objects.count(), Row.objects.count()) == (1, 1)
+
+
+def test_deleting_a_table_leaves_nothing_of_it(owner, address):
+    owner.post(f"{address}delete/")
+    assert [model.objects.count() for model in (Table, Row, Cell)] == [0, 0, 0]
