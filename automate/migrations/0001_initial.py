@@ -299,6 +299,10 @@ class Migration(migrations.Migration):
                 ),
                 ("active", models.BooleanField(default=False, editable=False)),
                 (
+                    "archived",
+                    models.BooleanField(default=False, editable=False, help_text="Off, hidden and unchangeable."),
+                ),
+                (
                     "webhook_token",
                     models.CharField(
                         default=automate.models.workflows.new_webhook_token, editable=False, max_length=64, unique=True
@@ -474,6 +478,32 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="automate.run",
             ),
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("owner", "Owner"), ("editor", "Editor"), ("viewer", "Viewer")], max_length=10
+                    ),
+                ),
+                ("note", models.CharField(blank=True, help_text="Who it is for.", max_length=100)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "invited_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
         ),
         migrations.AddField(
             model_name="run",
@@ -761,7 +791,10 @@ class Migration(migrations.Migration):
                 ("started_at", models.DateTimeField(null=True)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("wake_at", models.DateTimeField(help_text="When a delay ends or the next attempt is due.", null=True)),
-                ("reason", models.TextField(db_default="", help_text="Why it was skipped.")),
+                (
+                    "reason",
+                    models.TextField(db_default="", help_text="Why it was skipped, or that it needs an approval."),
+                ),
                 ("error", automate.models.fields.JsonText(null=True)),
                 ("history", automate.models.fields.JsonText(help_text="Its earlier attempts.", null=True)),
                 ("file", automate.models.fields.JsonText(help_text="The file its output was saved to.", null=True)),
@@ -785,6 +818,13 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "ledger entries",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("reason", "It needs a person's approval."), ("status", "waiting")),
+                        fields=["id"],
+                        name="waiting_approvals",
+                    )
+                ],
                 "constraints": [models.UniqueConstraint(fields=("run", "key", "item"), name="one_entry_per_step")],
             },
         ),

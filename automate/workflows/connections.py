@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from automate.core.errors import InvalidInput, Problem
 from automate.engine import catalog
-from automate.models import Connection
+from automate.models import Connection, audit
 from automate.models.transactions import writing
 from automate.workflows.usage import users_of_connections
 from connectors.sdk import Connector
@@ -57,6 +57,7 @@ def delete_connection(connection: Connection) -> None:
     with writing():
         if live := [use.name for use in users_of_connections().get(connection.name, []) if use.live]:
             raise InvalidInput(f"Active workflows use this connection: {', '.join(live)}. Deactivate them first.")
+        audit.record("deleted", connection)
         connection.delete()
 
 
@@ -92,6 +93,7 @@ def _store(connection: Connection, connector: Connector, fields: dict[str, Any])
         connection.broken_at, connection.problem, connection.mended_at = None, "", timezone.now()
     connection.connector = connector.name
     connection.write_fields(fields)
+    audit.record("changed" if connection.pk else "added", connection)
     connection.save()
     return connection
 

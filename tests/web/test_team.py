@@ -10,6 +10,7 @@ from django.utils import timezone
 from automate.core.errors import InvalidInput
 from automate.models import ApiToken, AuditEntry, Installation, Invitation, User
 from automate.team import members
+from automate.workflows.connections import save_connection
 from automate.workflows.drafts import import_data
 from tests.support.site import PASSWORD
 from tests.support.workflows import transform, workflow
@@ -111,11 +112,13 @@ def test_the_record_says_who_did_what(owner, client_of, client):
     token = ApiToken.issue(User.objects.get(username="owner"))
     client.generic("POST", "/api/v1/workflows/test/deactivate", headers={"Authorization": f"Bearer {token}"})
     owner.post(f"/settings/users/{id_of('editor')}/role/", {"role": "viewer"})
+    save_connection("crm", "http", {"auth": "bearer", "token": "s3cret", "base_url": "https://crm.example"})
     assert [f"{entry} {entry.detail}".strip() for entry in AuditEntry.objects.order_by("id")] == [
         "editor published Test version 1",
         "editor activated Test",
         "owner (API) deactivated Test",
         "owner changed editor from editor to viewer",
+        "owner added crm",
     ]
     page = owner.get("/settings/activity/", {"q": "editor publish"}).text
     assert "version 1" in page
