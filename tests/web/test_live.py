@@ -1,18 +1,17 @@
 """The WebSocket, on a real server."""
 
 import json
-from itertools import count
 
 import pytest
 import requests
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
 from automate.models import User
 from automate.web.access import Area
 from automate.web.live.feeds import FEEDS, Feed
 from automate.web.live.rounds import Watch, Watcher, news_for
 from tests.support.browser import sign_in
+from tests.support.live import message_with, open_socket, watch
 from tests.support.workflows import transform, workflow
 
 
@@ -20,19 +19,6 @@ from tests.support.workflows import transform, workflow
 def session(served):
     served.add_user("watcher", "viewer")
     return sign_in(served, "watcher")
-
-
-def open_socket(site, session_key, origin):
-    headers = {"Cookie": f"sessionid={session_key}"}
-    return connect(f"ws://127.0.0.1:{site.port}/live/", origin=origin, additional_headers=headers, proxy=None)
-
-
-def watch(socket, feed, key, revision=None):
-    socket.send(json.dumps([{"id": 1, "feed": feed, "key": key, "revision": revision}]))
-
-
-def message_with(socket, text):
-    return next(message for _ in count() if text in (message := json.loads(socket.recv(30)))["content"])
 
 
 def test_it_needs_a_session_and_our_own_origin(served, session):

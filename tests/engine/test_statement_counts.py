@@ -1,0 +1,51 @@
+"""The hot paths make the same few statements for one run as for a hundred."""
+
+import pytest
+from django.db import connection
+
+from automate.engine import sql
+from automate.engine.runner import Runner
+from automate.models import Run
+from automate.triggers import webhooks
+from automate.triggers.activation import activate
+from automate.triggers.deliveries import Incoming
+from automate.workflows.drafts import import_data
+from tests.support.workflows import transform, workflow
+
+
+@pytest.fixture
+def statements(transactional_db, monkeypatch):
+    """The first word of each statement, whether through the ORM or not, without those that only one database needs."""
+    made, execute = [], sql._execute
+
+    def note(statement):
+        if (verb := statement.split()[0]) not in ("BEGIN", "NOTIFY"):
+            made.append(verb)
+
+    monkeypatch.setattr(sql, "_execute", lambda statement, values: note(statement) or execute(statement, values))
+    with connection.execute_wrapper(lambda run, statement, *rest: note(statement) or run(statement, *rest)):
+        yield made
+
+
+@pytest.mark.parametrize("events", [1, 100])
+def test_intake_and_a_runners_round(statements, monkeypatch, events):
+    monkeypatch.setattr("automate.engine.runner.TICK_SECONDS", 3600)
+    monkeypatch.setattr("automate.engine.lanes.TURN_SECONDS", 3600)
+    activate(stored := import_data(workflow(transform("a"), transform("b", after=["a"]))))
+
+    def deliver(count):
+        webhooks.receive([Incoming(stored.webhook_token, "POST", {}, "", b"x") for _ in range(count)])
+
+    deliver(1)
+    with Runner() as runner:
+        runner.round(), runner.round()
+        statements.clear()
+        deliver(events)
+        assert statements == ["SELECT", "INSERT", "INSERT"]
+        statements.clear()
+        runner.round()
+        assert statements == ["SELECT", "UPDATE", "UPDATE", "SELECT"]
+        statements.clear()
+        runner.round()
+        assert statements == ["SELECT", "UPDATE", "UPDATE", "INSERT", "SELECT"]
+    assert Run.objects.filter(status="succeeded").count() == events + 1
