@@ -8,6 +8,7 @@ import gc
 import os
 import signal
 import socket
+import sys
 import time
 from typing import Any
 
@@ -55,6 +56,12 @@ class BoundedRequest(http_protocol.WebRequest):
         else:
             super().requestReceived(*request_line)
 
+    def finish(self) -> None:
+        # Daphne keeps a request until its next sweep, and with it any body that the application did not read.
+        while self.application_queue and not self.application_queue.empty():
+            self.application_queue.get_nowait()
+        super().finish()
+
     def _refuse(self) -> None:
         if not self._refused:
             self._refused = True
@@ -85,6 +92,7 @@ def serve(listener: socket.socket) -> None:
     listener.setblocking(False)
     gc.freeze()
     gc.set_threshold(20_000)
+    sys.setswitchinterval(0.0005)  # A busy event loop would otherwise make each statement of a commit wait 5 ms.
     server.run()
 
 

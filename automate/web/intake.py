@@ -3,12 +3,10 @@
 import asyncio
 import logging
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from time import monotonic
 from typing import Any
-from weakref import WeakValueDictionary
 
 from django.db import DatabaseError, InterfaceError
 
@@ -17,6 +15,7 @@ from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
 from automate.engine.batching import Batcher
 from automate.triggers import replies, webhooks
 from automate.triggers.deliveries import TRY_AGAIN, Answer, Incoming
+from automate.web.turns import Turns
 
 PREFIX = "/hooks/"
 # What the requests under way may hold, for one address and for all. Each counts as its body and a little more.
@@ -33,8 +32,7 @@ class Intake:
     def __init__(self) -> None:
         self._commits = Batcher(webhooks.receive)
         self._results = Batcher(replies.look_for)
-        self._threads = ThreadPoolExecutor(8)
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._turns = Turns()
         self._held: Counter[str] = Counter()
         self._held_in_all = 0
         self._next_note = 0.0
@@ -66,7 +64,7 @@ class Intake:
             self._commits.submit(delivery)
 
     def close(self) -> None:
-        self._threads.shutdown()
+        self._turns.close()
         self._commits.close()
         self._results.close()
 
@@ -94,9 +92,7 @@ class Intake:
         return Answer(202, {"run": run_id, "runs": run_ids} if len(run_ids) > 1 else {"run": run_id})
 
     async def _aside(self, delivery: Incoming, work: Any, *arguments: Any) -> Any:
-        """Slow work goes to other threads, of which one sender has at most one."""
-        async with self._turns.setdefault(delivery.token, asyncio.Lock()):
-            return await asyncio.wrap_future(self._threads.submit(work, *arguments))
+        return await asyncio.wrap_future(self._turns.submit(delivery.token, partial(work, *arguments)))
 
     async def _reply(self, delivery: Incoming, run_id: int | None) -> Answer:
         assert delivery.live

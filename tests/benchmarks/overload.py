@@ -12,7 +12,7 @@ from tests.support.workflows import transform, workflow
 
 SENDERS = 900
 BODY = b'{"text": "%s"}' % (b"x" * 200_000)
-ROUNDS, ROUND_SECONDS = 4, 4
+ROUNDS, ROUND_SECONDS = 6, 4
 
 
 async def send(url, answers, until):
