@@ -105,7 +105,17 @@ def explained(setting: str, evaluate: Callable[[Scope], Any], scope: Scope) -> A
 
 def sample_batch(record: Any) -> Any:
     """What a run would get from a batch of this one record. A sample that is a batch already stays as it is."""
-    if isinstance(record, dict) and isinstance(record.get("records"), list) and "count" in record:
+    if _is_batch(record):
         return record
     facts = {"count": 1, "group": None, "reason": "manual", "opened_at": "2026-03-02T09:00:00.000Z"}
     return {"records": [record], **facts, "report": as_report(add_up({}, [list(numbers_in(record))]))}
+
+
+def sample_record(batch: Any) -> Any:
+    """The other way round: what the trigger itself gets."""
+    return batch["records"][0] if _is_batch(batch) else batch
+
+
+def _is_batch(sample: Any) -> bool:
+    has_its_keys = isinstance(sample, dict) and sample.keys() >= {"records", "count"}
+    return has_its_keys and isinstance(sample["records"], list) and bool(sample["records"])

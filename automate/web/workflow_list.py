@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Exists, F, OuterRef, Q, Subquery
 from django.db.models.functions import Lower
@@ -21,10 +20,10 @@ from automate.core.definition import TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.engine import catalog
 from automate.models import HeldItem, Mode, Run, Workflow
-from automate.triggers import activation
 from automate.web.access import editors_only
 from automate.web.forms import cleaned
 from automate.web.triggers import switching
+from automate.web.triggers.addresses import webhook_address
 from automate.workflows.running import sample_payload
 from automate.workflows.versions import has_unpublished_changes
 
@@ -82,11 +81,6 @@ def show_address(request: HttpRequest, slug: str) -> HttpResponse:
     body = jsontext.dumps(sample_payload(workflow.draft()))
     curl = f"curl {shlex.quote(address)} \\\n  -H 'Content-Type: application/json' \\\n  --data-raw {shlex.quote(body)}"
     return render(request, "workflows/address.html", {"workflow": workflow, "address": address, "curl": curl})
-
-
-def webhook_address(request: HttpRequest, workflow: Workflow) -> str | None:
-    path = activation.webhook_path(workflow)
-    return path and (settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path))
 
 
 def _rows(request: HttpRequest, ids: list[int]) -> list[dict[str, Any]]:

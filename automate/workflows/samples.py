@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from automate.core.batching import sample_batch, sample_record
 from automate.core.definition import StepDefinition
 from automate.core.discarding import DISCARDED
 from automate.core.editing.draft import Draft, leads_to, paths_read
@@ -54,7 +55,13 @@ class Samples:
     @cached_property
     def trigger(self) -> Sample:
         if self._event:
-            return Sample(self._event.payload, f"run {self._event.run_id}")
+            # The run may be from before batches were switched on or off.
+            payload = self._event.payload
+            if self.draft.definition.trigger.batch is not None:
+                payload = sample_batch(payload)
+            elif self._last_run and self._last_run.source == "batch":
+                payload = sample_record(payload)
+            return Sample(payload, f"run {self._event.run_id}")
         origin = EXAMPLE if self.draft.definition.trigger.sample is None else "the trigger's sample"
         return Sample(sample_payload(self.draft.definition), origin, is_real=False)
 

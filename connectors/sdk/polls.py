@@ -30,7 +30,7 @@ def common_options(
         bool, Field("Include existing items", "Also start runs for what is already there when it is first activated.")
     ] = False,
     hold_over: Annotated[
-        int, Field("Ask me above", "More new items than this at once wait for a person.", min=1)
+        int, Field("Flood limit", "More new items than this at once wait for a person.", min=1)
     ] = 1000,
 ) -> None: ...
 

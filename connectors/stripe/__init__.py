@@ -58,7 +58,7 @@ EVENT = {
 }
 SETUP = (
     "In Stripe's Dashboard, open Webhooks and add an endpoint with this address.",
-    "Select the same event types as here, with the snapshot payload.",
+    f"Select the snapshot payload and this trigger's event types: by default, {' and '.join(PAYMENT_TYPES)}.",
     "Copy the endpoint's signing secret, which begins with whsec_, into this trigger's connection.",
     "Activate the workflow and make a test payment.",
 )

@@ -56,7 +56,7 @@ class Handshake:
 Methods = Annotated[list[str], BeforeValidator(_known_methods), Field("Methods", "Such as POST, GET.", widget="text")]
 DedupeKey = Annotated[str, Field("Duplicate key", "Such as {{ trigger.id }}. A key seen before starts nothing.")]
 Split = Annotated[str, Field("Split", "A list, such as {{ trigger.orders }}. Each item gets its own run.")]
-Answer = Annotated[Any, Field("Reply", "Sent back to the caller, once the steps that it reads have ended.")]
+Answer = Annotated[Any, Field("Reply", "Text or JSON, sent once the steps that it reads have ended.", widget="text")]
 
 
 @webhook.webhook(verify=from_the_sender, sample={}, label="Webhook received", needs_connection=False)

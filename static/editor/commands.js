@@ -15,6 +15,7 @@ function commandsOf(editor) {
   return {
     open,
     close: () => panel.close(),
+    trigger: () => open(0, { tab: "setup", focus: false }),
     plan: () => panel.openPage("plan"),
     versions: () => panel.openPage("versions"),
     shortcuts: () => document.querySelector("#shortcuts").showModal(),

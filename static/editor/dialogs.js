@@ -27,7 +27,7 @@ export function enableDialogs({ session, panel }) {
   // Running, testing and publishing act on the stored draft, so what was just typed goes first.
   document.addEventListener("htmx:confirm", async (event) => {
     event.preventDefault();
-    if ((await session.settled()) && !(panel.fields.isRefused && panel.element.contains(event.target))) event.detail.issueRequest(true);
+    if ((await session.settled()) && !(panel.fields.isRefused && panel.element.contains(event.target))) event.detail.issueRequest(false);
     else toast("Some edits are not saved yet, so this has to wait.", { tone: "warning" });
   });
   document.addEventListener("editor:tested", () => session.refresh());

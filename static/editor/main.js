@@ -1,5 +1,6 @@
 // Puts the editor together. Its parts reach each other through the `editor` object.
 import { Canvas } from "../canvas/canvas.js";
+import "../js/schedule-picker.js";
 import { Clipboard } from "./clipboard.js";
 import { enableCommands } from "./commands.js";
 import { enableCompletion } from "./completion.js";

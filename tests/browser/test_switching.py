@@ -23,6 +23,7 @@ def test_reactivating_asks_what_becomes_of_items_that_came_meanwhile(served, pag
     expect(page.get_by_role("switch")).to_be_checked()
     served.api("POST", f"/workflows/{slug}/poll")
     assert served.api("GET", f"/runs?workflow={slug}")["count"] == runs
+    served.api("POST", f"/workflows/{slug}/deactivate")
 
 
 def test_deactivating_counts_what_waits_and_offers_to_cancel_it(served, page):

@@ -42,6 +42,7 @@ def test_the_api_polls_catches_up_and_decides_on_a_flood(served, fake_http):
     source.add(*"xyz")
     assert served.api("POST", "/workflows/api-poll/poll")["error"] is None
     assert served.api("POST", "/workflows/api-poll/held", {"start": True}) == {"items": 3}
+    served.api("POST", "/workflows/api-poll/deactivate")
 
 
 def test_a_schedule_fires_by_itself(served):

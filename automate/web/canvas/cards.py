@@ -70,7 +70,7 @@ def trigger_card(trigger: TriggerDefinition, notes: Sequence[Note], editable: bo
         label, summary = declared.label, summarise_trigger(trigger, declared)
     except InvalidInput:
         label, summary = "Unknown trigger", trigger.connector
-    marks = (Mark("batch", "Collects events into batches"),) if trigger.batch else ()
+    marks = (Mark("batch", "Collects events into batches"),) if trigger.batch is not None else ()
     return Card(TRIGGER, "", trigger.connector, label, summary, editable, tuple(notes), marks)
 
 

@@ -12,6 +12,7 @@ from automate.core.expressions import as_text, has_expression
 from automate.core.reading import read_definition
 from automate.core.rules import CHECKS
 from automate.engine import catalog
+from automate.web.editor.batch_form import batch_input, without_blank_rules
 from automate.web.editor.cells import read_cell
 from automate.web.editor.widgets import ABSENT, is_typed, rule_inputs
 from connectors.sdk import Input, Inputs
@@ -28,6 +29,10 @@ def enter(draft: Draft, step: int, fields: dict[str, Any]) -> Edited:
         own["for_each"] = items
     if "for_each" in own and own["for_each"] is None:
         own["parallel"] = None
+    if "batch" in fields and step == TRIGGER:
+        own["batch"] = without_blank_rules(_read(batch_input(), fields["batch"]))
+    if isinstance(timetable := fields.get("timetable"), dict):
+        fields = fields | {CONFIG + name: value for name, value in timetable.items()}
     config = dict(part.config)
     for name in (name.removeprefix(CONFIG) for name in fields if name.startswith(CONFIG)):
         declared = inputs_of(draft, step).fields.get(name)
@@ -43,7 +48,7 @@ def inputs_of(draft: Draft, step: int) -> Inputs:
 
 
 def update_trigger(draft: Draft, fields: dict[str, Any]) -> Edited:
-    trigger = read_definition({"name": "-", "trigger": draft.definition.trigger.as_data() | fields}).trigger
+    trigger = read_definition({"name": "Draft", "trigger": draft.definition.trigger.as_data() | fields}).trigger
     return Edited(draft.definition.model_copy(update={"trigger": trigger}))
 
 

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
 from automate.core import jsontext
+from automate.core.batching import sample_record
 from automate.core.definition import StepDefinition
 from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
@@ -61,7 +62,7 @@ def preview(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     step = _step(opened, number)
     scope, _ = Samples(*opened).before(step)
     if number == TRIGGER:
-        scope.sampled = [("steps",)]
+        scope.sampled, scope["trigger"] = [("steps",)], _arriving(opened, scope["trigger"])
     inputs = inputs_of(opened.draft, number).fields
     pairs = zip(request.POST.getlist("field")[:MAX_PREVIEWS], request.POST.getlist("text"), strict=False)
     previews = []
@@ -90,6 +91,11 @@ def _step(opened: Opened, number: int) -> StepDefinition:
     return opened.draft.step(number)
 
 
+def _arriving(opened: Opened, sample: Any) -> Any:
+    """A collecting trigger's own expressions see one record, where its steps see the batch."""
+    return sample if opened.draft.definition.trigger.batch is None else sample_record(sample)
+
+
 def _sources(opened: Opened, number: int) -> Iterator[tuple[str, str, Path, Sample]]:
     step, samples = _step(opened, number), Samples(*opened)
     scope, earlier = samples.before(step)
@@ -97,7 +103,8 @@ def _sources(opened: Opened, number: int) -> Iterator[tuple[str, str, Path, Samp
     if "item" in scope:
         yield "item", "logic", ("item",), Sample(scope["item"], "the first of the list")
         yield "index", "logic", ("index",), Sample(0, "counted from 0")
-    yield "trigger", connector, ("trigger",), samples.trigger
+    event = _arriving(opened, scope["trigger"]) if number == TRIGGER else scope["trigger"]
+    yield "trigger", connector, ("trigger",), samples.trigger._replace(value=event)
     for key, sample in reversed(earlier.items()):
         source = opened.draft.graph.steps[key]
         yield key, source.operation[0], ("steps", key), sample

@@ -13,9 +13,10 @@ from automate.engine import catalog
 from automate.models import Workflow
 from automate.triggers import sampling
 from automate.web import live
+from automate.web.editor.batch_form import batch_widget
 from automate.web.editor.loading import done, open_draft
 from automate.web.editor.panels import describe_operation
-from automate.web.workflow_list import webhook_address
+from automate.web.triggers.addresses import webhook_address
 from automate.workflows.samples import Samples
 
 
@@ -32,6 +33,7 @@ def show(request: HttpRequest, slug: str) -> HttpResponse:
         "panels/trigger",
         number=TRIGGER,
         trigger=trigger,
+        batch=batch_widget(trigger.batch),
         **describe_operation(trigger.connector, declared, trigger.config, trigger.connection),
         address=webhook_address(request, opened.workflow),
         sample=sample,

@@ -1,15 +1,21 @@
 """What the live trigger is doing: its checks, held items, refusals, next time and batches."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
 
 from automate.models import TriggerState, Workflow
 from automate.triggers import activation, batches, clock, floods, polling
 from automate.web import live
+from automate.web.triggers.addresses import webhook_address
+
+RECENT = timedelta(hours=24)
 
 
 @require_POST
@@ -27,8 +33,9 @@ def decide_held(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def rotate(request: HttpRequest, slug: str) -> HttpResponse:
-    activation.rotate_address(get_object_or_404(Workflow, slug=slug))
-    return HttpResponse(status=204)
+    activation.rotate_address(workflow := get_object_or_404(Workflow, slug=slug))
+    response = render(request, "triggers/rotated.html", {"address": webhook_address(request, workflow)})
+    return trigger_client_event(response, "toast", {"message": "The workflow has a new address."})
 
 
 def _revision(slug: str) -> Any:
@@ -59,4 +66,17 @@ def _content(slug: str) -> dict[str, Any]:
     }
 
 
+def _alert(slug: str) -> dict[str, str]:
+    """For the editor's header, so that trouble shows without opening the trigger."""
+    workflow = Workflow.objects.only("active").get(slug=slug)
+    if workflow.held_items.exists():
+        return {"alert": "Items held", "tone": "warning"}
+    if workflow.active and TriggerState.objects.filter(pk=workflow.pk, failures__gt=0).exists():
+        return {"alert": "Source failing", "tone": "danger"}
+    if refused := workflow.refusals.filter(at__gt=timezone.now() - RECENT).count():
+        return {"alert": f"{refused} refused", "tone": "warning"}
+    return {}
+
+
+live.register("trigger-alert", _alert, _alert, "triggers/_alert.html")
 live.register("trigger", _revision, _content, "triggers/_activity.html")

@@ -1,0 +1,100 @@
+import requests
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible
+from tests.support.fake_http import Reply
+from tests.support.triggers import Listing, hook
+from tests.support.workflows import transform
+
+
+def activate(editor):
+    path = editor.site.api("POST", f"/workflows/{editor.slug}/activate")["webhook_path"]
+    return path and editor.site.url + path
+
+
+def test_a_schedule_is_picked_in_plain_words_with_its_next_times(edit):
+    trigger = {"connector": "schedule", "config": {"cron": "30 7 * * MON-FRI"}}
+    editor = edit(transform("note"), trigger=trigger, timezone="Europe/Berlin")
+    editor.open_step("")
+    how_often, times = editor.panel.get_by_label("How often"), editor.panel.get_by_label("The next times")
+    expect(how_often).to_have_value("weekdays")
+    expect(times.get_by_text("07:30")).to_have_count(5)
+    how_often.select_option("Every month")
+    editor.panel.get_by_label("Day of the month").select_option("on its last day")
+    expect(editor.panel).to_contain_text("At 07:30 on the last day of every month (Europe/Berlin)")
+    assert editor.saved()["trigger"]["config"] == {"cron": "30 7 L * *"}
+    assert_accessible(editor.page)
+    how_often.select_option("At an interval")
+    editor.panel.get_by_label("Interval").fill("soon")
+    expect(editor.panel.locator(".next-times")).to_contain_text("as a duration")
+    editor.panel.get_by_label("Interval").fill("5h")
+    expect(editor.panel.locator(".next-times")).to_contain_text("Every 5h")
+    assert editor.saved()["trigger"]["config"] == {"every": "5h"}
+
+
+def test_a_batch_is_set_up_from_the_records_own_fields(edit):
+    editor = edit(transform("note"), trigger=hook() | {"sample": {"shop": "Oslo", "total": 5}})
+    editor.open_step("")
+    batch = editor.field("batch")
+    batch.get_by_label("Collect in batches").check()
+    assert editor.saved()["trigger"]["batch"] == {}
+    batch.get_by_label("Release at this many records").fill("3")
+    batch.get_by_label("How often").select_option("Every day")
+    batch.get_by_label("Group by").click()
+    editor.insert_data("trigger.shop")
+    only = batch.get_by_role("group", name="Collect only records that fit")
+    editor.button("Add a rule", only).click()
+    editor.insert_data("trigger.total")
+    only.get_by_label("Value").fill("5")
+    assert editor.saved()["trigger"]["batch"] == {
+        "count": 3,
+        "cron": "0 9 * * *",
+        "only": [{"field": "{{ trigger.total }}", "check": "equals", "value": 5}],
+        "group_by": "{{ trigger.shop }}",
+    }
+    assert_accessible(editor.page)
+    requests.post(activate(editor), json={"shop": "Bern", "total": 5})
+    expect(editor.panel).to_contain_text("1 record waiting in 1 batch")
+    batch.get_by_label("Collect in batches").uncheck()
+    assert editor.saved()["trigger"]["batch"] is None
+
+
+def test_checks_show_live_and_a_flood_is_put_to_a_person(edit, fake_http):
+    source = Listing(fake_http, ids=[0])
+    editor = edit(transform("note"), trigger=source.trigger(hold_over=2))
+    activate(editor)
+    editor.open_step("")
+    expect(editor.panel).to_contain_text("1 item, 0 new")
+    source.before_page = lambda _: Reply(503)
+    editor.button("Check now").click()
+    expect(editor.panel).to_contain_text("answered 503")
+    expect(editor.button("Source failing")).to_be_visible()
+    source.before_page = lambda _: None
+    source.add(1, 2, 3)
+    editor.button("Check now").click()
+    expect(editor.panel).to_contain_text("3 new items came at once")
+    assert_accessible(editor.page)
+    editor.page.once("dialog", lambda question: question.dismiss())
+    editor.button("Skip them").click()
+    editor.button("Run them").click()
+    expect(editor.button("Items held")).to_be_hidden()
+    expect(editor.button("Run them")).to_be_hidden()
+    assert editor.site.api("GET", f"/runs?workflow={editor.slug}")["count"] == 3
+    editor.site.api("POST", f"/workflows/{editor.slug}/deactivate")
+
+
+def test_stripes_steps_refusals_and_a_new_address_are_in_the_panel(edit, served):
+    served.connect("panel-stripe", "stripe", webhook_secret="whsec_panel")
+    editor = edit(
+        transform("note"), trigger={"connector": "stripe", "event": "payment_event", "connection": "panel-stripe"}
+    )
+    editor.open_step("")
+    expect(editor.panel.get_by_text("Copy the endpoint's signing secret")).to_be_visible()
+    editor.button("Close the panel").click()
+    requests.post(old := activate(editor), json={})
+    editor.button("1 refused").click()
+    expect(editor.panel.get_by_text("The header Stripe-Signature is missing.")).to_be_visible()
+    editor.page.once("dialog", lambda question: question.accept())
+    editor.button("Rotate it").click()
+    expect(address := editor.panel.locator("#pane-setup .webhook-address")).not_to_have_text(old)
+    assert [requests.post(url, json={}).status_code for url in (old, address.inner_text())] == [404, 401]
