@@ -54,12 +54,11 @@ class StoredAccount(Account):
     def report(self, problem: str) -> None:
         if bool(problem) == bool(self._connection.broken_at):
             return
-        now = timezone.now()
         if problem:
             shown = "The provider turned the connection away." if self._discreet else problem.replace("\0", "")
-            change = {"broken_at": now, "problem": shown}
+            change: dict[str, Any] = {"broken_at": timezone.now(), "problem": shown}
         else:
-            change = {"broken_at": None, "problem": "", "mended_at": now}
+            change = {"broken_at": None, "problem": ""}
         # News about credentials that have since been replaced is no news.
         row = self._row().filter(sealed=self._connection.sealed, broken_at__isnull=bool(problem))
         with suppress(StepError):

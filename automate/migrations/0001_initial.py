@@ -147,7 +147,6 @@ class Migration(migrations.Migration):
                     models.DateTimeField(editable=False, help_text="Since when the provider turns it away.", null=True),
                 ),
                 ("problem", models.TextField(default="", editable=False)),
-                ("mended_at", models.DateTimeField(editable=False, null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
             ],

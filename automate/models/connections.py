@@ -18,7 +18,6 @@ class Connection(models.Model):
     renewing_until = models.DateTimeField(null=True, editable=False)
     broken_at = models.DateTimeField(null=True, editable=False, help_text="Since when the provider turns it away.")
     problem = models.TextField(editable=False, default="")
-    mended_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 

@@ -6,14 +6,11 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any, NamedTuple, cast
 
-from django.db.models import Case, F, When
-from django.db.models.functions import Now
-
 from automate.core.definition import digest
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.engine.accounts import StoredAccount
-from automate.models import Connection, Installation
+from automate.models import Connection, Installation, audit
 from automate.models.transactions import writing
 from connectors.sdk import AddressPolicy, Context, Host, Input, OAuth2, Option, StepError
 from connectors.sdk.options import list_options
@@ -66,14 +63,11 @@ def finish_sign_in(attempt: SignIn, code: str) -> None:
         raise changed
     with _calling(connection) as ctx:
         token = _grant(connection).redeem(ctx, code, attempt.redirect_uri, attempt.verifier)
-    mended = {
-        "broken_at": None,
-        "problem": "",
-        "mended_at": Case(When(broken_at=None, then=F("mended_at")), default=Now()),
-    }
     unchanged = Connection.objects.filter(pk=connection.pk, sealed=connection.sealed)
-    if not _at_once(lambda: unchanged.update(**Connection.token_columns(token), **mended)):
-        raise changed
+    with writing():
+        if not unchanged.update(**Connection.token_columns(token), broken_at=None, problem=""):
+            raise changed
+        audit.record("signed in to", connection)
 
 
 def _grant(connection: Connection) -> OAuth2:

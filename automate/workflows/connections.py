@@ -1,13 +1,11 @@
 """Storing, editing and deleting connections."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
-from django.utils import timezone
-
-from automate.core.errors import InvalidInput, Problem
+from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.models import Connection, audit
 from automate.models.transactions import writing
@@ -18,14 +16,6 @@ from connectors.sdk import Connector
 TOKEN_FIELDS = ("client_id", "scope", "refresh_token", "service_account_key")
 
 
-class InvalidConnection(InvalidInput):
-    """Each of its problems names a field of the connection, or none if it is about the connection's name."""
-
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = list(problems)
-        super().__init__(" ".join(problem.message for problem in self.problems))
-
-
 def save_connection(name: str, connector: str, fields: Any, replace: bool = True) -> Connection:
     """Store or replace a connection, calling nothing."""
     declared = catalog.find_connector(connector)
@@ -33,7 +23,7 @@ def save_connection(name: str, connector: str, fields: Any, replace: bool = True
     with writing():
         connection = Connection.objects.select_for_update().filter(name=name).first()
         if connection and not replace:
-            raise InvalidConnection([Problem(f"There is already a connection named “{name}”.")])
+            raise InvalidInput(f"There is already a connection named “{name}”.")
         return _store(connection or Connection(name=name), declared, fields)
 
 
@@ -45,12 +35,14 @@ def edit_connection(connection: Connection, entered: Mapping[str, Any], keep: Co
             raise InvalidInput("The connection has been deleted.")
         old = readable_fields(current)
         kept = {name: old[name] for name in keep if old.get(name)}
-        if kept and _differ(declared, old, entered, declared.address_fields):
-            raise InvalidConnection(
-                Problem("The address has changed, so enter this again.", field=name) for name in kept
-            )
-        _check(current.name, declared, {**entered, **kept})
-        return _store(current, declared, {**entered, **kept})
+        new = {**entered, **kept}
+        # Another way to sign in may come with another token URL of its own.
+        is_moved = declared.addresses_for(old) != declared.addresses_for(new)
+        if kept and (is_moved or _differ(declared, old, new, declared.address_fields)):
+            names = " and ".join(f"“{name}”" for name in kept)
+            raise InvalidInput(f"The address has changed, so enter {names} again.")
+        _check(current.name, declared, new)
+        return _store(current, declared, new)
 
 
 def delete_connection(connection: Connection) -> None:
@@ -73,11 +65,11 @@ def _check(name: str, connector: Connector, fields: Any) -> None:
         raise InvalidInput(f"The connector '{connector.name}' takes no connection.")
     if not isinstance(fields, dict):
         raise InvalidInput(f"Give the connection's fields as a JSON object. It takes: {', '.join(declared.fields)}.")
-    problems = [Problem(message, field=field) for field, message in declared.problems(fields, lambda _: False)]
+    problems = [message for _, message in declared.problems(fields, lambda _: False)]
     if not re.fullmatch(r"\S[^\x00-\x1f]{0,199}", name):
-        problems.insert(0, Problem("A connection's name is one line of up to 200 characters."))
+        problems.insert(0, "A connection's name is one line of up to 200 characters.")
     if problems:
-        raise InvalidConnection(problems)
+        raise InvalidInput(" ".join(problems))
 
 
 def _store(connection: Connection, connector: Connector, fields: dict[str, Any]) -> Connection:
@@ -90,7 +82,7 @@ def _store(connection: Connection, connector: Connector, fields: dict[str, Any])
         connection.sealed_token, connection.renewing_until = "", None
         connection.token_number += 1
     if connection.broken_at and old != fields:
-        connection.broken_at, connection.problem, connection.mended_at = None, "", timezone.now()
+        connection.broken_at, connection.problem = None, ""
     connection.connector = connector.name
     connection.write_fields(fields)
     audit.record("changed" if connection.pk else "added", connection)

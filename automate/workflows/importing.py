@@ -7,7 +7,7 @@ from automate.core import jsontext, yamltext
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
 from automate.engine import catalog
-from automate.models import Connection, ImportedConnector
+from automate.models import Connection, ImportedConnector, audit
 from automate.models.transactions import writing
 from automate.workflows.connections import readable_fields
 from automate.workflows.usage import users_of_actions
@@ -27,6 +27,8 @@ def import_connector(source: bytes, name: str = "", base_url: str = "", replace:
         raise InvalidInput("Give the connector a name that begins with a Latin letter.")
     if name in installed():
         raise InvalidInput(f"A connector named “{name}” is built in or installed. Choose another name.")
+    if name != snake_case(blueprint.label):
+        blueprint.label += f" ({name})"  # One file may be imported twice, say for two servers.
     new, content = build_connector(name, blueprint), blueprint.model_dump_json(exclude_defaults=True)
     with writing():
         stored = ImportedConnector.objects.select_for_update().filter(name=name).first()
@@ -36,6 +38,7 @@ def import_connector(source: bytes, name: str = "", base_url: str = "", replace:
             raise InvalidInput(f"The name “{name}” is taken. Choose another, or replace that connector on its page.")
         stored = stored or ImportedConnector(name=name)
         stored.blueprint, stored.digest = content, hashlib.sha256(content.encode()).hexdigest()
+        audit.record("replaced" if stored.pk else "imported", stored)
         stored.save()
     catalog.imported.refresh()
     return stored
@@ -47,6 +50,7 @@ def remove_connector(stored: ImportedConnector) -> None:
             raise InvalidInput(f"Workflows use this connector: {', '.join(names)}.")
         if names := list(Connection.objects.filter(connector=stored.name).values_list("name", flat=True)):
             raise InvalidInput(f"Delete its connections first: {', '.join(names)}.")
+        audit.record("deleted", stored)
         stored.delete()
     catalog.imported.refresh()
 

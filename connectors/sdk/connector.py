@@ -208,7 +208,7 @@ class Connector:
         usual = {"base_url": self.base_url} | {
             name: getattr(grant, name, "") for name in ("token_url", "authorize_url")
         }
-        return {name: connection.get(name) or address for name, address in usual.items() if address}
+        return {name: (connection.get(name) or address).strip() for name, address in usual.items() if address}
 
     @property
     def address_fields(self) -> list[str]:

@@ -68,7 +68,7 @@ class Input:
         self._field = field = next((note for note in reversed(self._notes) if isinstance(note, Field)), Field())
         self.label = field.label or self.name.replace("_", " ").capitalize()
         self.help, self.secret, self.escape = field.help, field.secret, field.escape
-        self.advanced, self.options = field.advanced, field.options
+        self.advanced, self.options, self.has_options = field.advanced, field.options, bool(field.options)
         self.choices: tuple[Any, ...] = get_args(self.type) if get_origin(self.type) is Literal else ()
         self.many = get_origin(self.type) is list
         self.group: Inputs | None = None

@@ -76,6 +76,7 @@ export class Fields extends EventTarget {
   }
 
   #notice(target) {
+    if (target.type === "search") return;
     const oneOf = target.matches("[type=radio]") && target.closest("[data-one-of]");
     if (oneOf) showChosen(oneOf);
     const fields = oneOf ? oneOf.querySelectorAll("[data-field]") : [target.closest("[data-field]:not([data-field=key])")];

@@ -1,6 +1,7 @@
 // Puts the editor together. Its parts reach each other through the `editor` object.
 import { Canvas } from "../canvas/canvas.js";
 import "../js/schedule-picker.js";
+import { enableConnections } from "../connections/panel.js";
 import { Clipboard } from "./clipboard.js";
 import { enableCommands } from "./commands.js";
 import { enableCompletion } from "./completion.js";
@@ -48,6 +49,7 @@ if (editor.isEditable) {
   editor.picker = new Picker(editor);
   editor.menu = new ContextMenu(editor);
   enableDialogs(editor);
+  enableConnections(editor);
   enableMapping(editor);
   enableCompletion();
 }

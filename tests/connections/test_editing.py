@@ -34,7 +34,7 @@ def test_a_secret_that_is_not_entered_again_is_kept():
 )
 def test_another_address_needs_the_secret_again(connector, fields, change):
     connection = save_connection("it", connector, fields | {"password": "s3cret"})
-    with pytest.raises(InvalidInput, match="enter this again"):
+    with pytest.raises(InvalidInput, match="enter “password” again"):
         edit_connection(connection, fields | change, ["password"])
     assert Connection.objects.get().read_fields() == fields | {"password": "s3cret"}
     assert (

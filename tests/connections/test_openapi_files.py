@@ -9,7 +9,7 @@ from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.models import Connection, ImportedConnector
 from automate.triggers.activation import activate
-from automate.workflows.connections import save_connection
+from automate.workflows.connections import edit_connection, save_connection
 from automate.workflows.drafts import import_data
 from automate.workflows.importing import blueprint_of, import_connector, remove_connector
 from connectors.sdk.openapi import UnusableFile, build_connector, read_blueprint
@@ -174,6 +174,17 @@ def test_a_new_file_sends_no_stored_secret_to_its_own_server(db):
     save_connection("mine", "pets", {"token": "s3cret"})
     store(description("https://other.test"), replace=True)
     assert Connection.objects.get().read_fields() == {"token": "s3cret", "base_url": "https://pets.test"}
+
+
+def test_a_way_that_a_new_file_adds_does_not_get_the_stored_secret(db):
+    flows = {"authorizationCode": {"tokenUrl": "/token", "authorizationUrl": "/authorize"}}
+    file = description() | {"components": {"securitySchemes": {"app": {"type": "oauth2", "flows": flows}}}}
+    store(file)
+    connection = save_connection("mine", "pets", {"client_id": "app", "client_secret": "s3cret"})
+    flows["clientCredentials"] = {"tokenUrl": "https://other.test/token"}
+    store(file, replace=True)
+    with pytest.raises(InvalidInput, match="address has changed"):
+        edit_connection(connection, {"auth": "client_credentials", "client_id": "app"}, ["client_secret"])
 
 
 def test_what_workflows_use_is_neither_replaced_away_nor_removed(transactional_db):

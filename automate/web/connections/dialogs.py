@@ -1,0 +1,67 @@
+"""Adding and editing a connection. With `panel` in the query, the editor asked and the browser stays where it is."""
+
+from collections.abc import Callable
+from itertools import count
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+
+from automate.core.errors import InvalidInput
+from automate.engine import catalog
+from automate.models import Connection
+from automate.web.connections.form import ConnectionForm
+from automate.web.connections.sign_in import redirect_uri
+from automate.web.editor.loading import can_edit
+from automate.workflows.connections import edit_connection, readable_fields, save_connection
+from connectors.sdk import OAuth2
+
+
+def add(request: HttpRequest) -> HttpResponse:
+    if not (name := request.GET.get("connector")):
+        offered = sorted(
+            (each for each in catalog.connectors().values() if each.connection), key=lambda each: each.label.lower()
+        )
+        return render(request, "connections/choose.html", {"connectors": offered})
+    form = ConnectionForm(catalog.find_connector(name), {})
+    if request.method == "POST":
+        wanted, (entered, _) = request.POST.get("name", "").strip(), form.read(request.POST)
+        return _saved(request, form, lambda: save_connection(wanted, form.connector.name, entered, replace=False))
+    return _dialog(request, form, name=request.GET.get("name") or _free_name(form.connector.name))
+
+
+def edit(request: HttpRequest) -> HttpResponse:
+    """By its name, which is what a step knows of it."""
+    if not can_edit(request):
+        raise PermissionDenied  # Even the fields that are no secret are not for viewers.
+    connection = get_object_or_404(Connection, name=request.GET.get("name", "").replace("\0", ""))
+    form = ConnectionForm(catalog.find_connector(connection.connector), readable_fields(connection))
+    if request.method == "POST":
+        return _saved(request, form, lambda: edit_connection(connection, *form.read(request.POST)))
+    return _dialog(request, form, connection=connection)
+
+
+def _dialog(request: HttpRequest, form: ConnectionForm, **context: object) -> HttpResponse:
+    signing_in = [name for name, way in form.ways.items() if isinstance(way.auth, OAuth2)]
+    if signing_in or isinstance(form.connector.auth, OAuth2):
+        context |= {"redirect_uri": redirect_uri(request), "signing_in": signing_in}
+    return render(request, "connections/form.html", {"form": form, **context})
+
+
+def _saved(request: HttpRequest, form: ConnectionForm, save: Callable[[], Connection]) -> HttpResponse:
+    try:
+        connection = save()
+    except InvalidInput as error:
+        # The form is not drawn again, so what was typed stays and no secret comes back.
+        raise InvalidInput(form.in_its_words(str(error))) from None
+    if "panel" not in request.GET:
+        return HttpResponseClientRedirect(reverse("connection", args=[connection.pk]) + "?test")
+    response = render(request, "connections/saved.html", {"connection": connection})
+    return trigger_client_event(response, "connection:saved", {"name": connection.name})
+
+
+def _free_name(connector: str) -> str:
+    taken = set(Connection.objects.values_list("name", flat=True))
+    return next(name for number in count(1) if (name := f"{connector}-{number}".removesuffix("-1")) not in taken)

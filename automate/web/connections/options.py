@@ -1,0 +1,39 @@
+"""The entries of a dropdown in the editor, listed from the step's own account."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from automate.core.editing.draft import TRIGGER, Draft
+from automate.core.errors import InvalidInput
+from automate.core.expressions import as_text, has_expression
+from automate.models import Connection
+from automate.web.editor.entries import inputs_of
+from automate.web.editor.loading import open_draft
+from automate.workflows.accounts import options_for
+from connectors.sdk.options import MAX_OPTIONS
+
+
+@require_POST  # It uses the account, which a viewer may not.
+def show(request: HttpRequest, slug: str, number: int) -> HttpResponse:
+    try:
+        options = _listed(open_draft(slug).draft, number, request.GET.get("name", ""))
+    except InvalidInput as error:
+        return render(request, "connections/options.html", {"problem": str(error)})
+    return render(request, "connections/options.html", {"options": options, "is_cut": len(options) >= MAX_OPTIONS})
+
+
+def _listed(draft: Draft, number: int, name: str) -> list[tuple[str, str]]:
+    part = draft.definition.trigger if number == TRIGGER else draft.step(number)
+    fields = inputs_of(draft, number).fields
+    if name not in fields:
+        raise InvalidInput(f"There is no input “{name}”.")
+    if not (connection := Connection.objects.filter(name=part.connection, connector=part.connector).first()):
+        raise InvalidInput("Choose a connection first.")
+    for other in (fields[each] for each in fields[name].depends_on if each in fields):
+        value = part.config.get(other.name)
+        if other.required and value in (None, ""):
+            raise InvalidInput(f"Fill in “{other.label}” first.")
+        if has_expression(value):
+            raise InvalidInput(f"“{other.label}” is known only in a run, so nothing can be listed. Type the value.")
+    return [(as_text(value), label) for value, label in options_for(connection, fields[name], part.config)]

@@ -1,0 +1,45 @@
+// In the editor's panel: the connection that was just saved is chosen, and dropdowns are filled from its account.
+import { announceInput } from "../editor/entries.js";
+import { place } from "../js/menu.js";
+import { request } from "../js/requests.js";
+
+export function enableConnections({ session, panel }) {
+  document.addEventListener("connection:saved", async ({ detail: { name } }) => {
+    const chooser = panel.element.querySelector("#connection");
+    if (!chooser) return;
+    const option = [...chooser.options].find(({ value }) => value === name) ?? chooser.appendChild(new Option(name, name));
+    option.text = name;
+    delete option.dataset.missing;
+    option.selected = true;
+    announceInput(chooser);
+    await session.settled();
+    session.refresh();
+  });
+
+  async function fill(menu) {
+    const box = boxOf(menu);
+    const show = (...content) => (menu.replaceChildren(...content), place(menu, menu.parentElement.getBoundingClientRect()));
+    const note = (textContent) => Object.assign(document.createElement("p"), { className: "help", textContent });
+    show(note("Asking the account…"));
+    await session.settled();
+    try {
+      const html = await (await request(menu.dataset.options, { method: "POST" })).text();
+      show(document.createRange().createContextualFragment(html));
+    } catch (refusal) {
+      show(note(refusal.message));
+    }
+    for (const entry of menu.querySelectorAll("[data-option]")) entry.ariaPressed = entry.dataset.option === box.value;
+    menu.querySelector("input")?.focus();
+  }
+
+  panel.element.addEventListener("toggle", ({ target, newState }) => target.dataset.options && newState === "open" && fill(target), true);
+  panel.element.addEventListener("click", ({ target }) => {
+    const entry = target.closest("[data-option]");
+    if (!entry) return;
+    const box = boxOf(entry);
+    box.value = entry.dataset.option;
+    announceInput(box);
+  });
+}
+
+const boxOf = (inner) => inner.closest(".dropdown").querySelector("textarea");
