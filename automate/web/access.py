@@ -3,6 +3,7 @@
 A view needs a signed-in user, and an editor for anything but reading, unless it carries one of the marks below.
 """
 
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from automate.web.errors import is_from_script, refuse
 View = TypeVar("View", bound=Callable[..., Any])
 
 READING = ("GET", "HEAD", "OPTIONS")
+APPROVAL_LINK = re.compile(r"(approvals(?:/|%2F)\d+\.)[\w-]+")
 
 
 class Area(Enum):
@@ -61,6 +63,16 @@ def rights(role: str) -> dict[str, bool]:
     return {"can_edit": not refusal(role, "POST"), "is_owner": not refusal(role, area=Area.OWNERS)}
 
 
+def as_seen_by(role: str, text: str) -> str:
+    """A run's data may hold its approval link, with which a viewer could do more than read."""
+    return APPROVAL_LINK.sub(r"\1[hidden]", text) if refusal(role, "POST") else text
+
+
+def admit(request: HttpRequest, role: str, name: str) -> None:
+    request.role = role  # type: ignore[attr-defined]
+    audit.actor.set(name)
+
+
 def signed_in_user(request: HttpRequest) -> User:
     assert isinstance(request.user, User)
     return request.user
@@ -76,11 +88,14 @@ class AccessMiddleware(MiddlewareMixin):
             if is_from_script(request):
                 return refuse(request, 401, "You are signed out. Sign in again to go on.")
             return redirect_to_login(request.get_full_path())
-        audit.actor.set(request.user.username)
+        admit(request, request.user.role, request.user.username)
         reason = refusal(request.user.role, request.method or "", area)
         return refuse(request, 403, reason) if reason else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_text = not response.streaming and response.get("Content-Type", "").startswith(("text/", "application/json"))
+        if is_text and getattr(request, "role", None) == Role.VIEWER and b"approvals" in response.content:
+            response.content = as_seen_by(Role.VIEWER, response.content.decode("latin-1")).encode("latin-1")
         # Otherwise the Back button shows a team's data after signing out.
         if "Cache-Control" not in response:
             add_never_cache_headers(response)

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from automate.core.errors import InvalidInput
-from automate.models import User
+from automate.models import User, audit
 from automate.web import login_limit
 from automate.web.access import personal, public, signed_in_user
 from automate.web.forms import cleaned, new_password_field
@@ -78,6 +78,7 @@ def change_password(request: HttpRequest) -> HttpResponse:
         raise InvalidInput("The current password is wrong.")
     user.set_password(given["new_password"])
     user.save(update_fields=["password"])
+    audit.record("changed", user, "new password")
     update_session_auth_hash(request, user)
     messages.success(request, "Password changed. Your other browsers are signed out.")
     response = HttpResponseClientRefresh()

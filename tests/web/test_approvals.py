@@ -10,7 +10,8 @@ from automate.core.errors import InvalidInput
 from automate.engine import approvals, repair
 from automate.engine.runner import Runner
 from automate.engine.scopes import approval_token
-from automate.models import LedgerEntry, Run
+from automate.models import ApiToken, LedgerEntry, Run, User
+from automate.web.live.feeds import Topic
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
 from tests.support.waiting import eventually
@@ -109,6 +110,15 @@ def test_the_list_and_the_count_have_only_what_can_be_answered(engine, client_of
     page = editor.get("/approvals/").text
     assert [message in page for message in ("First?", "Second?", "Cancelled?")] == [False, True, False]
     assert eventually(lambda: LedgerEntry.objects.get(pk=ids["a"]).output)["by"] == "editor"
+
+
+def test_a_viewer_cannot_read_the_link_from_a_run(engine, client_of):
+    run_id, link, _ = ask(engine, approval("a", "Answer at {{ run.approval_url }}"))
+    for role in ("viewer", "editor"):
+        client, token = client_of(role), ApiToken.issue(User.objects.get(username=role))
+        paths = ["/approvals/", f"/runs/{run_id}/", f"/runs/{run_id}/download/", f"/api/v1/runs/{run_id}"]
+        texts = [client.get(path, headers={"Authorization": f"Bearer {token}"}).text for path in paths]
+        assert {link in text for text in [*texts, Topic("approvals", "1", role).content()]} == {role == "editor"}
 
 
 @pytest.mark.django_db

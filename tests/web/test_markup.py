@@ -10,6 +10,7 @@ from django.urls import is_valid_path, resolve
 from automate.engine import approvals, tables
 from automate.engine.scopes import approval_token
 from automate.models import ApiToken, User, Workflow
+from automate.models.transactions import writing
 from automate.team import invitations
 from automate.triggers.activation import activate
 from automate.workflows.connections import save_connection
@@ -56,7 +57,8 @@ def fill_with_markup(engine, fake_http):
     approvals.answer(entry.run, entry.pk, True, MARKUP, MARKUP)
     engine.run_when(answered)
     import_data(draft("changed"))
-    tables.add_row(MARKUP, data)
+    with writing():
+        tables.add_row(MARKUP, data)
     ApiToken.issue(owner, MARKUP)
     return [f"/approvals/{approval_token(waiting)}/", f"/join/{invitations.invite(owner, 'viewer', MARKUP)}/"]
 

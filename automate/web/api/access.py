@@ -6,17 +6,18 @@ from django.views.decorators.http import require_safe
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from automate.models import ApiToken, Role, User, audit
-from automate.web.access import refusal
+from automate.models import ApiToken, Role, User
+from automate.web.access import admit, refusal
 
 
 class TokenAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
         found = ApiToken.find(token)
-        if found and (reason := refusal(found.user.role if found.user else Role.OWNER, request.method or "")):
-            raise HttpError(403, reason)
         if found:
-            audit.actor.set(f"{found.user} (API)" if found.user else f"API token {found.pk}")
+            role = found.user.role if found.user else Role.OWNER
+            if reason := refusal(role, request.method or ""):
+                raise HttpError(403, reason)
+            admit(request, role, f"{found.user} (API)" if found.user else f"API token {found.pk}")
         return found
 
 

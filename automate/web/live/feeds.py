@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.template.loader import render_to_string
+from django.utils.safestring import mark_safe
 
-from automate.web.access import Area, rights
+from automate.web.access import Area, as_seen_by, rights
 
 
 @dataclass(frozen=True)
@@ -39,4 +40,6 @@ class Topic(NamedTuple):
     def content(self) -> Any:
         feed = FEEDS[self.feed]
         content = feed.content(self.key)
-        return render_to_string(feed.template, content | rights(self.role)) if feed.template else content
+        if not feed.template:
+            return content
+        return mark_safe(as_seen_by(self.role, render_to_string(feed.template, content | rights(self.role))))

@@ -13,6 +13,7 @@ from django.utils.http import content_disposition_header
 from automate.core.definition import slugify
 from automate.models import Table
 from automate.tables import spreadsheets
+from automate.web.access import as_seen_by, signed_in_user
 from automate.web.forms import cleaned
 from automate.web.redirects import go_to
 
@@ -57,9 +58,11 @@ def import_rows(request: HttpRequest, table_id: int) -> HttpResponse:
 
 def export(request: HttpRequest, table_id: int) -> StreamingHttpResponse:
     table = get_object_or_404(Table, pk=table_id)
+    role = signed_in_user(request).role
     disposition = content_disposition_header(True, f"{slugify(table.name) or 'table'}.csv")
+    parts = (as_seen_by(role, part) for part in spreadsheets.export(table))
     return StreamingHttpResponse(
-        _one_at_a_time(spreadsheets.export(table)),
+        _one_at_a_time(parts),
         "text/csv; charset=utf-8",
         headers={"Content-Disposition": disposition},
     )
