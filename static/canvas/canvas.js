@@ -144,6 +144,8 @@ export class Canvas {
       in: () => viewport.zoomTo(viewport.zoom * ZOOM_STEP),
       out: () => viewport.zoomTo(viewport.zoom / ZOOM_STEP),
     };
+    // Opening a card may pan the view, so the second half of a double click would land on something else.
+    element.addEventListener("click", (event) => event.detail > 1 && !event.target.closest(".canvas-overlay, input") && event.stopImmediatePropagation());
     element.addEventListener("click", (event) => (views[event.target.closest("[data-view]")?.dataset.view] ?? open)(event));
     element.addEventListener("keydown", (event) => event.key === "Enter" && !event.ctrlKey && !event.metaKey && open(event));
     document.addEventListener("keydown", (event) => {

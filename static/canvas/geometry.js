@@ -3,6 +3,7 @@ export const CARD = { width: 256, height: 80 };
 export const GRID = 16;
 export const ZOOM = { min: 0.1, max: 2 };
 const FILTER_OUTPUTS = { yes: 0.25, no: 0.75 };
+const LABEL_HEIGHT = 8;
 const ARROW_GAP = 7;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -11,7 +12,7 @@ export const boxOf = ({ x, y }) => ({ left: x, top: y, right: x + CARD.width, bo
 export const inputOf = ({ x, y }) => ({ x: x + CARD.width / 2, y: y - ARROW_GAP });
 
 export function outputOf({ x, y, isFilter }, output) {
-  return { x: x + CARD.width * (isFilter ? FILTER_OUTPUTS[output] : 0.5), y: y + CARD.height };
+  return { x: x + CARD.width * (isFilter ? FILTER_OUTPUTS[output] : 0.5), y: y + CARD.height + (isFilter ? LABEL_HEIGHT : 0) };
 }
 
 export function boxBetween(...points) {

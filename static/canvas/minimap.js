@@ -1,5 +1,5 @@
 // The whole workflow in small. It shows while the view moves, and a press on it goes there.
-import { CARD, boxAround, boxBetween } from "./geometry.js";
+import { CARD, boxAround, boxBetween, encloses } from "./geometry.js";
 import { followDrag } from "./gesture.js";
 
 const LINGER_MS = 1000;
@@ -44,7 +44,7 @@ export class Minimap {
       const { left, top, right, bottom } = boxBetween(...corners);
       this.#element.setAttribute("viewBox", [left - MARGIN, top - MARGIN, right - left + 2 * MARGIN, bottom - top + 2 * MARGIN].join(" "));
     }
-    this.#element.classList.add("is-shown");
+    this.#element.classList.toggle("is-shown", !encloses(view, this.#box));
     clearTimeout(this.#fading);
     this.#fading = setTimeout(() => this.#element.classList.remove("is-shown"), LINGER_MS);
   }

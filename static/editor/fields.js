@@ -28,8 +28,10 @@ export class Fields extends EventTarget {
     panel.addEventListener("focusout", () => this.flush());
     panel.addEventListener("input", ({ target }) => this.#notice(target));
     panel.addEventListener("change", ({ target }) => target.id === "step-key" && this.#save([target.closest("[data-field]")]));
-    panel.addEventListener("click", ({ target }) => {
-      if (target.matches("[data-keep-mine]")) this.#save([target.closest("[data-field]")], session.revision);
+    panel.addEventListener("click", async ({ target }) => {
+      if (!target.matches("[data-keep-mine]")) return;
+      await session.refresh();
+      this.#save([target.closest("[data-field]")], session.revision);
     });
   }
 

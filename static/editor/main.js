@@ -54,4 +54,5 @@ if (editor.isEditable) {
   enableCompletion();
 }
 session.start(JSON.parse(document.querySelector("#state").textContent));
-performance.mark("editor-ready");
+// For the benchmark: after the first frame with the cards in it.
+requestAnimationFrame(() => setTimeout(() => performance.mark("editor-shown")));

@@ -33,7 +33,7 @@ export class Panel {
     this.#editor.canvas.reveal([card]);
     if (!focus) return;
     const pane = this.element.querySelector(".pane:not([hidden])");
-    (pane.querySelector("textarea[data-entry]:enabled:not(details *, [hidden] *)") ?? pane).focus();
+    (pane.querySelector("[data-entry]:is(textarea, input):enabled:not(details *, [hidden] *)") ?? pane).focus();
   }
 
   async openPage(page) {

@@ -36,6 +36,7 @@ class Card(NamedTuple):
     id: int
     key: str
     connector: str
+    action: str
     label: str
     summary: str
     editable: bool
@@ -60,8 +61,8 @@ def step_card(step: StepDefinition, notes: Sequence[Note], editable: bool) -> Ca
         label, summary = action.label, summarise_step(step, action)
     except InvalidInput:
         label, summary = "Unknown action", ".".join(filter(None, step.operation))
-    looks = (tuple(notes), tuple(_marks(step)), step.type == "filter")
-    return Card(step.number or 0, step.key, step.operation[0], label, summary, editable, *looks)
+    card = Card(step.number or 0, step.key, *step.operation, label, summary, editable, tuple(notes))
+    return card._replace(marks=tuple(_marks(step)), is_filter=step.type == "filter")
 
 
 def trigger_card(trigger: TriggerDefinition, notes: Sequence[Note], editable: bool) -> Card:
@@ -71,7 +72,7 @@ def trigger_card(trigger: TriggerDefinition, notes: Sequence[Note], editable: bo
     except InvalidInput:
         label, summary = "Unknown trigger", trigger.connector
     marks = (Mark("batch", "Collects events into batches"),) if trigger.batch is not None else ()
-    return Card(TRIGGER, "", trigger.connector, label, summary, editable, tuple(notes), marks)
+    return Card(TRIGGER, "", trigger.connector, trigger.event, label, summary, editable, tuple(notes), marks)
 
 
 @lru_cache(maxsize=2 * MAX_STEPS)

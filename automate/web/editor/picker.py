@@ -9,11 +9,12 @@ from automate.core.definition import LOGIC
 from automate.engine import catalog
 from automate.models import CustomAction
 
-FIRST = (LOGIC, "http", "webhook", "schedule")
+FIRST = (LOGIC, "http", "tables", "email", "webhook", "schedule", "manual")
 
 
 def offers() -> dict[str, Any]:
-    connectors = sorted(catalog.connectors().values(), key=lambda each: (each.name not in FIRST, each.label.lower()))
+    ranks = {name: rank for rank, name in enumerate(FIRST)}
+    connectors = sorted(catalog.connectors().values(), key=lambda c: (ranks.get(c.name, len(ranks)), c.label.lower()))
     return {"connectors": connectors, "custom_actions": CustomAction.objects.all()}
 
 

@@ -44,7 +44,7 @@ def test_step(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 def last_result(workflow: Workflow, step: StepDefinition, run: str) -> LedgerEntry | None:
     """The step's entry in the run that is lit, or else in a recent test or run."""
     runs: Any = (
-        [int(run)] if run.isdecimal() else workflow.runs.exclude(mode=Mode.SIMULATE).values("id")[:RUNS_SEARCHED]
+        [int(run[:18])] if run.isdecimal() else workflow.runs.exclude(mode=Mode.SIMULATE).values("id")[:RUNS_SEARCHED]
     )
     entries = LedgerEntry.objects.filter(run__workflow=workflow, run__in=runs, key=step.key, item=WHOLE_STEP)
     entry = entries.select_related("run__version").order_by("-run_id").first()

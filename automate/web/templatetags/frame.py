@@ -9,6 +9,8 @@ from automate.engine import catalog
 from automate.web.assets import asset_url
 from automate.web.live.feeds import Topic
 
+OWN_ICONS = {("logic", "transform"): "braces", ("logic", "delay"): "clock"}
+
 register = template.Library()
 register.simple_tag(asset_url, name="asset")
 
@@ -27,10 +29,12 @@ def icon(name: str, css_class: str = "") -> SafeString:
 
 
 @register.simple_tag
-def connector_icon(name: str) -> SafeString:
+def connector_icon(name: str, action: str = "") -> SafeString:
     """A tile in the connector's colour. The CSS property --size sizes it."""
     connector = catalog.connectors().get(name)
     color, picture = (connector.color, mark_safe(connector.icon)) if connector else ("gray", icon("plug"))
+    if symbol := OWN_ICONS.get((name, action)):
+        picture = icon(symbol)
     return format_html('<span class="connector-icon" style="--connector: {}">{}</span>', color, picture)
 
 
