@@ -59,7 +59,7 @@ def test_a_broken_connection_is_mended_and_its_secret_stays_with_its_address(pag
     expect(page.locator("dialog [data-error]")).to_contain_text("Active workflows use this connection")
     press(page, "Cancel")
     page.get_by_role("link", name="Review and retry").click()
-    expect(page.locator("main tbody tr")).to_have_count(1)
+    expect(page).to_have_url("/runs/?status=failed&connection=mended+shop")
 
 
 def test_signing_in_at_an_oauth_provider(page, served, fake_http):
@@ -132,6 +132,8 @@ def test_an_imported_api_is_offered_in_the_editor_and_run_by_the_workers(page, s
     editor.add("", "adopt a pet", "adopt")
     editor.type(editor.field("config.name").locator("textarea"), "Rex")
     editor.field("config.kind").locator("select").select_option("dog")
+    editor.field("config.young").locator("xpath=..").locator("summary").click()
+    editor.field("config.young").locator("textarea").fill('[{"name": "Bo"}]')
     editor.saved()
     run = served.run_when(served.api("POST", "/workflows/adopt/runs", {})["id"])
-    assert run["steps"]["adopt"]["output"] == {"name": "Rex", "kind": "dog"}
+    assert run["steps"]["adopt"]["output"] == {"name": "Rex", "kind": "dog", "young": [{"name": "Bo"}]}

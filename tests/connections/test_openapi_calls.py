@@ -16,6 +16,7 @@ PET = {
         "kind": {"anyOf": [{"type": "string", "enum": ["cat", "dog"]}, {"type": "null"}]},
         "weight": {"type": ["number", "null"]},
         "from": {"type": "object", "required": ["post-code"], "properties": {"post-code": TEXT, "ctx": TEXT}},
+        "tag": {"oneOf": [TEXT, {"type": "integer"}]},
         "young": {"type": "array", "items": {"$ref": "#/components/schemas/Pet"}},
     },
 }
@@ -54,7 +55,8 @@ def test_a_body_becomes_a_typed_form_and_a_response_a_sample():
         ("kind", "choice", False),
         ("weight", "number", False),
         ("from", "group", False),
-        ("young", "json", False),
+        ("tag", "text", False),
+        ("young", "list", False),
     ]
     assert (connector.base_url, action.effect) == ("https://eu.pets.test/v1", "write")
     assert [action.sample[name] for name in ("id", "name", "kind")] == [1, "Rex", "cat"]

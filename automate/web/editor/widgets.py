@@ -123,7 +123,8 @@ def _groups(widget: Widget, inputs: Inputs, items: list[dict[str, Any]]) -> Widg
 
 
 def _structure(widget: Widget, value: Any, mode: str) -> Widget:
-    fits_rows = isinstance(value, dict | None) and not (widget.input and widget.input.many)
+    is_list = widget.input and (widget.input.many or widget.input.widget == "list")
+    fits_rows = isinstance(value, dict | None) and not is_list
     is_flat = not isinstance(value, dict) or not any(isinstance(item, dict) for item in value.values())
     if not fits_rows or mode == "json" or not (is_flat or mode == "rows"):
         text = "" if value is None else value if isinstance(value, str) else jsontext.dumps(value, indent=2)

@@ -11,7 +11,7 @@ class Slot(BaseModel):
     name: str
     key: str  # As the API spells it.
     place: Literal["path", "query", "header", "cookie", "property", "body"]
-    type: str = ""  # As in JSON Schema, or `file`. Empty if it may be anything.
+    type: str = ""  # As in JSON Schema, or `file`, `scalar`, `json` or `raw`. Empty if it may be anything.
     item_type: str = ""
     style: str = ""  # How a list or an object is spelled outside JSON.
     required: bool = False

@@ -57,11 +57,19 @@ def _parameter(slot: Slot) -> inspect.Parameter:
         label[0].upper() + label[1:],
         slot.help,
         escape="json" if is_json_text(slot) else None,
+        widget=_widget(slot),
         multiline=slot.type == "raw",
         **slot.bounds,
     )
     default = inspect.Parameter.empty if slot.required and slot.default is None else slot.default
     return parameter(python_name(slot.name), Annotated[_type(slot), field], default)
+
+
+def _widget(slot: Slot) -> str:
+    """Where the type is too loose to choose one."""
+    if slot.type == "scalar" or (not slot.type and slot.place != "property"):
+        return "text"
+    return "list" if slot.type == "array" else ""
 
 
 def _type(slot: Slot) -> Any:

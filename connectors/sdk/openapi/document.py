@@ -56,6 +56,12 @@ def python_name(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+def _common(types: list[Any]) -> str:
+    """`scalar` stands for a choice between text, numbers and booleans."""
+    names = set(map(text, types))
+    return names.pop() if len(names) == 1 else "scalar" * (names <= {"string", "integer", "number", "boolean"})
+
+
 class Document:
     def __init__(self, root: Node) -> None:
         self.root = root
@@ -109,13 +115,15 @@ class Document:
             flat["enum"] = [flat["const"]]
         required = {text(name) for part in parts for name in sequence(part.get("required"))}
         kinds = [kind for kind in sequence(flat.get("type")) if kind != "null"]
-        kind = text(kinds[0] if len(kinds) == 1 else flat.get("type")) or ("object" if properties and not kinds else "")
+        kind = _common(kinds) if kinds else text(flat.get("type")) or ("object" if properties else "")
         return flat | {"type": kind, "properties": properties, "required": list(required)}
 
     def _either(self, variants: list[Node]) -> Node:
         """What fits any of them."""
-        if len(variants) == 1 or len({variant["type"] for variant in variants}) != 1:
-            return variants[0] if len(variants) == 1 else {}
+        if len(variants) <= 1:
+            return variants[0] if variants else {}
+        if not (kind := _common([variant["type"] for variant in variants])):
+            return {}
         properties: dict[str, list[Any]] = {}
         for variant in variants:
             self.spend(len(mapping(variant.get("properties"))))
@@ -123,7 +131,7 @@ class Document:
                 properties.setdefault(name, []).append(schema)
         enums = [sequence(variant.get("enum")) for variant in variants]
         return {
-            "type": variants[0]["type"],
+            "type": kind,
             "properties": {name: {"anyOf": schemas} for name, schemas in properties.items()},
             "enum": [choice for enum in enums for choice in enum] if all(enums) else [],
         }

@@ -8,7 +8,7 @@ from connectors.sdk.values import as_text
 MAX_EXAMPLE_CHARACTERS = 20_000
 MAX_VALUES = 300
 MAX_DEPTH = 4
-BY_TYPE = {"string": "text", "integer": 1, "number": 1.5, "boolean": True}
+BY_TYPE = {"string": "text", "scalar": "text", "integer": 1, "number": 1.5, "boolean": True}
 BY_FORMAT = {
     "date": "2026-03-02",
     "date-time": "2026-03-02T09:00:00Z",
