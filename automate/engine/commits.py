@@ -51,7 +51,12 @@ class Changes:
             execution.new_files = []
         if ended and execution.plan.hides_data:
             self._erase.append(execution.id)
-        if status == "failed" and execution.start.mode == "live" and (workflow_id := execution.start.workflow_id):
+        # Also when it only waits: another branch's delay or approval must not hide a failure for days.
+        if (
+            status in ("failed", "waiting")
+            and execution.start.mode == "live"
+            and (workflow_id := execution.start.workflow_id)
+        ):
             for failure in execution.failures:
                 account = execution.plan.steps[failure["step"]].definition.connection
                 self._failed_steps.append(outcomes.FailedStep.of(execution.id, workflow_id, account, failure))

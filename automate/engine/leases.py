@@ -29,8 +29,12 @@ def take(lease_id: UUID, foreground: bool) -> None:
 
 
 def a_worker_is_up() -> bool:
+    return bool(live_workers())
+
+
+def live_workers() -> list[Lease]:
     fresh = Lease.objects.filter(foreground=False, renewed_at__gt=timezone.now() - timedelta(seconds=LEASE_SECONDS))
-    return any(not bell.is_known_dead(lease_id) for lease_id in fresh.values_list("id", flat=True))
+    return [lease for lease in fresh.order_by("started_at") if not bell.is_known_dead(lease.pk)]
 
 
 def end(lease: Lease) -> None:

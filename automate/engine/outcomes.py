@@ -24,7 +24,7 @@ class FailedStep(NamedTuple):
 
 
 def record(run_ids: Sequence[int], failed_steps: Collection[FailedStep] = ()) -> None:
-    """After the runs have ended."""
+    """After the runs have ended. A failed step may be of a run that waits, and be recorded already."""
     sql.tally(run_ids, 1)
     if failed_steps:
         causes = {

@@ -224,7 +224,7 @@ def tally(run_ids: Sequence[int], sign: int) -> None:
 def insert_failures(failures: Iterable[tuple[int, int, str]], now: float) -> None:
     """Each is a run, a cause and a message as JSON."""
     values = [value for failure in failures for value in (*failure, stamp(now))]
-    _insert("automate_failure", ("run_id", "cause_id", "message", "at"), values)
+    _insert("automate_failure", ("run_id", "cause_id", "message", "at"), values, "ON CONFLICT DO NOTHING")
 
 
 def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> None:

@@ -4,7 +4,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, F, Func, IntegerField, Max, OuterRef, QuerySet, Subquery, Value
+from django.db.models import (
+    Count,
+    DateTimeField,
+    Exists,
+    F,
+    Func,
+    IntegerField,
+    Max,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    Value,
+)
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -39,14 +51,22 @@ def alerts() -> list[Alert]:
     ]
 
 
+def count() -> int:
+    """Of the alerts, in one light query, since every page shows it."""
+    kinds: list[QuerySet[Any]] = [_undismissed(), _broken(), _sick()]
+    first, *others = (kind.order_by().values_list("pk") for kind in kinds)
+    per_workflow = (rows.order_by().values_list("workflow").distinct() for rows in (HeldItem.objects.all(), _refused()))
+    return len(first.union(*others, *per_workflow, all=True))
+
+
 def open_causes() -> QuerySet[Any]:
     """Causes with failed runs that nobody has retried or dismissed, the latest first."""
     failures = Failure.objects.filter(cause=OuterRef("pk"))
     latest = failures.order_by("-at", "-run")[:1]
     return (
-        Cause.objects.annotate(last_at=Subquery(latest.values("at")))
-        .filter(last_at__gt=Coalesce("dismissed_at", Value(LONG_AGO)))
+        _undismissed()
         .annotate(
+            last_at=Subquery(latest.values("at")),
             runs=Subquery(failures.values(count=Func("cause", function="COUNT", output_field=IntegerField()))),
             last_run=Subquery(latest.values("run")),
             message=Subquery(latest.values("message")),
@@ -64,6 +84,23 @@ def dismiss(cause: Cause) -> None:
         Cause.objects.filter(pk=cause.pk).update(dismissed_at=last_at or F("dismissed_at"))
 
 
+def _undismissed() -> QuerySet[Cause]:
+    since = Coalesce(OuterRef("dismissed_at"), Value(LONG_AGO), output_field=DateTimeField())
+    return Cause.objects.filter(Exists(Failure.objects.filter(cause=OuterRef("pk"), at__gt=since)))
+
+
+def _broken() -> QuerySet[Connection]:
+    return Connection.objects.filter(broken_at__isnull=False)
+
+
+def _sick() -> QuerySet[TriggerState]:
+    return TriggerState.objects.filter(workflow__active=True).exclude(error="")
+
+
+def _refused() -> QuerySet[Refusal]:
+    return Refusal.objects.filter(workflow__active=True, at__gt=timezone.now() - RECENT_REFUSALS)
+
+
 def _failure_alert(cause: Any) -> Alert:
     mail_key = f"cause {cause.pk} {cause.announced_at}" if cause.announced_at else ""
     path = f"/runs/{cause.last_run}/"
@@ -71,9 +108,9 @@ def _failure_alert(cause: Any) -> Alert:
 
 
 def _broken_connections() -> list[Alert]:
-    broken = Connection.objects.filter(broken_at__isnull=False).values_list("pk", "name", "problem", "broken_at")
+    broken = _broken().values_list("pk", "name", "problem", "broken_at")
     return [
-        Alert(name, "The connection is broken", problem, "/connections/", at, f"connection {pk} {at}")
+        Alert(name, "The connection is broken", problem, f"/connections/{pk}/", at, f"connection {pk} {at}")
         for pk, name, problem, at in broken
     ]
 
@@ -88,7 +125,7 @@ def _sick_triggers() -> list[Alert]:
             state.checked_at,
             f"trigger {state.pk}" if state.failures >= FAILED_POLLS_TO_MAIL else "",
         )
-        for state in TriggerState.objects.filter(workflow__active=True).exclude(error="").select_related("workflow")
+        for state in _sick().select_related("workflow")
     ]
 
 
@@ -102,8 +139,9 @@ def _held_items() -> list[Alert]:
 
 
 def _refusals() -> list[Alert]:
-    recent = Refusal.objects.filter(workflow__active=True, at__gt=timezone.now() - RECENT_REFUSALS)
-    latest = Refusal.objects.filter(pk__in=recent.order_by().values("workflow").annotate(last=Max("pk")).values("last"))
+    latest = Refusal.objects.filter(
+        pk__in=_refused().order_by().values("workflow").annotate(last=Max("pk")).values("last")
+    )
     return [
         Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/", at)
         for slug, name, reason, at in latest.values_list("workflow__slug", "workflow__name", "reason", "at")

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from django.db import connection
 from django.db.models import F, Func, IntegerField, Max, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Lower
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -51,6 +52,9 @@ class RunFilter(BaseModel):
         except ValidationError as error:
             raise InvalidInput("\n".join(f"{fault['loc'][0]}: {fault['msg']}." for fault in error.errors())) from None
 
+    def times(self) -> tuple[datetime | None, datetime | None]:
+        return _moment(self.since), _moment(self.until)
+
     def query(self, **changes: Any) -> str:
         return urlencode({name: value for name, value in (dict(self) | changes).items() if value})
 
@@ -61,7 +65,7 @@ class Found:
     def __init__(self, wanted: RunFilter, statuses: tuple[str, ...] = tuple(RunStatus.values)) -> None:
         self._wanted = wanted
         self._statuses = [status for status in statuses if wanted.status in (None, status)]
-        self._since, self._until = _moment(wanted.since), _moment(wanted.until)
+        self._since, self._until = wanted.times()
         self._terms = search.terms_of(wanted.q)
         self._by_failure = bool(wanted.cause or wanted.connection)
         self._same: dict[str, Any] = {"mode": wanted.mode} if wanted.mode else {}
@@ -94,9 +98,9 @@ class Found:
             return
         for status in self._statuses:
             if status in UNFINISHED:
-                yield self._unfinished(status)
+                yield self._with(status)
         for status, first_id, last_id in self._ranges(self._tallies()):
-            yield self._ended(status, first_id, last_id)
+            yield self._with(status, pk__range=(first_id, last_id))
 
     def _counts(self) -> Iterator[QuerySet[Any]]:
         def total(rows: QuerySet[Any], function: str = "COUNT", column: str = "pk") -> QuerySet[Any]:
@@ -107,11 +111,13 @@ class Found:
         if before := self._wanted.before:
             cut_hours |= set(self._tallies().filter(last_id__gte=before).values_list("hour", flat=True))
         yield total(self._tallies().exclude(hour__in=cut_hours), "SUM", "runs")
-        yield from (total(self._unfinished(status)) for status in self._statuses if status in UNFINISHED)
+        yield from (total(self._with(status)) for status in self._statuses if status in UNFINISHED)
         for hour in cut_hours:
             for status, first_id, last_id in self._ranges(self._tallies().filter(hour=hour)):
                 yield total(
-                    self._ended(status, first_id, last_id).filter(created_at__gte=hour, created_at__lt=hour + HOUR)
+                    self._with(status, pk__range=(first_id, last_id)).filter(
+                        created_at__gte=hour, created_at__lt=hour + HOUR
+                    )
                 )
 
     def _searched(self) -> Iterator[list[int]]:
@@ -123,24 +129,21 @@ class Found:
         # As one parameter: the ORM would take far longer to prepare each id than the database takes to check it.
         rows = "SELECT unnest(%s::bigint[])" if connection.vendor == "postgresql" else "SELECT value FROM json_each(%s)"
         listed = RawSQL(rows, [ids if connection.vendor == "postgresql" else str(ids)])
-        runs = self._runs(pk__in=listed).filter(
-            Q(*[~Q(status=other) for other in RunStatus.values if other not in self._statuses])
-        )
+        runs = self._runs(pk__in=listed).filter(self._has_a_wanted_status())
         return runs.filter(pk__in=self._failures().filter(run__range=(ids[-1], ids[0]))) if self._by_failure else runs
 
-    def _unfinished(self, status: str) -> QuerySet[Run]:
-        return self._runs(status=status)
-
-    def _ended(self, status: str, first_id: int, last_id: int) -> QuerySet[Run]:
-        runs = self._runs(status=status, pk__range=(first_id, last_id))
+    def _with(self, status: str, **more: Any) -> QuerySet[Run]:
+        """By the index on status, or on workflow and status, which gives them in order."""
         if self._wanted.mode not in (None, Mode.LIVE):
-            return runs
-        return (
-            runs.filter(workflow=self._same["workflow"], finished_at__isnull=False) if self._wanted.workflow else runs
-        )
+            return self._runs(**more).alias(outcome=Lower("status")).filter(outcome=status)
+        return self._runs(status=status, **more, **self._same)
 
     def _failed(self) -> QuerySet[Run]:
-        return self._runs(pk__in=self._failures()) if "failed" in self._statuses else Run.objects.none()
+        return self._runs(pk__in=self._failures()).filter(self._has_a_wanted_status())
+
+    def _has_a_wanted_status(self) -> Q:
+        """By the others, since an index on status would be the slow way to a few known runs."""
+        return ~Q(status__in=[other for other in RunStatus.values if other not in self._statuses])
 
     def _failures(self) -> QuerySet[Failure, Any]:
         causes = {"cause": self._wanted.cause, "cause__connection": self._wanted.connection}

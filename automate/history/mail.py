@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from automate.core.errors import InvalidInput
 from automate.history import attention
 from automate.history.attention import Alert
-from automate.models import AlertMail, Installation
+from automate.models import AlertMail, Installation, audit
 from automate.models.transactions import writing
 from automate.triggers.mailing import send_mail
 
@@ -37,9 +37,19 @@ def send_news(now: datetime) -> None:
         same.update(**outcome)
 
 
-def send_test(mail: AlertMail) -> None:
-    """Raises InvalidInput if it cannot be sent."""
+def switch_on(connection: str, recipients: str) -> None:
+    """Only if a test message can be sent. Otherwise it raises InvalidInput."""
+    mail = AlertMail(pk=1, connection=connection, recipients=recipients)
     _send(mail, [Alert("Test", "Alerts reach you", "Nothing is wrong. This is how an alert will look.", "/")])
+    with writing():
+        mail.save()
+        audit.record("changed", "alert emails", f"to {recipients}")
+
+
+def switch_off() -> None:
+    with writing():
+        AlertMail.objects.all().delete()
+        audit.record("switched off", "alert emails")
 
 
 def _send(mail: AlertMail, alerts: list[Alert]) -> None:

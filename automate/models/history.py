@@ -50,20 +50,25 @@ class Cause(models.Model):
     def __str__(self) -> str:
         if self.kind == "interrupted":
             return f"{self.step} was interrupted"
-        what = f"HTTP {self.status}" if self.status else f"{self.kind} error"
-        return f"{self.step} failed: {what}"
+        if self.kind == "timeout":
+            return f"{self.step} timed out"
+        what = (
+            f"HTTP {self.status}" if self.status else f"{'an' if self.kind[0] in 'aeiouh' else 'a'} {self.kind} error"
+        )
+        return f"{self.step} failed with {what}"
 
 
 class Failure(models.Model):
-    """A failed step of a live run that is failed now."""
+    """A failed step of a live run, from when the run ends or waits until it is retried."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="failures")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="failures", db_index=False)
     cause = models.ForeignKey(Cause, models.CASCADE, related_name="failures", db_index=False)
     at = models.DateTimeField()
     message = JsonText()
 
     class Meta:
         indexes = [models.Index(fields=["cause", "at", "run"], name="failures_by_cause")]
+        constraints = [models.UniqueConstraint(fields=["run", "cause"], name="one_failure_per_cause")]
 
     def __str__(self) -> str:
         return f"Failure in run {self.run_id}"

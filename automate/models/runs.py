@@ -75,10 +75,7 @@ class Run(models.Model):
     class Meta:
         ordering = ["-id"]
         indexes = [
-            # Partial, so that a live run is written to one of these two once, and never to the other.
-            models.Index(
-                fields=["workflow", "status", "id"], condition=Q(finished_at__isnull=False), name="ended_runs"
-            ),
+            # Every mode but live, so that live runs cost it nothing.
             models.Index(fields=["mode", "id"], condition=Q(mode__gt="live"), name="trial_runs"),
             models.Index(fields=["workflow", "wake_at", "id"], condition=Q(wake_at__isnull=False), name="due_runs"),
             models.Index(fields=["workflow", "owner"], condition=Q(owner__isnull=False), name="owned_runs"),

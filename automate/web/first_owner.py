@@ -41,7 +41,7 @@ def create_owner(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "accounts/first_owner.html", {"form": form})
     owner = User(username=form.cleaned_data["username"], role=Role.OWNER)
     owner.set_password(form.cleaned_data["password"])
-    response = redirect("home")
+    response = redirect("workflows")
     if _save_if_first(owner):
         login(request, owner)
         login_limit.note_success(request, response, owner.username)

@@ -2,8 +2,24 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
+from django.core.validators import validate_email
 
 from automate.core.errors import InvalidInput
+
+
+class AddressesField(forms.CharField):
+    def __init__(self, label: str) -> None:
+        super().__init__(label=label, max_length=1000, help_text="Commas separate addresses.")
+
+    def to_python(self, value: str | None) -> str:
+        return ", ".join((value or "").replace(",", " ").replace(";", " ").split())
+
+    def validate(self, value: str) -> None:
+        for address in value.split(", "):
+            try:
+                validate_email(address)
+            except forms.ValidationError:
+                raise forms.ValidationError(f"“{address}” is not an email address.") from None
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:

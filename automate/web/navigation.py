@@ -17,6 +17,7 @@ class Section(NamedTuple):
 
 
 SECTIONS = [
+    Section("Dashboard", "home", "/", counter="alert-count"),
     Section("Workflows", "workflow", "/workflows/"),
     Section("Runs", "runs", "/runs/"),
     Section("Approvals", "checkbox", "/approvals/", counter="approval-count"),
@@ -30,6 +31,7 @@ SECTIONS = [
 def frame(request: HttpRequest) -> dict[str, Any]:
     role = getattr(request.user, "role", "")
     around = [section for section in SECTIONS if request.path.startswith(section.path)]
+    around = around if request.path == "/" else around[1:]  # Every path begins like the dashboard's.
     return rights(role) | {
         "sections": [section for section in SECTIONS if not refusal(role, area=section.area)],
         "current_section": max(around, key=lambda section: len(section.path), default=None),

@@ -1,5 +1,4 @@
 from django.urls import include, path
-from django.views.generic import RedirectView
 
 from automate.web import (
     accounts,
@@ -12,9 +11,8 @@ from automate.web import (
     errors,
     first_owner,
     health,
+    history,
     new_workflow,
-    run_list,
-    run_page,
     settings,
     start_run,
     tables,
@@ -31,7 +29,7 @@ handler404 = errors.not_found
 handler500 = errors.server_error
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="workflows"), name="home"),
+    *history.urlpatterns,
     path("setup/<token>/", first_owner.create_owner, name="setup"),
     path("login/", accounts.sign_in, name="login"),
     path("logout/", accounts.sign_out, name="logout"),
@@ -41,9 +39,6 @@ urlpatterns = [
     path("workflows/<slug:slug>/switch/", workflow_list.switch, name="switch-workflow"),
     path("workflows/<slug:slug>/address/", workflow_list.show_address, name="webhook-address"),
     path("workflows/<slug:slug>/start/", start_run.start, name="start-run"),
-    path("runs/", run_list.show, name="runs"),
-    path("runs/<int:run_id>/", run_page.show, name="run"),
-    path("runs/<int:run_id>/download/", run_page.download, name="download-run"),
     path("admin/", admin.site.urls),
     path("workflows/", workflow_list.show, name="workflows"),
     path("", include("automate.web.editor.urls")),

@@ -56,3 +56,6 @@ if (editor.isEditable) {
 session.start(JSON.parse(document.querySelector("#state").textContent));
 // For the benchmark: after the first frame with the cards in it.
 requestAnimationFrame(() => setTimeout(() => performance.mark("editor-shown")));
+// A failed run links to its step.
+const linked = [...canvas.cards.values()].find(({ key }) => key === new URLSearchParams(location.search).get("step"));
+if (linked) editor.panel.openCard(linked.id, {});

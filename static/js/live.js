@@ -77,6 +77,7 @@ function followRegions() {
 function redraw(region, html) {
   const template = Object.assign(document.createElement("template"), { innerHTML: html });
   localise(template.content);
+  if (!region.dispatchEvent(new CustomEvent("live:updating", { detail: template.content, cancelable: true }))) return;
   morph(region, template.content);
   htmx.process(region);
   region.dispatchEvent(new CustomEvent("live:updated", { bubbles: true }));

@@ -24,6 +24,8 @@ export function morph(parent, wanted) {
 
 function update(node, wanted) {
   if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = wanted.nodeValue);
+  // What was fetched into an element stays while its data-keep is the same, or for good if that says "always".
+  if ("keep" in node.dataset && [wanted.dataset.keep, "always"].includes(node.dataset.keep)) return;
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     const value = wanted.getAttribute(name);
     if (name === "open" || value === node.getAttribute(name)) continue;

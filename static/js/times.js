@@ -27,6 +27,8 @@ export function localise(root) {
   for (const input of root.querySelectorAll("input[data-timezone]")) input.value = exact.resolvedOptions().timeZone;
 }
 
+// For what the server draws by the hour or the day, such as charts.
+document.cookie = `zone=${exact.resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 localise(document);
 setInterval(localise, REFRESH_SECONDS * 1000, document);
 document.addEventListener("htmx:afterSwap", ({ target }) => localise(target));

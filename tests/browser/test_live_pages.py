@@ -13,14 +13,14 @@ def test_a_run_progresses_and_finishes_without_disturbing_the_reader(page, serve
     page.goto("/workflows/?q=progress")
     page.locator("[data-workflow=progress]").get_by_role("button", name="Run").click()
     page.get_by_role("button", name="Run live").click()
-    expect(page.locator("#step-call summary")).to_contain_text("Running")
-    page.locator("#step-first summary").click()
+    expect(page.locator("#step-call > summary")).to_contain_text("Running")
+    page.locator("#step-first > summary").click()
 
     answer.set()
     expect(page.locator("[data-run-status]")).to_have_text("Succeeded")
     expect(page.locator("#step-call")).to_contain_text('"ticket": 481')
-    expect(page.locator("#step-first summary")).to_be_focused()
-    expect(page.locator("#step-first")).not_to_have_attribute("open", "")
+    expect(page.locator("#step-first > summary")).to_be_focused()
+    expect(page.locator("#step-first")).to_have_attribute("open", "")
 
 
 def test_a_page_catches_up_after_losing_its_socket(page, served):
@@ -51,7 +51,7 @@ def test_markup_in_names_keys_and_payloads_stays_text(page, served):
     for path in (f"/runs/{run_id}/", f"/admin/automate/event/{run_id}/change/", f"/workflows/?q={markup}"):
         page.goto(path)
         assert_text()
-    for opener in (".address .mono", ".workflow-actions button"):
+    for opener in (".address .mono", ".workflow-actions > button:first-of-type"):
         page.locator(f"[data-workflow=markup] {opener}").click()
         expect(page.get_by_role("dialog")).to_be_visible()
         assert_text()

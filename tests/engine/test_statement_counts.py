@@ -47,5 +47,5 @@ def test_intake_and_a_runners_round(statements, monkeypatch, events):
         assert statements == ["SELECT", "UPDATE", "UPDATE", "SELECT"]
         statements.clear()
         runner.round()
-        assert statements == ["SELECT", "UPDATE", "UPDATE", "INSERT", "SELECT"]
+        assert statements == ["SELECT", "UPDATE", "UPDATE", "INSERT", "INSERT", "SELECT"]
     assert Run.objects.filter(status="succeeded").count() == events + 1

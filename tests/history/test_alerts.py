@@ -8,7 +8,7 @@ from automate.workflows.connections import save_connection
 from automate.workflows.running import start_run
 from tests.support.fake_http import Reply
 from tests.support.history import finish, found, later, published
-from tests.support.workflows import post, transform, workflow
+from tests.support.workflows import delay, post, transform, workflow
 
 BROKEN = transform("broken", "{{ trigger.missing }}")
 
@@ -40,9 +40,9 @@ def test_many_failures_with_one_cause_are_one_alert_one_mail_and_one_run(engine,
     finish(engine, orders, {"n": 30})
     send_alerts(hours=2)
     [alert] = attention.alerts()
-    assert (alert.subject, alert.title, alert.runs) == ("Orders", "tag failed: HTTP 503", 31)
+    assert (alert.subject, alert.title, alert.runs) == ("Orders", "tag failed with HTTP 503", 31)
     assert found(cause=alert.cause.pk)[1:] == [run["id"] for run in reversed(runs)]
-    assert [message["Subject"] for message in mailed] == ["[Automate] Orders: tag failed: HTTP 503"]
+    assert [message["Subject"] for message in mailed] == ["[Automate] Orders: tag failed with HTTP 503"]
     assert engine.run_when(told.runs.get().pk)["steps"]["tell"]["output"] == "orders tag 30"
     assert not elsewhere.runs.exists()
 
@@ -64,6 +64,14 @@ def test_an_alert_ends_when_retried_or_dismissed_and_opens_with_the_next_failure
     assert [alert.path for alert in attention.alerts()] == [f"/runs/{run['id']}/"]
 
 
+def test_a_failure_is_an_alert_while_another_branch_still_waits(engine):
+    run_id = engine.run_when(start_run(published(workflow(BROKEN, delay("wait", "30d")))), "waiting")["id"]
+    [alert] = attention.alerts()
+    repair.resume(Run.objects.get(), "wait")
+    engine.run_when(run_id)
+    assert (attention.alerts(), found(cause=alert.cause.pk)) == ([alert], [run_id])
+
+
 def test_a_failing_listener_starts_nothing_but_is_seen(engine):
     listeners = [listener(BROKEN, name=name) for name in ("One", "Two")]
     finish(engine, published(workflow(BROKEN)))
@@ -72,7 +80,7 @@ def test_a_failing_listener_starts_nothing_but_is_seen(engine):
         for run in Run.objects.all():
             engine.run_when(run.pk)
     assert [each.runs.count() for each in listeners] == [1, 1]
-    assert len(attention.alerts()) == 3
+    assert len(attention.alerts()) == attention.count() == 3
 
 
 def test_simulated_runs_and_failures_that_a_run_survives_never_alert(engine):
@@ -99,6 +107,7 @@ def test_discarded_output_is_in_no_alert(engine, fake_http, mailed):
 def test_sick_triggers_and_broken_connections_are_mailed_once_the_mail_gets_through(mailed):
     TriggerState.objects.filter(workflow=published(workflow(BROKEN))).update(failures=3, error="It answered 500.")
     Connection.objects.update(broken_at=timezone.now(), problem="Sign in again.")
+    assert attention.count() == 2
     AlertMail.objects.update(connection="gone")
     send_alerts()
     assert AlertMail.objects.get().error == "There is no email connection 'gone'."

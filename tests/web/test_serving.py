@@ -6,7 +6,7 @@ import socket
 import pytest
 import requests
 
-from automate.web import run_list
+from automate.web.history import run_list
 from tests.support.site import PASSWORD
 from tests.support.workflows import transform, workflow
 
@@ -15,15 +15,15 @@ PROXY = {"Host": "automate.example.com", "X-Forwarded-Proto": "https"}
 
 
 def test_invalid_input_is_a_400_that_shows_its_message(owner):
-    page = owner.get("/runs/?status=<b>")
+    page = owner.get("/runs/?since=<b>")
     assert page.status_code == 400
-    assert "&lt;b&gt; is not one of" in page.text
-    assert "<b> is not one of" in owner.get("/runs/?status=<b>", headers={"HX-Request": "true"}).json()["detail"]
+    assert "&lt;b&gt;" in page.text
+    assert "<b>" in owner.get("/runs/?since=<b>", headers={"HX-Request": "true"}).json()["detail"]
 
 
 def test_missing_and_broken_pages_belong_to_the_app(client_of, monkeypatch):
     client = client_of("owner", raise_request_exception=False)
-    monkeypatch.setattr(run_list, "cleaned", lambda form: 1 / 0)
+    monkeypatch.setattr(run_list, "Found", lambda filters: 1 / 0)
     for path, status in {"/nowhere": 404, f"/runs/{10**30}/": 404, "/runs/": 500}.items():
         response = client.get(path)
         assert (response.status_code, "Back to Automate" in response.text) == (status, True)

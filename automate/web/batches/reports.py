@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import validate_email
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -15,17 +14,18 @@ from automate.core.times import parse_zone
 from automate.core.timetables import read_cron
 from automate.models import BatchReport, Connection
 from automate.triggers import reports
+from automate.web.forms import AddressesField
 from automate.web.redirects import go_to
 
 
 class ReportForm(forms.ModelForm):
+    recipients = AddressesField(label="To")
     connection = forms.ChoiceField(label="Send with")
 
     class Meta:
         model = BatchReport
         fields = ["workflow", "recipients", "connection", "timezone", "cron"]
-        labels = {"workflow": "About", "recipients": "To", "timezone": "Time zone", "cron": "When"}
-        help_texts = {"recipients": "Commas separate addresses."}
+        labels = {"workflow": "About", "timezone": "Time zone", "cron": "When"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -34,15 +34,6 @@ class ReportForm(forms.ModelForm):
         fields["connection"].choices = Connection.objects.filter(connector="email").values_list("name", "name")
         if not (self.is_bound or self.instance.pk):
             fields["timezone"].widget.attrs["data-timezone"] = True
-
-    def clean_recipients(self) -> str:
-        addresses = self.cleaned_data["recipients"].replace(",", " ").replace(";", " ").split()
-        for address in addresses or [""]:
-            try:
-                validate_email(address)
-            except forms.ValidationError:
-                raise forms.ValidationError(f"“{address}” is not an email address.") from None
-        return ", ".join(addresses)
 
     def clean(self) -> None:
         zone, cron = self.cleaned_data.get("timezone"), self.cleaned_data.get("cron")

@@ -15,7 +15,7 @@ def lights_of(run: Run) -> dict[int, dict[str, Any]]:
     filters = [key for key, step in steps.items() if step.type == "filter"]
     decisions = dict(entries.filter(key__in=filters, status="succeeded").values_list("key", "output"))
     lights: dict[int, dict[str, Any]] = {TRIGGER: {"status": "succeeded", "output": YES}}
-    for key, status in entries.values_list("key", "status"):
+    for key, status in entries.filter(key__in=steps).values_list("key", "status"):
         step = steps[key]
         goes_on = status in ("succeeded", "simulated") or (status == "failed" and step.settings.continue_on_error)
         output = NO if (decision := decisions.get(key)) and not decision["passed"] else YES

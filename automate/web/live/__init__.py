@@ -13,7 +13,7 @@ To keep HTML up to date, give a template, for which `content` returns the contex
 
 The tag renders the partial, and later versions are merged into it: elements with an id keep their place, and
 <details> stay as the reader left them. The partial has `can_edit` and `is_owner`, but no request. `live:updated`
-bubbles from it after each change.
+bubbles from it after each change. Before that, `live:updating` has the new nodes, and can be cancelled to hold them.
 
 To tell script, leave the template out and return JSON data:
 

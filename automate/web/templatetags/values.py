@@ -42,9 +42,13 @@ def _highlight(text: str) -> SafeString:
 
 @register.simple_tag
 def duration(start: datetime | None, end: datetime | None) -> str:
-    if not (start and end):
+    return describe_seconds(max((end - start).total_seconds(), 0)) if start and end else ""
+
+
+@register.filter("seconds")
+def describe_seconds(seconds: float | None) -> str:
+    if seconds is None:
         return ""
-    seconds = max((end - start).total_seconds(), 0)
     if seconds < 1:
         return f"{int(seconds * 1000) or '<1'} ms"
     if seconds < 60:

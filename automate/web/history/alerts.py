@@ -1,0 +1,44 @@
+"""Dismissing an alert, and choosing who is emailed."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from automate.history import attention, mail
+from automate.models import AlertMail, Cause, Connection
+from automate.web.forms import AddressesField, cleaned
+
+
+class MailForm(forms.Form):
+    recipients = AddressesField(label="To")
+    connection = forms.ChoiceField(label="Send with")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field: Any = self.fields["connection"]
+        field.choices = Connection.objects.filter(connector="email").values_list("name", "name")
+
+
+@require_POST
+def dismiss(request: HttpRequest, cause_id: int) -> HttpResponse:
+    attention.dismiss(get_object_or_404(Cause, pk=cause_id))
+    return HttpResponseClientRefresh()
+
+
+def edit_mail(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        present = AlertMail.objects.values("recipients", "connection").first()
+        form = MailForm(initial=dict(present or {"recipients": getattr(request.user, "email", "")}))
+        return render(request, "alerts/mail.html", {"form": form, "is_on": bool(present)})
+    if "off" in request.POST:
+        mail.switch_off()
+        messages.success(request, "Alerts are no longer emailed.")
+    else:
+        mail.switch_on(**cleaned(MailForm(request.POST)))
+        messages.success(request, "Alerts will be emailed. A test message is on its way.")
+    return HttpResponseClientRefresh()

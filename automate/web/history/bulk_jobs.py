@@ -1,0 +1,55 @@
+"""Confirming a bulk action, and following its progress."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Max
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+
+from automate.history import bulk
+from automate.history.finding import RunFilter
+from automate.models import BulkJob, Run, User
+from automate.web import live
+from automate.web.redirects import go_to
+
+PAGE_SIZE = 100
+
+
+def confirm(request: HttpRequest, action: str) -> HttpResponse:
+    if action not in BulkJob.Action.values:
+        raise Http404
+    wanted = RunFilter.read(request.GET)
+    if request.method == "POST":
+        assert isinstance(request.user, User)
+        action = BulkJob.Action.RETRY_NEWEST if action == "retry" and "newest" in request.POST else action
+        return go_to(request, "bulk-job", bulk.start(action, wanted, request.user).pk)
+    # Runs that arrive while the dialog is open were not counted, so they are not meant.
+    wanted = wanted.model_copy(update={"before": (Run.objects.aggregate(last=Max("pk"))["last"] or 0) + 1})
+    context = {"action": action, "query": wanted.query(), "count": bulk.suited(action, wanted).count()}
+    return render(request, "runs/bulk.html", context)
+
+
+def show(request: HttpRequest, job_id: int) -> HttpResponse:
+    job = get_object_or_404(BulkJob, pk=job_id)
+    return render(request, "runs/job.html", {"job": job, "key": f"{job.pk} {request.GET.get('page', '1')[:9]}"})
+
+
+@require_POST
+def stop(request: HttpRequest, job_id: int) -> HttpResponse:
+    bulk.stop(get_object_or_404(BulkJob, pk=job_id))
+    return HttpResponse(status=204)
+
+
+def _revision(key: str) -> Any:
+    return BulkJob.objects.values_list("done", "left_out", "finished_at").get(pk=int(key.partition(" ")[0]))
+
+
+def _content(key: str) -> dict[str, Any]:
+    job_id, _, page = key.partition(" ")
+    job = BulkJob.objects.select_related("started_by").get(pk=int(job_id))
+    return {"job": job, "page": Paginator(job.omissions.all(), PAGE_SIZE).get_page(page)}
+
+
+live.register("bulk-job", _revision, _content, "runs/_job.html")

@@ -1,0 +1,188 @@
+"""A run's entries, made ready for its page. Large values stay in the database until they come into view."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.core.paginator import Page, Paginator
+from django.db.models import Case, CharField, Count, QuerySet, When
+from django.db.models.functions import Substr
+
+from automate.core import jsontext
+from automate.core.definition import StepDefinition
+from automate.core.expressions import as_text
+from automate.core.rules import CHECKS
+from automate.engine import catalog, effects
+from automate.engine.moving import RETIRED
+from automate.models import LedgerEntry, Run
+from automate.models.runs import WHOLE_STEP
+from automate.web.history.trees import Path, Tree
+
+INLINE_CHARACTERS = 20_000
+ITEMS_PER_PAGE = 50
+
+
+class Block(NamedTuple):
+    """One value. Without `rows`, the page fetches them."""
+
+    title: str
+    url: str
+    rows: str
+
+
+def value_url(run_id: int, part: str, key: str = "", item: int = WHOLE_STEP) -> str:
+    return f"/runs/{run_id}/value/?{urlencode({'part': part, 'key': key, 'item': item})}"
+
+
+def root_of(part: str, key: str, item: int) -> Path | None:
+    if part == "trigger":
+        return ("trigger",)
+    if part == "output" and RETIRED not in key:
+        return ("steps", key) if item == WHOLE_STEP else ("steps", key, item)
+    return None
+
+
+def start_of(column: str) -> Substr:
+    return Substr(column, 1, INLINE_CHARACTERS, output_field=CharField())
+
+
+def block(title: str, text: str, run_id: int, part: str, key: str = "", item: int = WHOLE_STEP) -> Block:
+    url = value_url(run_id, part, key, item)
+    is_whole = len(text) < INLINE_CHARACTERS
+    return Block(title, url, Tree(url, root_of(part, key, item)).rows(jsontext.loads(text)) if is_whole else "")
+
+
+def headings(entries: QuerySet[LedgerEntry]) -> QuerySet[LedgerEntry]:
+    return entries.only("run", "key", "item", "status", "attempts", "started_at", "finished_at", "wake_at", "reason")
+
+
+def in_full(entries: QuerySet[LedgerEntry]) -> QuerySet[LedgerEntry]:
+    starts = {"input_text": start_of("input"), "output_text": start_of("output")}
+    return entries.defer("input", "output", "sealed").annotate(**starts)
+
+
+@dataclass
+class Row:
+    """A step, or an item of its loop. `step` is None for an entry from an earlier version."""
+
+    run: Run
+    entry: Any
+    step: StepDefinition | None
+    is_open: bool = False
+    offset: float = 0
+    width: float = 0
+
+    @property
+    def name(self) -> str:
+        return str(self.entry.key).partition(RETIRED)[0]
+
+    @property
+    def anchor(self) -> str:
+        return f"item-{self.entry.key}.{self.entry.item}" if self.is_item else f"step-{self.entry.key}"
+
+    @property
+    def is_item(self) -> bool:
+        return bool(self.entry.item != WHOLE_STEP)
+
+    @property
+    def is_loaded(self) -> bool:
+        return hasattr(self.entry, "input_text") or not self.entry.pk
+
+    @property
+    def label(self) -> str:
+        if not self.step:
+            return "In an earlier version"
+        connector = catalog.connectors().get(self.step.operation[0])
+        declared = connector.actions.get(self.step.operation[1]) if connector else None
+        return declared.label if declared else self.step.operation[1]
+
+    @property
+    def signature(self) -> str:
+        """While this stays the same, a live update leaves the body as the reader has unfolded it."""
+        entry = self.entry
+        can_be_repaired = self.run.has_ended and entry.status == "failed"
+        return f"{entry.status} {entry.attempts} {entry.finished_at} {entry.wake_at} {can_be_repaired}"
+
+    @property
+    def is_loop(self) -> bool:
+        return bool(self.step and self.step.for_each is not None and not self.is_item and self.entry.attempts)
+
+    @property
+    def is_delay(self) -> bool:
+        return bool(self.step and self.step.type == "delay" and self.step.config.get("approval") is None)
+
+    @property
+    def is_unanswered(self) -> bool:
+        return bool(self.step and self.run.has_ended and effects.is_unanswered(self.step, self.entry))
+
+    @property
+    def files(self) -> list[Any]:
+        return [self.entry.file] if isinstance(self.entry.file, dict) else _files_in(self._output)
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        entry = self.entry
+        place = (entry.key, entry.item)
+        output = "Output (a sample)" if entry.status == "simulated" else "Output"
+        for title, part in [("Input", "input"), (output, "output")]:
+            if (text := getattr(entry, f"{part}_text", None)) not in (None, "null"):
+                yield block(title, text or "", entry.run_id, part, *place)
+        if (body := (entry.error or {}).get("body")) not in (None, ""):
+            yield block("Response", jsontext.dumps(body), entry.run_id, "response", *place)
+
+    @property
+    def comparisons(self) -> list[dict[str, Any]]:
+        rules = self._output.get("rules") if self.step and self.step.type == "filter" and self._output else None
+        return [_comparison(rule) for rule in rules] if isinstance(rules, list) else []
+
+    @cached_property
+    def loop(self) -> "Items":
+        return Items(self.run, self.entry.key, self.step)
+
+    @cached_property
+    def _output(self) -> Any:
+        text = getattr(self.entry, "output_text", None)
+        return jsontext.loads(text) if text and len(text) < INLINE_CHARACTERS else None
+
+
+@dataclass
+class Items:
+    """A page of a loop's items, those that failed first."""
+
+    run: Run
+    key: str
+    step: StepDefinition | None
+    number: int = 1
+
+    @cached_property
+    def counts(self) -> list[tuple[str, int]]:
+        return list(self._entries().order_by("status").values_list("status").annotate(Count("pk")))
+
+    @cached_property
+    def page(self) -> Page[int]:
+        return Paginator(range(sum(count for _, count in self.counts)), ITEMS_PER_PAGE).get_page(self.number)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        failed_first = self._entries().order_by(Case(When(status="failed", then=0), default=1), "item")
+        shown = headings(failed_first)[max(self.page.start_index() - 1, 0) : self.page.end_index()]
+        rows = [Row(self.run, entry, self.step) for entry in shown]
+        if rows and rows[0].entry.status == "failed":
+            rows[0].is_open = True
+        return rows
+
+    def _entries(self) -> QuerySet[LedgerEntry]:
+        return self.run.entries.filter(key=self.key, item__gt=WHOLE_STEP)
+
+
+def _comparison(rule: dict[str, Any]) -> dict[str, Any]:
+    check = CHECKS.get(rule["check"])
+    actual, value = (jsontext.dumps(rule.get(name))[:200] for name in ("actual", "value"))
+    words = {"check": check.label if check else rule["check"], "value": value if check and check.takes_value else ""}
+    return rule | words | {"field": as_text(rule["field"]), "actual": actual}
+
+
+def _files_in(output: Any) -> list[Any]:
+    return [output] if isinstance(output, dict) and output.keys() == {"file", "name", "size", "content_type"} else []

@@ -1,0 +1,85 @@
+"""/runs/<id>/: the version that ran, beside what each step really took and gave, live."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from automate.core import jsontext
+from automate.core.graph import Graph
+from automate.engine.reports import describe_run
+from automate.models import Event, Failure, LedgerEntry, Mode, Run
+from automate.models.runs import WHOLE_STEP
+from automate.web import live
+from automate.web.canvas import draw, lights_of
+from automate.web.history import ledger
+from automate.web.history.ledger import Row
+
+# In a longer run, a step's data is fetched when the step is opened.
+MOST_STEPS_IN_FULL = 20
+MOST_STEPS_OPEN = 3
+
+
+def show(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("version", "workflow"), pk=run_id)
+    return render(request, "runs/run.html", {"run": run, "scene": draw(run.version.definition)})
+
+
+def download(request: HttpRequest, run_id: int) -> HttpResponse:
+    """The whole run, with nothing cut short."""
+    content = jsontext.dumps(describe_run(get_object_or_404(Run, pk=run_id)), indent=2)
+    disposition = f'attachment; filename="run-{run_id}.json"'
+    return HttpResponse(content, "application/json", headers={"Content-Disposition": disposition})
+
+
+def _revision(run_id: str) -> Any:
+    return Run.objects.values_list("revision", "workflow__published").get(pk=int(run_id))
+
+
+def _content(run_id: str) -> dict[str, Any]:
+    run = Run.objects.select_related("version", "workflow").get(pk=int(run_id))
+    rows = _rows(run)
+    payload = Event.objects.filter(run=run).values_list(ledger.start_of("payload"), flat=True).first()
+    cause_id = run.failures.order_by("pk").values_list("cause", flat=True).first() if run.error else None
+    published = run.workflow and run.workflow.published_id
+    return {
+        "run": run,
+        "rows": rows,
+        "trigger": ledger.block("Trigger data", payload or "null", run.pk, "trigger"),
+        "opens_on_a_step": any(row.is_open for row in rows),
+        "lights": lights_of(run),
+        "can_repeat": bool(run.workflow_id) and run.mode != Mode.TEST,
+        "has_other_version": bool(published) and published != run.version_id,
+        "cause_id": cause_id,
+        "same_cause": Failure.objects.filter(cause=cause_id).count() if cause_id else 0,
+    }
+
+
+def _rows(run: Run) -> list[Row]:
+    graph = Graph(run.version.definition.steps)
+    read = ledger.in_full if len(graph.steps) <= MOST_STEPS_IN_FULL else ledger.headings
+    entries = {entry.key: entry for entry in read(run.entries.filter(item=WHOLE_STEP))}
+    unreached = {"status": "cancelled" if run.has_ended else "queued", "reason": "", "item": WHOLE_STEP}
+    rows = [
+        Row(run, entries.pop(key, None) or LedgerEntry(key=key, **unreached), graph.steps[key])
+        for stage in graph.stages
+        for key in stage
+    ]
+    urgent = [row for status in ("failed", "waiting") for row in rows if row.entry.status == status]
+    for row in urgent[:MOST_STEPS_OPEN]:
+        row.is_open = True
+    _place_in_time([row for row in rows if row.entry.started_at])
+    return rows + [Row(run, entry, None) for entry in entries.values()]
+
+
+def _place_in_time(rows: list[Row]) -> None:
+    """As percentages of the time from the first step's start to the last thing that happened."""
+    times = [time for row in rows for time in (row.entry.started_at, row.entry.finished_at) if time]
+    first, last = min(times, default=None), max(times, default=None)
+    for row in rows:
+        span = (last - first).total_seconds() or 1  # type: ignore[operator]
+        row.offset = round((row.entry.started_at - first).total_seconds() / span * 100, 1)
+        row.width = round(((row.entry.finished_at or last) - row.entry.started_at).total_seconds() / span * 100, 1)
+
+
+live.register("run", _revision, _content, "runs/_run.html")

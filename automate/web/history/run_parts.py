@@ -1,0 +1,89 @@
+"""What the run page fetches only when it is opened: an entry, a page of items, a branch of a value, a file."""
+
+from functools import reduce
+from operator import getitem
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+from pydantic import BaseModel, Field, Json, ValidationError
+
+from automate.core import jsontext
+from automate.core.definition import StepDefinition
+from automate.core.errors import InvalidInput
+from automate.models import Event, Run, SavedFile
+from automate.models.runs import WHOLE_STEP
+from automate.web.history import ledger
+from automate.web.history.trees import Tree
+
+
+class Place(BaseModel):
+    key: str = Field(default="", pattern=r"^[\w~-]{0,100}$")
+    item: int = Field(default=WHOLE_STEP, ge=WHOLE_STEP, lt=2**31)
+    part: Literal["trigger", "input", "output", "response"] = "trigger"
+    path: Json[tuple[str | int, ...]] = ()
+    offset: int = Field(default=0, ge=0, lt=2**31)
+    page: int = 1
+
+
+def place_in(request: HttpRequest) -> Place:
+    try:
+        return Place.model_validate(request.GET.dict())
+    except ValidationError as error:
+        raise InvalidInput(f"The address has no valid '{error.errors()[0]['loc'][0]}'.") from None
+
+
+def entry(request: HttpRequest, run_id: int) -> HttpResponse:
+    run, place = get_object_or_404(Run, pk=run_id), place_in(request)
+    found = get_object_or_404(ledger.in_full(run.entries.all()), key=place.key, item=place.item)
+    return render(request, "runs/_entry.html", {"run": run, "row": ledger.Row(run, found, _step(run, place.key))})
+
+
+def items(request: HttpRequest, run_id: int) -> HttpResponse:
+    run, place = get_object_or_404(Run, pk=run_id), place_in(request)
+    loop = ledger.Items(run, place.key, _step(run, place.key), place.page)
+    return render(request, "runs/_loop.html", {"run": run, "loop": loop})
+
+
+def value(request: HttpRequest, run_id: int) -> HttpResponse:
+    run, place = get_object_or_404(Run, pk=run_id), place_in(request)
+    try:
+        found = reduce(getitem, place.path, _whole_value(run, place))
+    except (LookupError, TypeError):
+        raise Http404 from None
+    if "download" in request.GET:
+        name = "-".join(filter(None, ["run", str(run.pk), place.key, place.part]))
+        return _attachment(jsontext.dumps(found, indent=2), f"{name}.json")
+    url = ledger.value_url(run.pk, place.part, place.key, place.item)
+    return HttpResponse(
+        Tree(url, ledger.root_of(place.part, place.key, place.item)).rows(found, place.path, place.offset)
+    )
+
+
+def download_file(request: HttpRequest, run_id: int, file_id: str) -> HttpResponse:
+    """By its id alone, since a file that came with an event is shared with the runs that repeat it."""
+    try:
+        file = get_object_or_404(SavedFile, pk=UUID(file_id), sealed=False)
+    except ValueError:
+        raise Http404 from None
+    return _attachment(bytes(file.content), file.name or "file")
+
+
+def _attachment(content: str | bytes, name: str) -> HttpResponse:
+    # Never its own type: a saved page or script must not run as part of this site.
+    disposition = content_disposition_header(True, name) or ""
+    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": disposition})
+
+
+def _whole_value(run: Run, place: Place) -> Any:
+    if place.part == "trigger":
+        return get_object_or_404(Event.objects.only("payload"), run=run).payload
+    column = "error" if place.part == "response" else place.part
+    found = getattr(get_object_or_404(run.entries.only("run", column), key=place.key, item=place.item), column)
+    return found["body"] if place.part == "response" else found
+
+
+def _step(run: Run, key: str) -> StepDefinition | None:
+    return next((step for step in run.version.definition.steps if step.key == key), None)

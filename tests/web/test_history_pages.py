@@ -1,0 +1,79 @@
+import html
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from automate.history import bulk
+from automate.models import AlertMail, BulkJob, LedgerEntry, Run
+from automate.web.history import dashboard
+from automate.workflows.connections import save_connection
+from tests.support.history import FOR_EVER, finish, found, published, store_runs
+from tests.support.workflows import post, transform, workflow
+
+BROKEN = transform("broken", "{{ trigger.missing }}")
+
+
+def queries(client, path):
+    dashboard._pulse.cache_clear()
+    with CaptureQueriesContext(connection) as captured:
+        assert client.get(path).status_code == 200
+    return len(captured)
+
+
+def test_pages_make_the_same_few_queries_however_much_there_is(engine, owner, monkeypatch):
+    monkeypatch.setattr(dashboard, "SHORTEST_PAUSE_SECONDS", FOR_EVER)
+    monkeypatch.setattr("automate.web.history.run_list.SEARCH_AGAIN_SECONDS", FOR_EVER)
+    for size in (1, 12):
+        steps = [transform(f"step-{n}") for n in range(size)]
+        for n in range(size):
+            runs = finish(engine, published(workflow(BROKEN, *steps, name=f"Orders {n}")), *[{"n": 1042}] * 2)
+        paths = [
+            "/",
+            "/runs/",
+            "/runs/?workflow=orders-0&status=failed&since=7d",
+            "/runs/?q=1042",
+            f"/runs/{runs[0]['id']}/",
+        ]
+        assert [queries(owner, path) for path in paths] == [17, 18, 15, 10, 12]
+
+
+def test_the_chart_goes_by_the_viewers_days(owner):
+    store_runs(published(workflow(BROKEN)), [{}] * 3, "failed")
+    for zone, start in [("Asia/Tokyo", "T15:00Z"), ("../nowhere", "T00:00Z")]:
+        owner.cookies["zone"] = zone
+        page = owner.get("/?period=30d").text
+        assert (page.count("3 failed</title>"), start in page) == (1, True)
+
+
+def test_a_bulk_action_takes_only_the_runs_that_were_counted(owner):
+    orders = published(workflow(BROKEN))
+    counted = store_runs(orders, [{}] * 3, "waiting")
+    dialog = owner.get("/runs/bulk/cancel/?workflow=test").text
+    assert "Cancel 3 runs" in dialog
+    store_runs(orders, [{}], "waiting")
+    owner.post(html.unescape(re.search(r'hx-post="(.*?)"', dialog)[1]))
+    bulk.advance(BulkJob.objects.get().pk, FOR_EVER)
+    assert found(status="cancelled") == counted[::-1]
+
+
+def test_retrying_a_write_whose_outcome_is_unknown_asks_first(engine, owner, fake_http):
+    [run] = finish(engine, published(workflow(post("pay", fake_http.reply("/x", 500)))))
+    LedgerEntry.objects.update(error={"kind": "timeout", "message": "No answer."})
+    assert "Mark as done" in owner.get(f"/runs/{run['id']}/").text
+    assert "may have taken effect" in owner.post(f"/runs/{run['id']}/retry/").text
+    assert Run.objects.get().status == "failed"
+    owner.post(f"/runs/{run['id']}/steps/pay/done/", {"output": '{"id": 7}'})
+    run = engine.run_when(run["id"])
+    assert (run["status"], run["steps"]["pay"]["output"], len(fake_http.requests)) == ("succeeded", {"id": 7}, 1)
+
+
+@pytest.mark.parametrize(
+    ("to", "status"), [("a@example.com; b@example.com", 200), ("nobody", 400), ("gone@example.com", 400)]
+)
+def test_alert_mail_is_saved_only_if_a_test_gets_through(transactional_db, owner, smtp, to, status):
+    smtp.unknown_recipients.add("gone@example.com")
+    save_connection("post", "email", smtp.connection)
+    assert owner.post("/alerts/email/", {"recipients": to, "connection": "post"}).status_code == status
+    assert AlertMail.objects.count() == len(smtp.messages) == (status == 200)
