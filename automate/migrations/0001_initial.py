@@ -753,12 +753,16 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="failures", to="automate.run"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="failures",
+                        to="automate.run",
                     ),
                 ),
             ],
             options={
                 "indexes": [models.Index(fields=["cause", "at", "run"], name="failures_by_cause")],
+                "constraints": [models.UniqueConstraint(fields=("run", "cause"), name="one_failure_per_cause")],
             },
         ),
         migrations.CreateModel(
@@ -1085,14 +1089,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(fields=("workflow", "number"), name="one_version_per_number"),
-        ),
-        migrations.AddIndex(
-            model_name="run",
-            index=models.Index(
-                condition=models.Q(("finished_at__isnull", False)),
-                fields=["workflow", "status", "id"],
-                name="ended_runs",
-            ),
         ),
         migrations.AddIndex(
             model_name="run",
