@@ -39,3 +39,8 @@ def test_first_commands_started_together_share_one_key_and_one_database(tmp_path
     files = [site.write(workflow(name=name), f"{name}.json") for name in "abc"]
     started = [subprocess.Popen([*command, file], env=site.env, stdout=subprocess.PIPE) for file in files]
     assert [json.loads(process.communicate()[0])["slug"] for process in started] == ["a", "b", "c"]
+
+
+def test_the_only_owner_cannot_be_demoted(site):
+    site.add_user("ann")
+    assert "only owner" in site.command("user", "ann", "--role", "viewer", stdin="long enough", expect=2).stderr
