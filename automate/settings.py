@@ -155,5 +155,9 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
-# Modules import each other by plain names, so browsers check each with its ETag rather than mix two versions.
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "automate.web.assets.Storage"},
+}
+# These files keep their names across upgrades, so browsers check each with its ETag.
 WHITENOISE_MAX_AGE = 0

@@ -6,7 +6,9 @@ from functools import cache
 from typing import Any
 
 from django.conf import settings
+from django.contrib.staticfiles.storage import StaticFilesStorage
 from django.http import Http404, HttpRequest, HttpResponse
+from django.templatetags.static import static
 from whitenoise.middleware import WhiteNoiseMiddleware
 
 from automate.web.access import public
@@ -39,10 +41,27 @@ def asset_url(name: str) -> str:
     return f"/assets/{hashlib.sha256(_assets()[name]).hexdigest()[:8]}/{name}"
 
 
+@cache
+def _scripts() -> dict[str, bytes]:
+    root = settings.ASSETS_DIR / "static"
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in sorted(root.rglob("*.js"))}
+
+
+@cache
+def _scripts_folder() -> str:
+    """One address for all modules, which changes with any of them, so relative imports never mix two versions."""
+    return f"/assets/{hashlib.sha256(b''.join(_scripts().values())).hexdigest()[:8]}/"
+
+
+class Storage(StaticFilesStorage):
+    def url(self, name: str | None) -> str:
+        return _scripts_folder() + name if name in _scripts() else super().url(name)
+
+
 @public
 def serve_asset(request: HttpRequest, digest: str, name: str) -> HttpResponse:
-    if name not in _assets():
+    if (content := _scripts().get(name) or _assets().get(name)) is None:
         raise Http404
     # A page from before an upgrade still gets its icons, but they are not kept under the old address.
-    caching = FOREVER if request.path == asset_url(name) else "no-cache"
-    return HttpResponse(_assets()[name], mimetypes.guess_type(name)[0], headers={"Cache-Control": caching})
+    caching = FOREVER if request.path == (static if name in _scripts() else asset_url)(name) else "no-cache"
+    return HttpResponse(content, mimetypes.guess_type(name)[0], headers={"Cache-Control": caching})

@@ -51,7 +51,7 @@ urlpatterns = [
     *batches.urlpatterns,
     *triggers.urlpatterns,
     path("live/", socket.probe),
-    path("assets/<digest>/<name>", assets.serve_asset),
+    path("assets/<digest>/<path:name>", assets.serve_asset),
     path("healthz", health.healthz, name="health"),
     path("api/v1/", api.urls),
 ]

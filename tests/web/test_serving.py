@@ -92,3 +92,13 @@ def test_the_deployment_check_passes_with_an_https_address(proxied):
 def test_a_public_url_that_is_no_address_is_named(new_site):
     site = new_site(AUTOMATE_PUBLIC_URL="automate.example.com")
     assert "AUTOMATE_PUBLIC_URL must be" in site.command("token", expect=2).stderr
+
+
+def test_modules_are_cached_for_good_under_one_address(served):
+    script = re.search(r'src="(/assets/\w+/js/app.js)"', requests.get(f"{served.url}/login/").text)[1]
+    imported = requests.get(served.url + script.replace("app.js", "toast.js"))
+    assert ("immutable" in imported.headers["Cache-Control"], "javascript" in imported.headers["Content-Type"]) == (
+        True,
+        True,
+    )
+    assert requests.get(f"{served.url}/assets/outdated/js/app.js").headers["Cache-Control"] == "no-cache"
