@@ -38,7 +38,7 @@ def test_a_broken_connection_is_mended_and_its_secret_stays_with_its_address(pag
     expect(page.locator("#health")).to_contain_text("Broken since")
     step = action("get", "http.http_request", {"url": "orders"}, connection="mended shop")
     served.activate("mended", workflow(step, name="Mended orders"))
-    served.run_when(served.api("POST", "/workflows/mended/runs", {})["id"], "failed")
+    served.run_when(failed := served.api("POST", "/workflows/mended/runs", {})["id"], "failed")
 
     press(page, "Edit")
     fill(page, {"Base URL": fake_http.url("/v2")})
@@ -59,7 +59,9 @@ def test_a_broken_connection_is_mended_and_its_secret_stays_with_its_address(pag
     expect(page.locator("dialog [data-error]")).to_contain_text("Active workflows use this connection")
     press(page, "Cancel")
     page.get_by_role("link", name="Review and retry").click()
-    expect(page).to_have_url("/runs/?status=failed&connection=mended+shop")
+    press(page, "Retry all")
+    page.locator("dialog[open]").get_by_role("button", name="Retry").click()
+    assert served.run_when(failed, "succeeded")["steps"]["get"]["status"] == "succeeded"
 
 
 def test_signing_in_at_an_oauth_provider(page, served, fake_http):
