@@ -6,6 +6,9 @@ import { newToken } from "./outbox.js";
 const PAUSE_MS = 300;
 const CONFLICT = 409;
 
+// For a field that is no longer on screen.
+const sayNotSaved = ({ message }) => toast(`Not saved. ${message}`, { tone: "danger" });
+
 export class Fields extends EventTarget {
   /** The step, and the revision at which its form was rendered. */
   step;
@@ -50,6 +53,7 @@ export class Fields extends EventTarget {
 
   reset(step, since) {
     this.flush();
+    if (step !== this.step) for (const refusal of this.#refusals.values()) sayNotSaved(refusal);
     Object.assign(this, { step, since });
     this.#refusals.clear();
     this.#panel.querySelectorAll("[data-one-of]").forEach(showChosen);
@@ -101,7 +105,7 @@ export class Fields extends EventTarget {
       if (refusal && field.isConnected) this.#refusals.set(field, refusal);
       else this.#refusals.delete(field);
     }
-    if (refusal && !fields[0].isConnected) toast(`Not saved. ${refusal.message}`, { tone: "danger" });
+    if (refusal && !fields[0].isConnected) sayNotSaved(refusal);
     this.showProblems();
     this.dispatchEvent(new CustomEvent("saved", { detail: { overwrote: since !== this.since && !refusal } }));
   }

@@ -41,6 +41,8 @@ export class Session extends EventTarget {
 
   /** Resolves with {message, steps}, or null if it was discarded. Rejects with the server's refusal. */
   async save(name, args, { gesture, since = this.revision, tab = this.#tab, token = newToken(), message } = {}) {
+    // Typing and arrow keys are saved after a pause, but must stay ahead of what came next.
+    this.#fire("flush");
     const outcome = await this.outbox.post({ name, arguments: args, token, tab, since });
     const entry = outcome?.changed && this.history.record(token, gesture);
     if (entry && (message ??= outcome.message)) toast(message, { action: { label: "Undo", run: () => this.undo(entry) } });

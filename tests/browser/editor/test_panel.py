@@ -53,6 +53,9 @@ def test_a_rename_keeps_readers_working_and_a_delete_flags_them(edit, page):
     editor.open_step("a")
     editor.type(key := editor.panel.get_by_label("Key"), "b\n")
     expect(editor.field("key")).to_contain_text("Another step has the key b")
+    editor.press("Escape")
+    expect(editor.toast("Not saved. Another step has the key b")).to_be_visible()
+    editor.open_step("a")
     editor.type(key, "transform\n")
     expect(editor.card("transform")).to_be_visible()
     assert editor.steps()["b"]["config"] == {"fields": {"x": "{{ steps.transform.from }}"}}
