@@ -146,7 +146,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "automate.web.navigation.frame",
             ],
-            "libraries": {name: f"automate.web.templatetags.{name}" for name in ("approvals", "backtests")},
+            "libraries": {name: f"automate.web.templatetags.{name}" for name in ("approvals", "backtests", "gallery")},
             "builtins": ["automate.web.templatetags.frame", "automate.web.templatetags.values"],
         },
     }

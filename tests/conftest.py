@@ -8,6 +8,8 @@ from tests.support.postgres import Postgres, site_database
 from tests.support.site import Site
 from tests.support.smtp import SmtpServer
 
+pytest_plugins = ["tests.support.browser_fixtures"]
+
 
 @pytest.fixture
 def fake_http():

@@ -1,21 +1,19 @@
-"""The dialogs that add a workflow: an empty one, or one from a file."""
-
-from contextlib import suppress
-from typing import Any
+"""The dialogs that add a workflow: an empty one, an example from the gallery, or one from a file."""
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_POST
 
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
+from automate.gallery import examples
 from automate.models import Workflow
 from automate.models.transactions import writing
 from automate.web.forms import cleaned
 from automate.web.redirects import go_to
-from automate.workflows import drafts, files
-from automate.workflows.duplicating import free_slug
+from automate.workflows import creating, drafts, files
 
 
 def _trigger_choices() -> dict[str, dict[str, str]]:
@@ -28,12 +26,12 @@ def _trigger_choices() -> dict[str, dict[str, str]]:
 
 class NewWorkflowForm(forms.Form):
     name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}))
-    trigger = forms.ChoiceField(
-        label="Trigger",
-        choices=_trigger_choices,
-        initial="webhook.received",
-        help_text="What starts it. You can change this later.",
-    )
+    trigger = forms.ChoiceField(label="Trigger", choices=_trigger_choices, initial="webhook.received")
+    timezone = forms.CharField(required=False)
+
+
+class ExampleForm(forms.Form):
+    example = forms.ChoiceField(choices=lambda: {slug: slug for slug in examples()})
     timezone = forms.CharField(required=False)
 
 
@@ -50,12 +48,14 @@ def create(request: HttpRequest) -> HttpResponse:
         return render(request, "workflows/new.html", {"form": NewWorkflowForm()})
     given = cleaned(NewWorkflowForm(request.POST))
     connector, _, event = given["trigger"].partition(".")
-    data: dict[str, Any] = {"name": given["name"], "trigger": {"connector": connector, "event": event}}
-    with writing():
-        data["slug"] = free_slug(given["name"])
-        with suppress(InvalidInput):  # A zone that the browser knows and this machine does not.
-            return go_to(request, drafts.import_data(data | {"timezone": given["timezone"]}))
-        return go_to(request, drafts.import_data(data))
+    data = {"name": given["name"], "trigger": {"connector": connector, "event": event}}
+    return go_to(request, creating.create(data, given["timezone"]))
+
+
+@require_POST
+def copy_example(request: HttpRequest) -> HttpResponse:
+    given = cleaned(ExampleForm(request.POST))
+    return go_to(request, creating.copy_example(examples()[given["example"]], given["timezone"]))
 
 
 def import_file(request: HttpRequest) -> HttpResponse:

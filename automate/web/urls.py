@@ -35,6 +35,7 @@ urlpatterns = [
     path("logout/", accounts.sign_out, name="logout"),
     path("password/", accounts.change_password, name="password"),
     path("new-workflow/", new_workflow.create, name="new-workflow"),
+    path("new-workflow/example/", new_workflow.copy_example, name="copy-example"),
     path("import-workflow/", new_workflow.import_file, name="import-workflow"),
     path("workflows/<slug:slug>/switch/", workflow_list.switch, name="switch-workflow"),
     path("workflows/<slug:slug>/address/", workflow_list.show_address, name="webhook-address"),

@@ -1,20 +1,36 @@
-"""Paths that a step reads but the samples do not have. They block nothing: real data may differ."""
+"""What looks wrong in a draft but blocks nothing."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from automate.core.definition import Definition
 from automate.core.errors import ExpressionError, Problem
 from automate.core.expressions import Placeholder, Scope, has_expression, required_references
 from automate.core.expressions.lookup import Missing, look_up
 from automate.core.expressions.tree import Reference
 from automate.core.rules import CHECKS
+from automate.core.values import as_text
+from automate.gallery import STAND_INS
 from automate.workflows.samples import Samples
 
 UNKNOWN = Placeholder("")
 
 
 def find_warnings(samples: Samples) -> list[Problem]:
+    return [*stand_ins_left(samples.draft.definition), *_missing_from_samples(samples)]
+
+
+def stand_ins_left(definition: Definition) -> Iterator[Problem]:
+    configs = {"": definition.trigger.config} | {step.key: step.config for step in definition.steps}
+    for key, config in configs.items():
+        for field, value in config.items():
+            for stand_in in filter(as_text(value).__contains__, STAND_INS):
+                yield Problem(f"{stand_in} is only an example. Put in your own.", key, field)
+
+
+def _missing_from_samples(samples: Samples) -> list[Problem]:
+    """Real data may differ, so these are no problems."""
     steps = samples.draft.steps
     needs = [(step.key, *need) for step in steps for need in _needs(step.type, step.config, step.for_each)]
     keys = {f"step{step.number}": step.key for step in steps}

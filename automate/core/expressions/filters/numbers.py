@@ -20,6 +20,8 @@ CURRENCY_PLACES = {
     **dict.fromkeys(["XAF", "XOF", "XPF"], 0),
     **dict.fromkeys(["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"], 3),
 }
+# Stripe goes on counting ISK and UGX in hundredths, and has no fractions of MGA.
+STRIPE_PLACES = CURRENCY_PLACES | {"ISK": 2, "UGX": 2, "MGA": 0}
 CURRENCY_SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 
 
@@ -154,9 +156,19 @@ def format_number(value: Any, places: Any = 0, *, thousands: Any = ",", decimal:
 @register(arithmetic=True)
 def money(value: Any, currency: Any = "", *, thousands: Any = ",", decimal: Any = ".") -> str:
     """Write an amount with its currency's sign or code and decimal places (two without a currency)."""
-    code = as_text(currency).strip().upper()
-    if len(code) > 3:
-        raise ExpressionError(f"{describe(currency)} is not a currency code such as EUR.")
+    code = _currency_code(currency)
     text = format_number(value, CURRENCY_PLACES.get(code, 2), thousands=thousands, decimal=decimal)
     sign = CURRENCY_SIGNS.get(code, f"{code} " if code.isalpha() else code)
     return f"-{sign}{text[1:]}" if text.startswith("-") else sign + text
+
+
+@register(arithmetic=True)
+def stripe_amount(value: Any, currency: Any) -> Exact:
+    """An amount from Stripe in whole units of its currency: 1250 is 12.5 dollars, but 1250 yen."""
+    return Fraction(exact(value), 10 ** STRIPE_PLACES.get(_currency_code(currency), 2))
+
+
+def _currency_code(currency: Any) -> str:
+    if len(code := as_text(currency).strip().upper()) > 3:
+        raise ExpressionError(f"{describe(currency)} is not a currency code such as EUR.")
+    return code

@@ -1,0 +1,33 @@
+"""Adding a workflow beside those that exist, never over one."""
+
+from contextlib import suppress
+from typing import Any
+
+from automate.core.definition import slugify
+from automate.core.errors import InvalidInput
+from automate.gallery import Example
+from automate.models import Connection, Workflow
+from automate.models.transactions import writing
+from automate.workflows.drafts import import_data
+from automate.workflows.duplicating import free_slug
+
+
+def create(data: dict[str, Any], timezone: str) -> Workflow:
+    with writing():
+        data = data | {"slug": free_slug(data["name"])}
+        with suppress(InvalidInput):  # A zone that the browser knows and this machine does not.
+            return import_data(data | {"timezone": timezone})
+        return import_data(data)
+
+
+def copy_example(example: Example, timezone: str) -> Workflow:
+    """Where it needs an account and there is exactly one of that kind, the copy uses it."""
+    data = example.definition.as_data()
+    for part in (data["trigger"], *data["steps"]):
+        if part.get("connection"):
+            names = Connection.objects.filter(connector=part["connector"]).values_list("name", flat=True)[:2]
+            if len(names) == 1:
+                part["connection"] = names[0]
+    with writing():
+        data["name"] += free_slug(data["name"]).removeprefix(slugify(data["name"])).replace("-", " ")
+        return create(data, timezone)
