@@ -14,6 +14,8 @@ from automate.models import LedgerEntry, Mode, Run, SavedFile, Signal, Version
 from automate.models.runs import UNFINISHED, WHOLE_STEP
 from automate.models.transactions import writing
 
+REOPENED = ("status", "history", "error", "input", "output", "file", "started_at", "finished_at")
+
 
 def cancel(run_ids: Collection[int]) -> int:
     """Cancel those that have not ended. A run that a runner owns stops at its next commit."""
@@ -62,26 +64,20 @@ def wake(run_ids: Collection[int]) -> None:
     bell.ring()
 
 
-def retry(run: Run, newest: bool = False) -> None:
+def retry(run: Run, version: Version | None = None) -> None:
     """Go on from the failed or cancelled steps, in the same run. What succeeded stays, and so do earlier attempts."""
     with writing():
         run = _stopped(run)
-        if newest and (version := newest_version(run)) != run.version:
+        if version and version != run.version:
             moving.move(run, version)
         steps = run.version.definition.steps
         went_on = {step.key for step in steps if step.settings.continue_on_error} & set(
             run.entries.filter(item=WHOLE_STEP, status="failed").values_list("key", flat=True)
         )
-        if newest:
+        if version:
             # A step that ended this run is tried again, although the newest version would go on without it.
             went_on -= {(run.error or {}).get("step")}
         _go_on(run, run.entries.filter(status__in=("failed", "cancelled")).exclude(key__in=went_on))
-
-
-def newest_version(run: Run) -> Version:
-    if not (run.workflow and run.workflow.published):
-        raise InvalidInput("This workflow has no published version. Publish it first.")
-    return run.workflow.published
 
 
 def mark_done(run: Run, key: str, item: int = WHOLE_STEP, output: Any = None) -> None:
@@ -128,8 +124,10 @@ def _go_on(run: Run, stopped: QuerySet[LedgerEntry]) -> None:
     # These were not reached; going on decides them afresh.
     run.entries.filter(status="skipped", attempts=0).delete()
     run.entries.filter(status="skipped", output=None).update(status="queued", reason="")
-    for entry in stopped.filter(key__in=graph.steps):
+    reopened = list(stopped.filter(key__in=graph.steps))
+    for entry in reopened:
         _reopen(entry, is_loop=graph.steps[entry.key].for_each is not None and entry.item == WHOLE_STEP)
+    LedgerEntry.objects.bulk_create(reopened, update_conflicts=True, unique_fields=["id"], update_fields=REOPENED)
     _refuse_if_discarded_data_is_needed(run, graph)
     bell.ring()
 
@@ -145,7 +143,6 @@ def _reopen(entry: LedgerEntry, is_loop: bool) -> None:
     entry.status, entry.error, entry.output, entry.file = "queued", None, None, None
     entry.input = entry.input if is_loop else None
     entry.started_at = entry.finished_at = None
-    entry.save()
 
 
 def _refuse_if_discarded_data_is_needed(run: Run, graph: Graph) -> None:

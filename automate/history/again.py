@@ -9,7 +9,7 @@ from automate.core.errors import InvalidInput
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.history import announcing
-from automate.models import Event, Mode, Run, Workflow
+from automate.models import Event, Mode, Run, Version, Workflow
 from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
 from automate.triggers.attachments import FILE_ID
@@ -18,18 +18,24 @@ from automate.workflows.validation import require_valid
 from automate.workflows.versions import snapshot
 
 
-def run_again(run: Run) -> int:
-    """A new run with the same trigger data and mode: on the published version, or on the draft if this run was."""
+def newest_version(run: Run) -> Version:
+    """The published one, or the present draft for a run of a draft."""
     workflow = _workflow_of(run)
-    version = workflow.published
-    if not (version and run.version.number):
-        require_valid(draft := workflow.draft())
-        version = snapshot(workflow, draft)
+    if workflow.published and run.version.number:
+        return workflow.published
+    require_valid(draft := workflow.draft())
+    return snapshot(workflow, draft)
+
+
+def run_again(run: Run) -> int:
+    """A new run with the same trigger data and mode, on the newest version."""
+    _workflow_of(run).refuse_if_archived()
+    version = newest_version(run)
     stored = Event.objects.filter(run=run).values_list(Cast("payload", TextField()), Cast("context", TextField()))
     payload, context = stored.get()
     source = run.source if run.source == announcing.SOURCE else "rerun"
     with writing():
-        [run_id] = enqueue([NewRun(workflow.pk, version.pk, source, payload, context, run.mode)])
+        [run_id] = enqueue([NewRun(run.workflow_id, version.pk, source, payload, context, run.mode)])
         # The event's files go with the newer run, which clean-up deletes last.
         own = {file_id.hex: file_id for file_id in run.files.values_list("pk", flat=True)}
         if shared := [own[name] for name in FILE_ID.findall(payload) if name in own]:

@@ -45,8 +45,7 @@ def _is_news(cause: Any, now: datetime) -> bool:
         return True
     if cause.last_at <= told_at or now - told_at < QUIET_FOR:
         return False
-    still_open = cause.failures.filter(at__lte=told_at, at__gt=cause.dismissed_at or attention.LONG_AGO)
-    return now - told_at >= REMIND_AFTER or not still_open.exists()
+    return now - told_at >= REMIND_AFTER or not cause.is_told
 
 
 def _wants(trigger: dict[str, Any], slug: str) -> bool:

@@ -68,6 +68,8 @@ def open_causes() -> QuerySet[Any]:
         .annotate(
             last_at=Subquery(latest.values("at")),
             runs=Subquery(failures.values(count=Func("cause", function="COUNT", output_field=IntegerField()))),
+            # Whether an announcement covers failures that still need attention.
+            is_told=Exists(_open_failures().filter(at__lte=OuterRef("announced_at"))),
             last_run=Subquery(latest.values("run")),
             message=Subquery(latest.values("message")),
             slug=F("workflow__slug"),
@@ -85,8 +87,12 @@ def dismiss(cause: Cause) -> None:
 
 
 def _undismissed() -> QuerySet[Cause]:
+    return Cause.objects.filter(Exists(_open_failures()))
+
+
+def _open_failures() -> QuerySet[Failure]:
     since = Coalesce(OuterRef("dismissed_at"), Value(LONG_AGO), output_field=DateTimeField())
-    return Cause.objects.filter(Exists(Failure.objects.filter(cause=OuterRef("pk"), at__gt=since)))
+    return Failure.objects.filter(cause=OuterRef("pk"), at__gt=since)
 
 
 def _broken() -> QuerySet[Connection]:
@@ -102,7 +108,7 @@ def _refused() -> QuerySet[Refusal]:
 
 
 def _failure_alert(cause: Any) -> Alert:
-    mail_key = f"cause {cause.pk} {cause.announced_at}" if cause.announced_at else ""
+    mail_key = f"cause {cause.pk} {cause.announced_at}" if cause.is_told else ""
     path = f"/runs/{cause.last_run}/"
     return Alert(cause.name, str(cause), cause.message, path, cause.last_at, mail_key, cause, cause.runs)
 

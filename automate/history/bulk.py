@@ -10,7 +10,8 @@ from django_q.tasks import async_task
 from automate.core.errors import InvalidInput
 from automate.engine import effects, repair
 from automate.history import again, pacing
-from automate.history.finding import Found, RunFilter
+from automate.history.filters import RunFilter
+from automate.history.finding import Found
 from automate.models import BulkJob, BulkPart, LeftOut, Run, RunStatus, User, audit
 from automate.models.runs import UNFINISHED, WHOLE_STEP
 from automate.models.transactions import writing
@@ -83,38 +84,40 @@ def advance(job_id: int, until: float) -> bool:
             if not (job := BulkJob.objects.select_for_update().filter(pk=job_id, finished_at=None).first()):
                 return True
             part = job.parts.earliest("pk")
-            left_out = [
-                LeftOut(job=job, run_id=run_id, reason=why) for run_id, why in _handle(job.action, part.run_ids)
-            ]
+            handled, left_out = _handle(job, part.run_ids)
             LeftOut.objects.bulk_create(left_out)
-            part.delete()
+            part.run_ids = part.run_ids[handled:]
+            (part.save if part.run_ids else part.delete)()
             BulkJob.objects.filter(pk=job_id).update(
-                done=F("done") + len(part.run_ids) - len(left_out),
+                done=F("done") + handled - len(left_out),
                 left_out=F("left_out") + len(left_out),
                 finished_at=None if job.parts.exists() else timezone.now(),
             )
     return False
 
 
-def _handle(action: str, run_ids: list[int]) -> list[tuple[int, str]]:
-    """Returns the runs that were left out, each with the reason."""
+def _handle(job: BulkJob, run_ids: list[int]) -> tuple[int, list[LeftOut]]:
+    """As many of the runs as fit in a short transaction. Returns how many those were, and the ones it left out."""
     runs = Run.objects.filter(pk__in=run_ids).select_for_update().order_by("pk")
     found = {run.pk: run for run in runs.prefetch_related("version", "workflow__published")}
-    left_out = []
+    handled, left_out, until = 0, [], time.monotonic() + pacing.WRITE_SECONDS
     for run_id in run_ids:
         try:
             if not (run := found.get(run_id)):
                 raise InvalidInput("It has been deleted.")
-            if run.status not in SUITED[action]:
+            if run.status not in SUITED[job.action]:
                 raise InvalidInput(f"Its status has become {run.status}.")
-            if action != Action.CANCEL:
+            if job.action != Action.CANCEL:
                 with transaction.atomic():
-                    _repeat(action, run)
+                    _repeat(job.action, run)
         except InvalidInput as refusal:
-            left_out.append((run_id, str(refusal).replace("\0", "")))
-    if action == Action.CANCEL:
-        repair.cancel(run_ids)
-    return left_out
+            left_out.append(LeftOut(job=job, run_id=run_id, reason=str(refusal).replace("\0", "")))
+        handled += 1
+        if time.monotonic() > until:
+            break
+    if job.action == Action.CANCEL:
+        repair.cancel(run_ids[:handled])
+    return handled, left_out
 
 
 def _repeat(action: str, run: Run) -> None:
@@ -125,4 +128,4 @@ def _repeat(action: str, run: Run) -> None:
         entry = unknown[0]
         place = f"'{entry.key}'" + ("" if entry.item == WHOLE_STEP else f", at index {entry.item},")
         raise InvalidInput(f"The outcome of {place} is unknown. Check it, then retry the run or mark the step as done.")
-    repair.retry(run, newest=action == Action.RETRY_NEWEST)
+    repair.retry(run, again.newest_version(run) if action == Action.RETRY_NEWEST else None)

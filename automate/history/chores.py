@@ -11,6 +11,7 @@ from automate.models.transactions import writing
 SECONDS_EACH = 15
 SCHEDULES = {
     "send_alerts": ("Send alerts", 1),
+    "resume_jobs": ("Resume bulk jobs", 1),
     "keep_up": ("Clean up and index history", 1),
     "clear_leftovers": ("Delete unused snapshots", 60),
 }
@@ -30,8 +31,11 @@ def send_alerts() -> None:
     mail.send_news(timezone.now())
 
 
-def keep_up() -> None:
+def resume_jobs() -> None:
     bulk.resume_all(time.monotonic() + SECONDS_EACH)
+
+
+def keep_up() -> None:
     cleanup.delete_old_runs(timezone.now(), time.monotonic() + SECONDS_EACH)
     blocks.fill(time.monotonic() + SECONDS_EACH)
     statistics.merge_tallies(timezone.now())

@@ -22,13 +22,16 @@ LONGEST_SECONDS = 100 * 365 * 86_400
 
 def delete_old_runs(now: datetime, until: float) -> None:
     """Workflows take turns, so that one large history cannot keep the others waiting."""
-    expired = list(_expired(now))
+    expired = [(runs, 1) for runs in _expired(now)]
     while expired and time.monotonic() < until:
-        runs = expired.pop(0)
-        if ids := _next_few(runs):
+        runs, at_once = expired.pop(0)
+        if ids := _next_few(runs, at_once):
             with pacing.giving_way():
+                began = time.monotonic()
                 _delete(runs.filter(pk__in=ids))
-            expired.append(runs.filter(pk__gt=ids[-1]))
+                # A run may hold one entry or ten thousand, so the size of the next turn goes by this one's time.
+                is_quick = time.monotonic() - began < pacing.WRITE_SECONDS / 2
+            expired.append((runs, min(at_once * 2, RUNS_AT_ONCE) if is_quick else max(at_once // 2, 1)))
 
 
 def delete_leftovers(now: datetime) -> None:
@@ -70,9 +73,9 @@ def _ended_before(now: datetime, keep: Any, tallied_as: int, **whose: Any) -> It
         )
 
 
-def _next_few(runs: QuerySet[Run]) -> list[int]:
+def _next_few(runs: QuerySet[Run], count: int) -> list[int]:
     ids, size = [], 0
-    for run_id, event_bytes in runs.order_by("pk").values_list("pk", "event_bytes")[:RUNS_AT_ONCE]:
+    for run_id, event_bytes in runs.order_by("pk").values_list("pk", "event_bytes")[:count]:
         ids.append(run_id)
         if (size := size + event_bytes) > BYTES_AT_ONCE:
             break

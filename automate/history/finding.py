@@ -1,62 +1,22 @@
 """Which runs a filter means. Pages, the API and bulk jobs all ask here."""
 
-from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from itertools import chain, islice
-from typing import Annotated, Any, Self
-from urllib.parse import urlencode
+from typing import Any
 
 from django.db import connection
 from django.db.models import F, Func, IntegerField, Max, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Lower
-from django.utils import timezone
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from automate.core.errors import InvalidInput
-from automate.core.times import parse_duration, parse_time
+from automate.core import jsontext
 from automate.history import blocks, search
+from automate.history.filters import RunFilter
 from automate.models import Failure, Mode, Run, RunStatus, Tally, Workflow
 from automate.models.runs import UNFINISHED
 
 HOUR = timedelta(hours=1)
-LONGEST_PERIOD = timedelta(days=36_500)
-Id = Annotated[int, Field(ge=1, lt=blocks.NO_END)]
-Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-
-
-class RunFilter(BaseModel):
-    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, use_enum_values=True)
-
-    workflow: Text = Field(default="", description="A slug.")
-    status: RunStatus | None = None
-    mode: Mode | None = None
-    q: str = Field(
-        default="", max_length=500, description="Words that are all in the trigger data, in any letter case."
-    )
-    since: Text = Field(default="", description="A time, or how long ago, such as 24h.")
-    until: Text = Field(default="", description="A time, or how long ago.")
-    connection: Text = Field(default="", description="Runs that failed at a step that uses this connection.")
-    cause: Id | None = Field(default=None, description="Runs that failed in this way.")
-    before: Id | None = Field(default=None, description="Runs with a lower id.")
-
-    @field_validator("status", "mode", "cause", "before", mode="before")
-    @classmethod
-    def _any_case_or_blank(cls, value: Any) -> Any:
-        return (value.strip().lower() or None) if isinstance(value, str) else value
-
-    @classmethod
-    def read(cls, values: Mapping[str, Any]) -> Self:
-        try:
-            return cls(**{name: values[name] for name in cls.model_fields if name in values})
-        except ValidationError as error:
-            raise InvalidInput("\n".join(f"{fault['loc'][0]}: {fault['msg']}." for fault in error.errors())) from None
-
-    def times(self) -> tuple[datetime | None, datetime | None]:
-        return _moment(self.since), _moment(self.until)
-
-    def query(self, **changes: Any) -> str:
-        return urlencode({name: value for name, value in (dict(self) | changes).items() if value})
 
 
 class Found:
@@ -78,14 +38,16 @@ class Found:
         """Newest first."""
         end = None if limit is None else offset + limit
         if self._terms:
-            return list(islice(chain.from_iterable(self._searched()), offset, end))
+            parts = (self._among(ids).values_list("pk", flat=True)[:end] for ids in self._matching_words())
+            return list(islice(chain.from_iterable(parts), offset, end))
         # Unfinished first, so that a run that ends meanwhile is seen twice rather than never.
         ids = {run_id for part in self._parts() for run_id in part.values_list("pk", flat=True)[:end]}
         return sorted(ids, reverse=True)[offset:end]
 
     def count(self) -> int:
         if self._terms:
-            return sum(map(len, self._searched()))
+            only_words = self._wanted == RunFilter(q=self._wanted.q) and self._statuses == RunStatus.values
+            return sum(len(ids) if only_words else self._among(ids).count() for ids in self._matching_words())
         if self._by_failure:
             return self._failed().count()
         # In one statement, which sees each run either as unfinished or in a tally.
@@ -95,12 +57,15 @@ class Found:
     def _parts(self) -> Iterator[QuerySet[Run]]:
         if self._by_failure:
             yield self._failed()
-            return
-        for status in self._statuses:
-            if status in UNFINISHED:
-                yield self._with(status)
-        for status, first_id, last_id in self._ranges(self._tallies()):
-            yield self._with(status, pk__range=(first_id, last_id))
+        elif self._since or self._until:
+            # No index has the time, but the tallies know between which ids each hour's runs lie.
+            yield from (self._with(status) for status in self._statuses if status in UNFINISHED)
+            for status, first_id, last_id in self._ranges(self._tallies()):
+                yield self._with(status, pk__range=(first_id, last_id))
+        elif self._statuses == RunStatus.values and self._wanted.mode in (None, Mode.LIVE):
+            yield self._runs(**self._same)
+        else:
+            yield from map(self._with, self._statuses)
 
     def _counts(self) -> Iterator[QuerySet[Any]]:
         def total(rows: QuerySet[Any], function: str = "COUNT", column: str = "pk") -> QuerySet[Any]:
@@ -120,21 +85,22 @@ class Found:
                     )
                 )
 
-    def _searched(self) -> Iterator[list[int]]:
-        only_words = self._wanted == RunFilter(q=self._wanted.q) and self._statuses == RunStatus.values
-        for ids in search.matching_ids(self._terms, highest=self._wanted.before or blocks.NO_END):
-            yield ids if only_words else list(self._among(ids).values_list("pk", flat=True))
+    def _matching_words(self) -> Iterator[list[int]]:
+        return search.matching_ids(self._terms, highest=self._wanted.before or blocks.NO_END)
 
     def _among(self, ids: list[int]) -> QuerySet[Run]:
-        # As one parameter: the ORM would take far longer to prepare each id than the database takes to check it.
-        rows = "SELECT unnest(%s::bigint[])" if connection.vendor == "postgresql" else "SELECT value FROM json_each(%s)"
-        listed = RawSQL(rows, [ids if connection.vendor == "postgresql" else str(ids)])
-        runs = self._runs(pk__in=listed).filter(self._has_a_wanted_status())
+        """Those of the ids, which descend, that pass the other filters."""
+        span = range(ids[-1], ids[0] + 1)
+        if len(ids) > len(span) / 2:
+            runs = self._runs(pk__range=(ids[-1], ids[0])).exclude(pk__in=_listed(set(span).difference(ids)))
+        else:
+            runs = self._runs(pk__in=_listed(ids))
+        runs = runs.filter(self._has_a_wanted_status())
         return runs.filter(pk__in=self._failures().filter(run__range=(ids[-1], ids[0]))) if self._by_failure else runs
 
     def _with(self, status: str, **more: Any) -> QuerySet[Run]:
         """By the index on status, or on workflow and status, which gives them in order."""
-        if self._wanted.mode not in (None, Mode.LIVE):
+        if self._wanted.mode not in (None, Mode.LIVE):  # These are few, and have an index of their own.
             return self._runs(**more).alias(outcome=Lower("status")).filter(outcome=status)
         return self._runs(status=status, **more, **self._same)
 
@@ -174,22 +140,16 @@ class Found:
         return list(tallies.values_list("status").annotate(Min("first_id"), Max("last_id")))
 
 
+def _listed(ids: Iterable[int]) -> RawSQL:
+    """As one parameter: the ORM would take far longer to prepare each id than the database takes to check it."""
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{jsontext.dumps(list(ids))[1:-1]}}}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [jsontext.dumps(list(ids))])
+
+
 def _trials(mode: str) -> QuerySet[Run, Any]:
     return Run.objects.filter(mode=mode, mode__gt=Mode.LIVE).order_by().values("pk")
 
 
 def _hour(moment: datetime) -> datetime:
     return moment.replace(minute=0, second=0, microsecond=0)
-
-
-def _moment(text: str) -> datetime | None:
-    if not text:
-        return None
-    now = timezone.now()
-    try:
-        if text.isdigit():
-            raise InvalidInput("A bare number is a Unix time.")
-        moment = now - timedelta(seconds=min(parse_duration(text), LONGEST_PERIOD.total_seconds()))
-    except InvalidInput:
-        moment = parse_time(text, "UTC")
-    return min(max(moment, now - LONGEST_PERIOD), now + LONGEST_PERIOD).astimezone(UTC)

@@ -4,6 +4,9 @@ from contextlib import contextmanager
 
 from automate.models.transactions import writing
 
+# What a background write should keep to, since a webhook may be waiting for the database.
+WRITE_SECONDS = 0.05
+
 
 @contextmanager
 def giving_way() -> Iterator[None]:

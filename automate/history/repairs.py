@@ -11,7 +11,7 @@ from automate.models.transactions import writing
 
 def retry(run: Run, newest: bool = False) -> None:
     with writing():
-        repair.retry(run, newest)
+        repair.retry(run, again.newest_version(run) if newest else None)
         audit.record("retried", run, "on the newest version" if newest else "")
 
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.utils import timezone
 
 from automate.history import pacing
 from automate.models import Mode, Run, Tally, Workflow
@@ -42,7 +43,7 @@ def over_time(start: datetime, step: timedelta, steps: int) -> list[tuple[dateti
     """Outcomes by when the run was created. `start` and `step` are whole hours."""
     periods = [(start + step * index, Counter[str]()) for index in range(steps)]
     sums = {outcome: Sum("runs", filter=Q(status=outcome), default=0) for outcome in OUTCOMES}
-    for row in Tally.objects.filter(mode=Mode.LIVE, hour__gte=start).values_list("hour").annotate(**sums):
+    for row in _since(start).values_list("hour").annotate(**sums):
         periods[min((row[0] - start) // step, steps - 1)][1].update(dict(zip(OUTCOMES, row[1:], strict=True)))
     return periods
 
@@ -50,7 +51,7 @@ def over_time(start: datetime, step: timedelta, steps: int) -> list[tuple[dateti
 def by_workflow(start: datetime) -> tuple[Figures, list[Figures]]:
     """All together, and each workflow that ran, those that fail most first."""
     total, each = Figures(), defaultdict[int, Figures](Figures)
-    tallies = Tally.objects.filter(mode=Mode.LIVE, hour__gte=start).values_list("workflow", "status")
+    tallies = _since(start).values_list("workflow", "status")
     for workflow_id, status, runs, milliseconds in tallies.annotate(Sum("runs"), Sum("milliseconds")):
         for figures in (total, each[workflow_id]):
             figures.outcomes[status] += runs
@@ -59,6 +60,11 @@ def by_workflow(start: datetime) -> tuple[Figures, list[Figures]]:
         each[workflow.pk].workflow = workflow
     ran = [figures for figures in each.values() if figures.workflow and figures.runs]
     return total, sorted(ran, key=lambda figures: (-figures.failed, -figures.runs, str(figures.workflow)))
+
+
+def _since(start: datetime) -> QuerySet[Tally]:
+    # With both ends given, SQLite reads only these hours.
+    return Tally.objects.filter(mode=Mode.LIVE, hour__range=(start, timezone.now() + timedelta(days=1)))
 
 
 def backlog() -> tuple[dict[str, int], datetime | None]:

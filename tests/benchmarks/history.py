@@ -110,6 +110,8 @@ def measure(folder):
         for dashboards in (0, 10, 10, 0, 0, 10):
             rates[dashboards].append(runs_per_second(site, session, hook, dashboards))
         yield {"runs_per_s": statistics.median(rates[0]), "with_ten_dashboards": statistics.median(rates[10])}
+        log_mb = round(sum(log.stat().st_size for log in site.data.glob("*-wal")) / 2**20)
+        yield {"list_after_load_ms": milliseconds(session, [f"{site.url}/runs/"] * TRIES), "write_log_mb": log_mb}
 
 
 def _common_words(turn):

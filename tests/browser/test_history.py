@@ -38,7 +38,7 @@ def test_from_an_alert_to_its_cause_to_the_fix_and_the_retry(page, served, fake_
 
     page.goto("/")
     alert.get_by_role("button", name="Retry").click()
-    page.get_by_label("On the newest published version").check()
+    page.get_by_label("On the newest version").check()
     page.get_by_role("button", name="Retry 2 runs").click()
     expect(page.locator("[data-job-status]")).to_have_text("Finished")
     assert [served.run_when(run_id)["status"] for run_id in run_ids] == ["succeeded"] * 3

@@ -64,6 +64,19 @@ def test_an_alert_ends_when_retried_or_dismissed_and_opens_with_the_next_failure
     assert [alert.path for alert in attention.alerts()] == [f"/runs/{run['id']}/"]
 
 
+def test_a_cause_that_comes_back_is_mailed_again_but_not_within_the_hour(engine, mailed):
+    orders = published(workflow(BROKEN))
+    for _ in range(2):
+        finish(engine, orders)
+        send_alerts()
+        attention.dismiss(Cause.objects.get())
+        send_alerts()
+    finish(engine, orders)
+    assert len(mailed) == 1
+    send_alerts(minutes=61)
+    assert len(mailed) == 2
+
+
 def test_a_failure_is_an_alert_while_another_branch_still_waits(engine):
     run_id = engine.run_when(start_run(published(workflow(BROKEN, delay("wait", "30d")))), "waiting")["id"]
     [alert] = attention.alerts()

@@ -8,7 +8,8 @@ from django.utils import timezone
 from automate.core.errors import InvalidInput
 from automate.engine import repair
 from automate.history import cleanup, statistics
-from automate.history.finding import Found, RunFilter
+from automate.history.filters import RunFilter
+from automate.history.finding import Found
 from automate.models import Run, Tally
 from automate.workflows.running import start_run
 from tests.support.fake_http import Reply

@@ -3,8 +3,9 @@ import pytest
 from automate.core.editing.draft import Draft
 from automate.core.errors import InvalidInput
 from automate.history import again, bulk, repairs
-from automate.history.finding import RunFilter
+from automate.history.filters import RunFilter
 from automate.models import AuditEntry, LedgerEntry, Run
+from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
 from automate.workflows.samples import Samples
 from tests.support.engine import statuses
@@ -47,6 +48,14 @@ def test_the_newest_version_keeps_a_finished_write_even_if_renamed_or_filtered(e
     assert (statuses(run)["log"], len(fake_http.requests)) == ("succeeded", 2)
     assert run["steps"]["last"]["history"][0]["error"]["kind"] == "mapping"
     assert AuditEntry.objects.filter(action="retried").count() == 1
+
+
+def test_the_newest_version_of_a_drafts_run_is_the_draft(engine):
+    published(workflow(transform("last", "published")))
+    run_id = engine.run(workflow(broken()))["id"]
+    import_data(workflow(transform("last", "mended")))
+    repairs.retry(Run.objects.get(), newest=True)
+    assert engine.run_when(run_id)["steps"]["last"]["output"] == "mended"
 
 
 def test_a_step_that_is_gone_or_of_another_kind_stays_on_record(engine, fake_http):
@@ -146,7 +155,7 @@ def test_a_job_that_dies_halfway_handles_each_run_once(transactional_db, monkeyp
         with pytest.raises((StopIteration, RuntimeError)):
             bulk.work(job.pk)
     job.refresh_from_db()
-    assert (job.done, job.finished_at) == (20, None)
+    assert 0 < job.done == Run.objects.filter(source="rerun").count() <= 30
     bulk.resume_all(FOR_EVER)
     assert [run.event.payload for run in Run.objects.filter(source="rerun").order_by("pk")] == list(range(50))
 

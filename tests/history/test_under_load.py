@@ -3,6 +3,7 @@
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import requests
 
@@ -82,7 +83,6 @@ def test_a_bulk_job_outlives_the_workers_and_alerts_come_by_themselves(site):
     eventually(lambda: site.api("GET", f"/bulk-jobs/{job['id']}")["finished_at"])
     eventually(lambda: count(site, "status=failed") + count(site, "status=cancelled") == 30)
     workers.stop()
-    due = "from django_q.models import Schedule; Schedule.objects.update(next_run='2020-01-01T00:00Z')"
-    site.command("shell", "-c", due)
+    site.command("shell", "-c", f"Schedule.objects.update(next_run='{datetime.now(UTC)}')")
     site.serve("workers")
     eventually(lambda: count(site, "workflow=told&status=succeeded") == 1)

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from automate.core import jsontext
 from automate.engine import outcomes, sql
-from automate.history.finding import Found, RunFilter
+from automate.history.filters import RunFilter
+from automate.history.finding import Found
 from automate.models import Run
 from automate.models.runs import UNFINISHED
 from automate.models.transactions import writing

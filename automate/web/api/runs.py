@@ -7,7 +7,8 @@ from ninja import Body, Field, Query, Router, Schema
 from automate.core.errors import InvalidInput
 from automate.engine.reports import describe_run, summarise_run
 from automate.history import bulk, repairs
-from automate.history.finding import Found, RunFilter
+from automate.history.filters import RunFilter
+from automate.history.finding import Found
 from automate.models import BulkJob, Run
 from automate.models.runs import WHOLE_STEP
 from automate.web.api.access import user_of
@@ -25,7 +26,7 @@ class Start(Schema, extra="forbid"):
 
 
 class Retry(Schema, extra="forbid"):
-    newest: bool = Field(default=False, description="Move the run to the published version first.")
+    newest: bool = Field(default=False, description="Move the run to the newest version first.")
 
 
 class Done(Schema, extra="forbid"):

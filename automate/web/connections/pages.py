@@ -9,7 +9,8 @@ from django.views.decorators.http import require_POST
 
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
-from automate.history.finding import Found, RunFilter
+from automate.history.filters import RunFilter
+from automate.history.finding import Found
 from automate.models import Connection, ImportedConnector
 from automate.web.connections.form import ConnectionForm
 from automate.web.redirects import go_to

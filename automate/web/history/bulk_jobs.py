@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from automate.history import bulk
-from automate.history.finding import RunFilter
+from automate.history.filters import RunFilter
 from automate.models import BulkJob, Run, User
 from automate.web import live
 from automate.web.redirects import go_to

@@ -7,7 +7,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 
-from automate.history.finding import Found, RunFilter
+from automate.history.filters import RunFilter
+from automate.history.finding import Found
 from automate.models import BulkJob, Cause, Mode, Run, RunStatus, Workflow
 from automate.web import live
 

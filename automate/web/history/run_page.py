@@ -33,7 +33,7 @@ def download(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 def _revision(run_id: str) -> Any:
-    return Run.objects.values_list("revision", "workflow__published").get(pk=int(run_id))
+    return Run.objects.values_list("revision", "workflow__published", "workflow__revision").get(pk=int(run_id))
 
 
 def _content(run_id: str) -> dict[str, Any]:
@@ -41,7 +41,6 @@ def _content(run_id: str) -> dict[str, Any]:
     rows = _rows(run)
     payload = Event.objects.filter(run=run).values_list(ledger.start_of("payload"), flat=True).first()
     cause_id = run.failures.order_by("pk").values_list("cause", flat=True).first() if run.error else None
-    published = run.workflow and run.workflow.published_id
     return {
         "run": run,
         "rows": rows,
@@ -49,10 +48,18 @@ def _content(run_id: str) -> dict[str, Any]:
         "opens_on_a_step": any(row.is_open for row in rows),
         "lights": lights_of(run),
         "can_repeat": bool(run.workflow_id) and run.mode != Mode.TEST,
-        "has_other_version": bool(published) and published != run.version_id,
+        "has_other_version": _has_newer_version(run),
         "cause_id": cause_id,
         "same_cause": Failure.objects.filter(cause=cause_id).count() if cause_id else 0,
     }
+
+
+def _has_newer_version(run: Run) -> bool:
+    if not run.workflow:
+        return False
+    if run.version.number:
+        return run.workflow.published_id != run.version_id
+    return run.workflow.updated_at > run.created_at
 
 
 def _rows(run: Run) -> list[Row]:
