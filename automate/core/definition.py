@@ -12,8 +12,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_PARALLEL_ITEMS, MAX_STEPS
-from automate.core.spelling import did_you_mean
 from automate.core.times import parse_duration
+from automate.core.wording import did_you_mean
 
 KEY_REQUIRED = "A step_key is required."
 LOGIC = "logic"

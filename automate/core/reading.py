@@ -21,7 +21,7 @@ from automate.core.definition import (
 from automate.core.errors import InvalidWorkflow, Problem
 from automate.core.limits import MAX_STEPS
 from automate.core.numbering import fill_in_numbers
-from automate.core.spelling import did_you_mean
+from automate.core.wording import did_you_mean
 
 Path = Sequence[str | int]
 

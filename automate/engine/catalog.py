@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.errors import InvalidInput
-from automate.core.spelling import did_you_mean
+from automate.core.wording import did_you_mean
 from automate.engine.imported import Imported
 from connectors.sdk import Action, Connector, Trigger, installed
 

@@ -7,8 +7,8 @@ from automate.core import discarding
 from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Scope, compile_fields, compile_value, references
+from automate.core.expressions.rules import compile_rules
 from automate.core.graph import NO, Graph
-from automate.core.rules import compile_rules
 from automate.engine import catalog
 from connectors.sdk import Effect
 

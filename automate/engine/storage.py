@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db import DatabaseError, InterfaceError, transaction
 
 from automate.engine import tables
-from automate.engine.batching import Batcher
+from automate.engine.grouping import Grouper
 from automate.models.transactions import writing
 from connectors.sdk import StepError
 
@@ -15,18 +15,18 @@ Result = TypeVar("Result")
 
 class Storage:
     def __init__(self) -> None:
-        self._batcher: Batcher[Callable[[], Any], Any] = Batcher(_in_one_transaction)
+        self._grouper: Grouper[Callable[[], Any], Any] = Grouper(_in_one_transaction)
 
     def run(self, job: Callable[[], Result]) -> Result:
         """Run a short job in a transaction shared with others, and return once that is on disk."""
         try:
-            return self._batcher.submit(job).result()
+            return self._grouper.submit(job).result()
         except (DatabaseError, InterfaceError) as error:
             # Every job is safe to repeat, so the engine may wait this out as it does a rate limit.
             raise StepError("storage", f"The database is unavailable: {error}", rate_limited=True) from None
 
     def close(self) -> None:
-        self._batcher.close()
+        self._grouper.close()
 
     def add_row(self, table: str, values: tables.Values, idempotency_key: str) -> tables.Values:
         return self.run(lambda: tables.add_row(table, values, idempotency_key))

@@ -12,7 +12,7 @@ from django.db import DatabaseError
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
-from automate.management.schema import migrate_if_needed
+from automate.management.migrating import migrate_if_needed
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -12,9 +12,9 @@ from automate.engine import catalog, repair
 from automate.models import BatchRecord, Run, TriggerState, User, Workflow, audit
 from automate.models.transactions import writing
 from automate.models.workflows import new_webhook_token
-from automate.triggers import batches, clock, live, polling, schedules, sources, state
+from automate.triggers import batches, clock, compiled, polling, schedules, sources, state
 from automate.triggers.baselines import Baseline, take_baselines
-from automate.triggers.live import LiveTrigger
+from automate.triggers.compiled import CompiledTrigger
 from automate.workflows.drafts import locked
 from automate.workflows.validation import require_valid
 from automate.workflows.versions import publish
@@ -50,7 +50,7 @@ def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None =
                 old_rule = state.published_trigger(workflow.pk)[1].batch
         current = state.locked_state(workflow.pk)
         version = publish(workflow, user)
-        trigger = live.of_version(version.pk, version.digest)
+        trigger = compiled.of_version(version.pk, version.digest)
         _aim(current, trigger, baseline)
         batches.follow_rule(workflow.pk, version.pk, old_rule, trigger.batch)
         is_timed = trigger.kind in ("poll", "schedule") or trigger.batch
@@ -81,7 +81,7 @@ def unfinished(workflow: Workflow) -> Unfinished:
 def can_catch_up(workflow: Workflow) -> bool:
     """Whether activating would go on from where an earlier poll of the same source stopped."""
     with suppress(InvalidInput):
-        if not workflow.active and (trigger := LiveTrigger(workflow.draft())).kind == "poll":
+        if not workflow.active and (trigger := CompiledTrigger(workflow.draft())).kind == "poll":
             identity = sources.identify(trigger, trigger.read_connection())
             return TriggerState.objects.filter(pk=workflow.pk, source=identity).exists()
     return False
@@ -108,7 +108,7 @@ def is_webhook(trigger: dict[str, object]) -> bool:
         return False
 
 
-def _aim(current: TriggerState, trigger: LiveTrigger, baseline: Baseline | None) -> None:
+def _aim(current: TriggerState, trigger: CompiledTrigger, baseline: Baseline | None) -> None:
     now = timezone.now()
     current.failures, current.error, current.retry_at, current.poll_at = 0, "", None, None
     if trigger.kind == "schedule":

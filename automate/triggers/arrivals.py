@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from automate.core.batching import Placing
 from automate.core.expressions import Scope
+from automate.core.triggers.batches import Placing
 from automate.engine import sql
 from automate.engine.starting import enqueue
 from automate.models import SavedFile
 from automate.triggers import attachments, batches
-from automate.triggers.live import LiveTrigger
+from automate.triggers.compiled import CompiledTrigger
 
 
 @dataclass(slots=True)
@@ -29,7 +29,7 @@ class Arrival:
     def workflow_id(self) -> int:
         return self.run.workflow_id or 0
 
-    def place(self, trigger: LiveTrigger, scope: Scope) -> None:
+    def place(self, trigger: CompiledTrigger, scope: Scope) -> None:
         if trigger.batch:
             self.placing = trigger.batch.place(scope)
             self.wanted = self.placing is not None

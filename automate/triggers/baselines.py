@@ -8,7 +8,7 @@ from typing import NamedTuple
 from automate.core.definition import Definition
 from automate.engine.storage import Storage
 from automate.models import TriggerState
-from automate.triggers.live import LiveTrigger
+from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.sources import Source
 from connectors.sdk import StepError
 
@@ -23,7 +23,7 @@ class Baseline(NamedTuple):
 
 def take_baselines(definitions: Sequence[Definition], catch_up: bool = True) -> dict[str, Baseline]:
     """By slug, for those of these valid definitions that need one."""
-    if not (triggers := [trigger for trigger in map(LiveTrigger, definitions) if trigger.kind == "poll"]):
+    if not (triggers := [trigger for trigger in map(CompiledTrigger, definitions) if trigger.kind == "poll"]):
         return {}
     with closing(Storage()) as storage, ThreadPoolExecutor(SOURCES_AT_ONCE) as threads:
         sources = [source for trigger in triggers if _needs_one(source := Source(trigger, storage), catch_up)]

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
-from automate.core import jsontext, totals
-from automate.core.batching import MAX_RECORDS, BatchRule, Placing
+from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_FILE_BYTES
 from automate.core.times import iso
+from automate.core.triggers import totals
+from automate.core.triggers.batches import MAX_RECORDS, BatchRule, Placing
 from automate.core.values import equality_key
 from automate.engine import sql
 from automate.engine.starting import enqueue

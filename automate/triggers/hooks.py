@@ -7,16 +7,16 @@ from functools import lru_cache
 from time import thread_time
 from typing import Any, NamedTuple, cast
 
-from automate.core.batching import compile_condition, compile_expression, explained
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import MissingField, Scope, compile_value, references
 from automate.core.limits import MAX_LOOP_ITEMS, MAX_TEMPLATE_SECONDS
-from automate.core.trigger_faults import ON_ARRIVAL, awaited_steps
+from automate.core.triggers.batches import compile_condition, compile_expression, explained
+from automate.core.triggers.problems import ON_ARRIVAL, awaited_steps
 from automate.core.values import as_text, describe, is_empty
-from automate.triggers import live
+from automate.triggers import compiled
 from automate.triggers.attachments import Attachments
 from automate.triggers.bodies import read_body
-from automate.triggers.live import LiveTrigger
+from automate.triggers.compiled import CompiledTrigger
 from connectors.sdk import Accepted, Delivery, Hook, Refused, Reply
 from connectors.sdk.context import redactor_for
 from connectors.sdk.redaction import REDACTED
@@ -33,7 +33,7 @@ class Event(NamedTuple):
 
 
 class Webhook:
-    def __init__(self, trigger: LiveTrigger) -> None:
+    def __init__(self, trigger: CompiledTrigger) -> None:
         self.trigger = trigger
         self._declared = cast(Hook, trigger.declared)
         self._arguments = self._declared.inputs.arguments(trigger.config)
@@ -111,7 +111,7 @@ class Webhook:
 
 @lru_cache(maxsize=4096)
 def of_version(version_id: int, digest: str) -> Webhook | None:
-    trigger = live.of_version(version_id, digest)
+    trigger = compiled.of_version(version_id, digest)
     return Webhook(trigger) if trigger.kind == "webhook" else None
 
 

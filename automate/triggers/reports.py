@@ -9,9 +9,9 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django_q.models import Schedule
 
-from automate.core import totals
 from automate.core.errors import InvalidInput
-from automate.core.timetables import read_cron
+from automate.core.triggers import totals
+from automate.core.triggers.timetables import read_cron
 from automate.models import Batch, BatchReport, Installation, Run, Workflow
 from automate.models.transactions import writing
 from automate.triggers import batches

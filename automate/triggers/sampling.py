@@ -14,9 +14,9 @@ from automate.models import TriggerState, Workflow
 from automate.models.transactions import writing
 from automate.triggers import attachments, state
 from automate.triggers.activation import is_webhook
+from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.deliveries import Receiver, Sample
 from automate.triggers.hooks import Webhook
-from automate.triggers.live import LiveTrigger
 from automate.triggers.sources import Source
 from automate.workflows import drafts
 from connectors.sdk import StepError
@@ -46,7 +46,7 @@ def is_listening(workflow: Workflow) -> bool:
 
 def fetch_recent(workflow: Workflow) -> Any:
     """Make a recent item of the polled source the sample, and give it. It is not counted as seen."""
-    if (trigger := LiveTrigger(_without_batch(workflow.draft()))).kind != "poll":
+    if (trigger := CompiledTrigger(_without_batch(workflow.draft()))).kind != "poll":
         raise InvalidInput("Only a polling trigger can fetch an item.")
     with closing(Storage()) as storage:
         source = Source(trigger, storage)
@@ -80,7 +80,7 @@ def _receiver(draft: Definition) -> Receiver:
     # A reply that names no step yet must not keep a person from getting their sample.
     config = {name: value for name, value in draft.trigger.config.items() if name != "reply"}
     draft = draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"config": config})})
-    trigger = LiveTrigger(_without_batch(draft))
+    trigger = CompiledTrigger(_without_batch(draft))
     if trigger.declared.needs_connection and not draft.trigger.connection:
         raise InvalidInput("Choose a connection first: its secret is what tells real deliveries from others.")
     return Receiver(Webhook(trigger), trigger.read_connection())

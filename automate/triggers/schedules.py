@@ -5,20 +5,20 @@ from datetime import datetime
 from automate.core import jsontext
 from automate.core.definition import digest
 from automate.core.times import iso
-from automate.core.timetables import Cron, Interval, read_timetable
+from automate.core.triggers.timetables import Cron, Interval, read_timetable
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.models import TriggerState
 from automate.models.transactions import writing
 from automate.triggers import state
-from automate.triggers.live import LiveTrigger
+from automate.triggers.compiled import CompiledTrigger
 
 
-def timetable_of(trigger: LiveTrigger) -> Cron | Interval:
+def timetable_of(trigger: CompiledTrigger) -> Cron | Interval:
     return read_timetable(trigger.config, trigger.definition.timezone)
 
 
-def set_first_time(current: TriggerState, trigger: LiveTrigger, now: datetime) -> None:
+def set_first_time(current: TriggerState, trigger: CompiledTrigger, now: datetime) -> None:
     """Publishing an unchanged timetable leaves its next time where it is."""
     timetable = timetable_of(trigger)
     if current.source != (identity := digest(repr(timetable))) or not current.fire_at:

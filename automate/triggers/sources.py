@@ -11,7 +11,7 @@ from automate.engine.accounts import StoredAccount
 from automate.engine.storage import Storage
 from automate.models import Installation
 from automate.triggers.attachments import Attachments
-from automate.triggers.live import LiveTrigger
+from automate.triggers.compiled import CompiledTrigger
 from connectors.sdk import AddressPolicy, Connector, Context, Keyed, Poll
 from connectors.sdk.polls import OPTIONS
 
@@ -39,7 +39,7 @@ class TriggerHost(Attachments):
 
 
 class Source(TriggerHost):
-    def __init__(self, trigger: LiveTrigger, storage: Storage) -> None:
+    def __init__(self, trigger: CompiledTrigger, storage: Storage) -> None:
         super().__init__(storage)
         self.trigger = trigger
         self.cursor: dict[str, Any] = {}
@@ -74,7 +74,7 @@ class Source(TriggerHost):
         return keys
 
 
-def identify(trigger: LiveTrigger, connection: dict[str, Any]) -> str:
+def identify(trigger: CompiledTrigger, connection: dict[str, Any]) -> str:
     """Equal as long as keys mean the same. A new secret, a header or a limit does not make another source."""
     config, declared = trigger.config, cast(Poll, trigger.declared)
     names = declared.source or [name for name in config if name not in OPTIONS]

@@ -6,8 +6,8 @@ from django.db import connection
 
 from automate.engine import sql
 from automate.models import TriggerState
-from automate.triggers import live
-from automate.triggers.live import LiveTrigger
+from automate.triggers import compiled
+from automate.triggers.compiled import CompiledTrigger
 
 
 def lock(workflow_ids: Collection[int]) -> None:
@@ -20,7 +20,7 @@ def locked_state(workflow_id: int) -> TriggerState:
     return TriggerState.objects.select_for_update().get_or_create(workflow_id=workflow_id)[0]
 
 
-def published_trigger(workflow_id: int) -> tuple[int, LiveTrigger]:
+def published_trigger(workflow_id: int) -> tuple[int, CompiledTrigger]:
     """The id and the trigger of the version that is published at this moment."""
     version_id, digest = sql.published(workflow_id)
-    return version_id, live.of_version(version_id, digest)
+    return version_id, compiled.of_version(version_id, digest)

@@ -12,8 +12,8 @@ from django.db import DatabaseError, InterfaceError
 
 from automate.core import jsontext
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
-from automate.engine.batching import Batcher
-from automate.triggers import replies, webhooks
+from automate.engine.grouping import Grouper
+from automate.triggers import receiving, replies
 from automate.triggers.deliveries import TRY_AGAIN, Answer, Incoming
 from automate.web.turns import Turns
 
@@ -30,8 +30,8 @@ log = logging.getLogger(__name__)
 
 class Intake:
     def __init__(self) -> None:
-        self._commits = Batcher(webhooks.receive)
-        self._results = Batcher(replies.look_for)
+        self._commits = Grouper(receiving.receive)
+        self._results = Grouper(replies.look_for)
         self._turns = Turns()
         self._held: Counter[str] = Counter()
         self._held_in_all = 0
@@ -78,7 +78,7 @@ class Intake:
         try:
             await asyncio.wrap_future(self._commits.submit(delivery))
             if not delivery.is_prepared:
-                await self._aside(delivery, webhooks.prepare, delivery)
+                await self._aside(delivery, receiving.prepare, delivery)
                 await asyncio.wrap_future(self._commits.submit(delivery))
         except Exception as error:
             log.error("Cannot store a webhook delivery: %r", error)

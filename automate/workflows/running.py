@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from automate.core import jsontext
-from automate.core.batching import sample_batch
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput, InvalidWorkflow
+from automate.core.triggers.batches import sample_batch
 from automate.engine import catalog
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue, run_in_foreground

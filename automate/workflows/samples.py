@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from automate.core.batching import sample_batch, sample_record
 from automate.core.definition import StepDefinition
 from automate.core.discarding import DISCARDED
 from automate.core.editing.draft import Draft, leads_to, paths_read
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Placeholder, Scope, compile_value
+from automate.core.triggers.batches import sample_batch, sample_record
 from automate.engine import catalog
 from automate.models import Event, Mode, Run, Workflow
 from automate.models.runs import WHOLE_STEP

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from automate.core import faults
 from automate.core.definition import Definition, StepDefinition, TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.core.expressions import has_expression
 from automate.core.graph import Graph
-from automate.core.trigger_faults import trigger_faults
+from automate.core.problems import graph_problems, step_problems
+from automate.core.triggers.problems import trigger_problems
 from automate.engine import catalog
 from automate.models import Connection
 
@@ -16,7 +16,7 @@ from automate.models import Connection
 def find_problems(definition: Definition) -> list[Problem]:
     """What stops it from being run or simulated. Connections are checked apart."""
     graph = Graph(definition.steps)
-    problems = [*_trigger_problems(definition), *faults.graph_problems(graph)]
+    problems = [*_trigger_problems(definition), *graph_problems(graph)]
     for step in graph.steps.values():
         problems += _step_problems(step, definition.timezone)
     return problems
@@ -43,13 +43,13 @@ def _trigger_problems(definition: Definition) -> Iterator[Problem]:
     except InvalidInput as error:
         yield Problem(str(error), "")
         return
-    found = [*declared.inputs.problems(trigger.config, is_dynamic), *trigger_faults(definition, declared.kind)]
+    found = [*declared.inputs.problems(trigger.config, is_dynamic), *trigger_problems(definition, declared.kind)]
     for field, message in found:
         yield Problem(message, "", field)
 
 
 def _step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
-    yield from faults.step_problems(step, timezone)
+    yield from step_problems(step, timezone)
     try:
         action = catalog.find_action(step)
     except InvalidInput as error:

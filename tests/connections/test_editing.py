@@ -3,9 +3,9 @@ import pytest
 from automate.core.errors import InvalidInput
 from automate.models import Connection
 from automate.triggers.activation import activate, deactivate
-from automate.workflows.accounts import try_connection
 from automate.workflows.connections import delete_connection, edit_connection, save_connection
 from automate.workflows.drafts import import_data
+from automate.workflows.providers import try_connection
 from automate.workflows.usage import users_of_connections
 from tests.support.workflows import action, transform, workflow
 

@@ -11,7 +11,7 @@ from automate.models import Connection, ImportedConnector
 from automate.triggers.activation import activate
 from automate.workflows.connections import edit_connection, save_connection
 from automate.workflows.drafts import import_data
-from automate.workflows.importing import blueprint_of, import_connector, remove_connector
+from automate.workflows.openapi_import import blueprint_of, import_connector, remove_connector
 from connectors.sdk.openapi import UnusableFile, build_connector, read_blueprint
 from tests.connections.test_openapi_calls import PET, PETS
 from tests.support.fake_http import Reply

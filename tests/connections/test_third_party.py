@@ -12,7 +12,7 @@ PAGE = (ROOT / "docs" / "writing-a-connector.md").read_text()
 IN_A_SHELL = """
 from automate.engine.catalog import find_connector
 from automate.models import Connection
-from automate.workflows.accounts import options_for, try_connection
+from automate.workflows.providers import options_for, try_connection
 desk, queue = Connection.objects.get(), find_connector("helpdesk").actions["open_ticket"].inputs.fields["queue"]
 print(try_connection(desk).message, *options_for(desk, queue, {})[0])
 """

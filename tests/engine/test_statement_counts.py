@@ -6,7 +6,7 @@ from django.db import connection
 from automate.engine import sql
 from automate.engine.runner import Runner
 from automate.models import Run
-from automate.triggers import webhooks
+from automate.triggers import receiving
 from automate.triggers.activation import activate
 from automate.triggers.deliveries import Incoming
 from automate.workflows.drafts import import_data
@@ -34,7 +34,7 @@ def test_intake_and_a_runners_round(statements, monkeypatch, events):
     activate(stored := import_data(workflow(transform("a"), transform("b", after=["a"]))))
 
     def deliver(count):
-        webhooks.receive([Incoming(stored.webhook_token, "POST", {}, "", b"x") for _ in range(count)])
+        receiving.receive([Incoming(stored.webhook_token, "POST", {}, "", b"x") for _ in range(count)])
 
     deliver(1)
     with Runner() as runner:

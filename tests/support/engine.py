@@ -4,7 +4,7 @@ import threading
 
 from django.db import connection
 
-from automate.engine.reports import describe_run
+from automate.engine.describing import describe_run
 from automate.engine.runner import Runner
 from automate.models import Run
 from automate.workflows.drafts import import_data

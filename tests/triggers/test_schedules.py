@@ -5,7 +5,7 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from automate.core.timetables import read_cron
+from automate.core.triggers.timetables import read_cron
 from automate.models import TriggerState
 from automate.triggers import schedules
 from automate.triggers.activation import activate, deactivate

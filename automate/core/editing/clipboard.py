@@ -11,9 +11,9 @@ from automate.core.editing.steps import rewritten
 from automate.core.errors import InvalidInput
 from automate.core.expressions import has_expression, reference_to
 from automate.core.expressions.tree import Reference
-from automate.core.faults import BLANK
 from automate.core.graph import split_dependency
 from automate.core.numbering import number_in
+from automate.core.problems import BLANK
 from automate.core.reading import read_definition
 
 FOREIGN = "The clipboard holds no steps. Copy some on a canvas first."

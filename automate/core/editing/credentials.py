@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from automate.core.expressions import has_expression, reference_to
-from automate.core.faults import BLANK
+from automate.core.problems import BLANK
 
 SECRET_NAME = re.compile(
     r"(?i)(?:^|[^a-z])(?:authorization|cookie|auth|pwd|sig|jwt)$|passw(?:or)?d$|passphrase$|secret(?:[-_]?key)?$"

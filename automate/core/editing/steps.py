@@ -8,8 +8,8 @@ from automate.core.editing import links
 from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, count_steps, fresh_name, reads
 from automate.core.errors import InvalidInput
 from automate.core.expressions import rewrite_references
-from automate.core.faults import CALL_SETTINGS
 from automate.core.graph import Graph, split_dependency
+from automate.core.problems import CALL_SETTINGS
 from automate.core.reading import read_step
 
 Place = tuple[Coordinate, Coordinate]

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from automate.core.checks import CHECKS
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import tree
+from automate.core.expressions.checks import CHECKS
 from automate.core.expressions.context import Context, Evaluator, check_list_size, check_text_size
 from automate.core.expressions.filters import FILTERS, GUARDS
 from automate.core.expressions.filters.numbers import to_json_number, whole

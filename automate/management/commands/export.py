@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from automate.core.errors import InvalidInput
-from automate.core.spelling import did_you_mean
+from automate.core.wording import did_you_mean
 from automate.management.base import AutomateCommand
 from automate.models import Workflow
 from automate.workflows import files

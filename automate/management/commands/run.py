@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.times import iso
-from automate.engine.reports import describe_run
+from automate.engine.describing import describe_run
 from automate.management.base import AutomateCommand, about, read_input
 from automate.workflows import files, running
 from automate.workflows.validation import find_connection_problems, require_valid

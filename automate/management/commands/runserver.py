@@ -2,7 +2,7 @@ from typing import Any
 
 from daphne.management.commands import runserver
 
-from automate.management.schema import migrate_if_needed
+from automate.management.migrating import migrate_if_needed
 
 
 class Command(runserver.Command):

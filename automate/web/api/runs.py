@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Body, Field, Query, Router, Schema
 
 from automate.core.errors import InvalidInput
-from automate.engine.reports import describe_run, summarise_run
+from automate.engine.describing import describe_run, summarise_run
 from automate.history import bulk, repairs
 from automate.history.filters import RunFilter
 from automate.history.finding import Found

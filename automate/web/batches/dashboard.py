@@ -17,7 +17,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
-from automate.core import totals
+from automate.core.triggers import totals
 from automate.models import Batch, Run, Workflow
 from automate.web import live
 from automate.web.batches.rows import loaded, rows_of

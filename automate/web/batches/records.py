@@ -10,9 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
-from automate.core import jsontext, totals
+from automate.core import jsontext
 from automate.core.csvtext import write_row
 from automate.core.errors import InvalidInput
+from automate.core.triggers import totals
 from automate.core.values import as_text, shorten
 from automate.models import Batch, BatchRecord, Event, Run
 from automate.triggers import batches

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from automate.core.errors import InvalidInput
 from automate.core.times import parse_zone
-from automate.core.timetables import read_cron
+from automate.core.triggers.timetables import read_cron
 from automate.models import BatchReport, Connection
 from automate.triggers import reports
 from automate.web.forms import AddressesField

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from automate.core.batching import BatchRule
 from automate.core.errors import InvalidInput
+from automate.core.triggers.batches import BatchRule
 from automate.core.values import as_text
 from automate.models import Batch, Run
-from automate.triggers import live
+from automate.triggers import compiled
 
 # Loaded beside a batch, without the large fields of its version.
 RELATED = "workflow__published"
@@ -47,5 +47,5 @@ def rows_of(batches: Iterable[Batch]) -> list[Row]:
 def _rule(batch: Batch) -> BatchRule | None:
     with suppress(InvalidInput):
         if not batch.released_at and (version := batch.workflow.published):
-            return live.of_version(version.pk, version.digest).batch
+            return compiled.of_version(version.pk, version.digest).batch
     return None

@@ -10,7 +10,7 @@ from automate.core.expressions import as_text, has_expression
 from automate.models import Connection
 from automate.web.editor.entries import inputs_of
 from automate.web.editor.loading import open_draft
-from automate.workflows.accounts import options_for
+from automate.workflows.providers import options_for
 from connectors.sdk.options import MAX_OPTIONS
 
 

@@ -14,7 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from automate.core.errors import InvalidInput
 from automate.models import Connection
 from automate.web.access import refusal, signed_in_user
-from automate.workflows.accounts import SignIn, begin_sign_in, finish_sign_in
+from automate.workflows.providers import SignIn, begin_sign_in, finish_sign_in
 
 SESSION_KEY = "sign-ins"
 MOST_AT_ONCE = 5

@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
 from automate.core import jsontext
-from automate.core.batching import sample_record
 from automate.core.definition import StepDefinition
 from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
 from automate.core.expressions import MissingField, Scope, as_text, compile_value, reference_to
+from automate.core.triggers.batches import sample_record
 from automate.web.editor.entries import CONFIG, inputs_of
 from automate.web.editor.loading import Opened, open_draft
 from automate.workflows.samples import Sample, Samples

@@ -13,7 +13,7 @@ from django.db.models.functions import Substr
 from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.expressions import as_text
-from automate.core.rules import CHECKS
+from automate.core.expressions.rules import CHECKS
 from automate.engine import catalog, effects
 from automate.engine.moving import RETIRED
 from automate.models import LedgerEntry, Run

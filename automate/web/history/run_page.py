@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 
 from automate.core import jsontext
 from automate.core.graph import Graph
-from automate.engine.reports import describe_run
+from automate.engine.describing import describe_run
 from automate.models import Event, Failure, LedgerEntry, Mode, Run
 from automate.models.runs import WHOLE_STEP
 from automate.web import live

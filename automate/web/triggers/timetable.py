@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from automate.core.errors import InvalidInput
 from automate.core.times import parse_zone
-from automate.core.timetables import read_timetable
+from automate.core.triggers.timetables import read_timetable
 
 SHOWN_TIMES = 5
 

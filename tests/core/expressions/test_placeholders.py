@@ -2,7 +2,7 @@ import pytest
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions import Placeholder, Scope, compile_value
-from automate.core.rules import compile_rules
+from automate.core.expressions.rules import compile_rules
 
 
 @pytest.fixture

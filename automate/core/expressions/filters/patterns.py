@@ -9,7 +9,7 @@ import regex
 from automate.core.errors import ExpressionError
 from automate.core.expressions.context import MAX_LIST_ITEMS, Context, check_list_size, check_result_size, join_texts
 from automate.core.expressions.filters.registry import register
-from automate.core.patterns import find_matches
+from automate.core.expressions.patterns import find_matches
 from automate.core.values import as_text
 
 GROUP_REFERENCE = re.compile(r"\\(?:([0-9])|g<(\w+)>)")

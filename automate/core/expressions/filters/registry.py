@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions import tree
-from automate.core.patterns import compile_pattern
-from automate.core.spelling import did_you_mean
+from automate.core.expressions.patterns import compile_pattern
 from automate.core.values import as_text
+from automate.core.wording import did_you_mean
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

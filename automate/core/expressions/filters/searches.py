@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from automate.core.checks import find_check
 from automate.core.errors import ExpressionError
+from automate.core.expressions.checks import find_check
 from automate.core.expressions.context import Context
 from automate.core.expressions.filters.lists import as_list, column
 from automate.core.expressions.filters.registry import register

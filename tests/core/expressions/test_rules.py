@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions import Scope
-from automate.core.rules import CHECKS, compile_rules, equality_key, equals, rule_problems
+from automate.core.expressions.rules import CHECKS, compile_rules, equality_key, equals, rule_problems
 
 MISSING = object()
 

@@ -3,16 +3,16 @@
 from functools import lru_cache
 from typing import Any
 
-from automate.core.batching import BatchRule
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Scope
+from automate.core.triggers.batches import BatchRule
 from automate.engine import catalog
 from automate.models import Connection, Version
 from connectors.sdk import StepError
 
 
-class LiveTrigger:
+class CompiledTrigger:
     """Raises InvalidInput for a trigger with problems, which only a draft's can have."""
 
     def __init__(self, definition: Definition) -> None:
@@ -50,6 +50,6 @@ class LiveTrigger:
 
 
 @lru_cache(maxsize=4096)
-def of_version(version_id: int, digest: str) -> LiveTrigger:
+def of_version(version_id: int, digest: str) -> CompiledTrigger:
     """The digest is part of the key since a restored database reuses ids."""
-    return LiveTrigger(Version.objects.get(pk=version_id).definition)
+    return CompiledTrigger(Version.objects.get(pk=version_id).definition)

@@ -11,10 +11,10 @@ from django.db import connection
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-MAX_BATCH = 256
+MAX_GROUP = 256
 
 
-class Batcher(Generic[Job, Result]):
+class Grouper(Generic[Job, Result]):
     """Hands `handle` all the jobs that arrived while it was busy. It returns a result or an exception for each."""
 
     def __init__(self, handle: Callable[[list[Job]], Sequence[Result | Exception]]) -> None:
@@ -34,22 +34,22 @@ class Batcher(Generic[Job, Result]):
 
     def _work(self) -> None:
         while True:
-            batch = [self._queue.get()]
-            while len(batch) < MAX_BATCH and not self._queue.empty():
-                batch.append(self._queue.get())
-            if wanted := [item for item in batch if item and item[1].set_running_or_notify_cancel()]:
+            group = [self._queue.get()]
+            while len(group) < MAX_GROUP and not self._queue.empty():
+                group.append(self._queue.get())
+            if wanted := [item for item in group if item and item[1].set_running_or_notify_cancel()]:
                 self._answer(wanted)
-            if None in batch:
+            if None in group:
                 connection.close()
                 return
 
-    def _answer(self, batch: list[tuple[Job, Future[Result]]]) -> None:
+    def _answer(self, group: list[tuple[Job, Future[Result]]]) -> None:
         try:
-            results = self._handle([job for job, _ in batch])
+            results = self._handle([job for job, _ in group])
         except Exception as error:
             connection.close()
-            results = [error] * len(batch)
-        for (_, future), result in zip(batch, results, strict=True):
+            results = [error] * len(group)
+        for (_, future), result in zip(group, results, strict=True):
             if isinstance(result, Exception):
                 future.set_exception(result)
             else:

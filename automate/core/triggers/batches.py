@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import Scope, compile_value, has_expression
-from automate.core.rules import compile_rules
+from automate.core.expressions.rules import compile_rules
 from automate.core.times import parse_duration
-from automate.core.timetables import Cron, read_cron
-from automate.core.totals import Numbers, add_up, as_report, numbers_in
+from automate.core.triggers.timetables import Cron, read_cron
+from automate.core.triggers.totals import Numbers, add_up, as_report, numbers_in
 from automate.core.values import as_number
 
 MAX_RECORDS = 10_000

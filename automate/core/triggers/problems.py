@@ -1,26 +1,26 @@
-"""The faults in a trigger's expressions, rules, timetable and batch."""
+"""The problems in a trigger's expressions, rules, timetable and batch."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from automate.core import discarding
-from automate.core.batching import batch_readers, compile_condition, compile_expression, is_given
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import compile_value, references
 from automate.core.graph import Graph
 from automate.core.numbering import number_in
-from automate.core.spelling import did_you_mean
-from automate.core.timetables import read_timetable
+from automate.core.triggers.batches import batch_readers, compile_condition, compile_expression, is_given
+from automate.core.triggers.timetables import read_timetable
+from automate.core.wording import did_you_mean
 
-Fault = tuple[str, str]
+FieldProblem = tuple[str, str]
 ON_ARRIVAL = ("trigger", "request")
 
 
-def trigger_faults(definition: Definition, kind: str) -> Iterator[Fault]:
+def trigger_problems(definition: Definition, kind: str) -> Iterator[FieldProblem]:
     trigger, config = definition.trigger, definition.trigger.config
     if trigger.connector == "webhook":
-        yield from _webhook_faults(definition)
+        yield from _webhook_problems(definition)
     else:
         yield from _read_each(config, dict.fromkeys(config, _fixed), ())
     if kind == "schedule":
@@ -58,7 +58,7 @@ def awaited_steps(reply: Any, definition: Definition) -> set[str]:
     return awaited
 
 
-def _webhook_faults(definition: Definition) -> Iterator[Fault]:
+def _webhook_problems(definition: Definition) -> Iterator[FieldProblem]:
     config = definition.trigger.config
     yield from _read_each(config, {"split": compile_expression}, ON_ARRIVAL)
     names = (*ON_ARRIVAL, "item") if config.get("split") else ON_ARRIVAL
@@ -85,7 +85,7 @@ def _fixed(value: Any) -> None:
 
 def _read_each(
     values: Mapping[str, Any], readers: Mapping[str, Callable[[Any], Any]], names: Collection[str], prefix: str = ""
-) -> Iterator[Fault]:
+) -> Iterator[FieldProblem]:
     for field, read in readers.items():
         try:
             if is_given(value := values.get(field)):

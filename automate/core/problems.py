@@ -1,4 +1,4 @@
-"""The faults of a workflow that can be found without knowing its connectors."""
+"""The problems of a workflow that can be found without knowing its connectors."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from automate.core.definition import LOGIC, StepDefinition
 from automate.core.errors import ExpressionError, InvalidInput, Problem
 from automate.core.expressions import has_expression, references
+from automate.core.expressions.rules import rule_problems
 from automate.core.graph import NO, YES, Graph, split_dependency
 from automate.core.numbering import number_in
-from automate.core.rules import rule_problems
-from automate.core.spelling import did_you_mean
 from automate.core.times import parse_duration, parse_time
+from automate.core.wording import did_you_mean
 
 ALWAYS_IN_SCOPE = ("trigger", "request", "run", "steps", "errors", "files")
 # Stands where a copied step read something that did not come along.
@@ -28,8 +28,8 @@ def graph_problems(graph: Graph) -> Iterator[Problem]:
     names = _Names(graph)
     for step in graph.steps.values():
         for dependency in step.depends_on:
-            if fault := _dependency_problem(graph, dependency):
-                yield Problem(fault, step.key, "depends_on")
+            if problem := _dependency_problem(graph, dependency):
+                yield Problem(problem, step.key, "depends_on")
         yield from names.problems(step)
 
 
@@ -93,11 +93,11 @@ class _Names:
 
 
 def step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
-    for field, message in _step_faults(step, timezone):
+    for field, message in _field_problems(step, timezone):
         yield Problem(message, step.key, field)
 
 
-def _step_faults(step: StepDefinition, timezone: str) -> Iterator[tuple[str, str]]:
+def _field_problems(step: StepDefinition, timezone: str) -> Iterator[tuple[str, str]]:
     if step.parallel and step.for_each is None:
         yield "parallel", "parallel only applies to a step with for_each."
     if isinstance(step.for_each, str) and not has_expression(step.for_each):
@@ -119,10 +119,10 @@ def _step_faults(step: StepDefinition, timezone: str) -> Iterator[tuple[str, str
                 ("rules", text) for text in rule_problems(step.config["rules"], step.config.get("match") or "all")
             )
     if step.type == "delay":
-        yield from _delay_faults(step.config, timezone)
+        yield from _delay_problems(step.config, timezone)
 
 
-def _delay_faults(config: dict[str, Any], timezone: str) -> Iterator[tuple[str, str]]:
+def _delay_problems(config: dict[str, Any], timezone: str) -> Iterator[tuple[str, str]]:
     approval = config.get("approval")
     timeout = approval.get("timeout") if isinstance(approval, dict) else None
     for field, value in [("for", config.get("for")), ("until", config.get("until")), ("approval", timeout)]:

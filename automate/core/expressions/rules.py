@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from automate.core.checks import CHECKS, find_check
 from automate.core.errors import ExpressionError
 from automate.core.expressions import MissingField, Placeholder, Scope, compile_value, has_expression
+from automate.core.expressions.checks import CHECKS, find_check
 from automate.core.expressions.context import Context, entry_point
+from automate.core.expressions.patterns import compile_pattern
 from automate.core.expressions.structures import compile_part
-from automate.core.patterns import compile_pattern
-from automate.core.spelling import did_you_mean
 from automate.core.values import as_text, describe, equality_key, equals
+from automate.core.wording import did_you_mean
 
 __all__ = ["CHECKS", "compile_rules", "equality_key", "equals", "rule_problems"]
 

@@ -8,10 +8,10 @@ from decimal import Decimal
 from typing import Any
 
 from automate.core.errors import ExpressionError, InvalidInput
-from automate.core.patterns import find_matches
-from automate.core.spelling import did_you_mean
+from automate.core.expressions.patterns import find_matches
 from automate.core.times import parse_time
 from automate.core.values import as_number, as_text, describe, equals, is_empty
+from automate.core.wording import did_you_mean
 
 
 class Unreadable(Exception):

@@ -1,0 +1,1 @@
+"""What a trigger's settings mean: its expressions, its timetable and its batch."""
