@@ -132,6 +132,15 @@ class StepDefinition(Part):
         """The connector and action that declare this step's inputs."""
         return (self.connector, self.action) if self.type == "action" else (LOGIC, self.type)
 
+    @property
+    def is_approval(self) -> bool:
+        return self.type == "delay" and self.config.get("approval") is not None
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """One step's record can stand in for another of the same kind."""
+        return self.operation, self.for_each is None, self.is_approval
+
 
 class TriggerDefinition(Part):
     connector: Annotated[Name, AnyCase]
@@ -154,6 +163,9 @@ class Definition(Part):
 
     def with_steps(self, steps: list[StepDefinition]) -> Self:
         return self.model_copy(update={"steps": steps})
+
+    def with_trigger(self, **fields: Any) -> Self:
+        return self.model_copy(update={"trigger": self.trigger.model_copy(update=fields)})
 
     def behaviour_digest(self) -> str:
         """Equal for two definitions that differ only in where cards sit and in the trigger's sample."""

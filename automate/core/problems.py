@@ -126,7 +126,7 @@ def _delay_problems(config: dict[str, Any], timezone: str) -> Iterator[tuple[str
     approval = config.get("approval")
     timeout = approval.get("timeout") if isinstance(approval, dict) else None
     for field, value in [("for", config.get("for")), ("until", config.get("until")), ("approval", timeout)]:
-        if value is not None and not (isinstance(value, str) and has_expression(value)):
+        if value is not None and not has_expression(value):
             try:
                 parse_time(value, timezone) if field == "until" else parse_duration(value)
             except InvalidInput as error:

@@ -33,9 +33,7 @@ def waiting() -> QuerySet[LedgerEntry]:
 
 def of_run(run: Run) -> list[Approval]:
     """The approvals that a run has reached. An answer shows before the run's owner has recorded it."""
-    keys = [
-        step.key for step in run.version.definition.steps if step.type == "delay" and logic.is_approval(step.config)
-    ]
+    keys = [step.key for step in run.version.definition.steps if step.is_approval]
     if not keys:
         return []
     # In the order that an answer travels, so that one on its way is seen in at least one place.

@@ -89,3 +89,11 @@ class Call:
         start, entry = self.execution.start, self.entry
         name = f"{settings.SECRET_KEY} {start.id} {int(start.started_at)} {entry.step.key} {entry.item}"
         return hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
+
+
+def attach_connections(calls: list[Call]) -> None:
+    # Read afresh for each call, so that a mended connection takes effect at once.
+    if names := {call.entry.step.definition.connection for call in calls} - {""}:
+        connections = Connection.objects.in_bulk(names, field_name="name")
+        for call in calls:
+            call.connection = connections.get(call.entry.step.definition.connection)

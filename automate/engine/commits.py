@@ -11,6 +11,7 @@ from django.db import DatabaseError, InterfaceError, connection
 
 from automate.core import jsontext
 from automate.engine import outcomes, repair, sql
+from automate.engine.driver import stamp
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
 from automate.engine.moving import RETIRED
@@ -28,7 +29,7 @@ class Changes:
 
     def __init__(self, lease_id: UUID, now: float) -> None:
         self._lease_id = lease_id
-        self._now = sql.stamp(now)
+        self._now = stamp(now)
         self._updates: list[sql.RunUpdate] = []
         self._entries: dict[int, dict[Entry, None]] = {}
         self._usual: list[Any] = []
@@ -40,7 +41,7 @@ class Changes:
 
     def add(self, execution: Execution, status: str, keep: bool) -> None:
         ended = status not in UNFINISHED
-        wake_at = None if keep or ended else sql.stamp(execution.wake_at and execution.wake_at + 0.001)
+        wake_at = None if keep or ended else stamp(execution.wake_at and execution.wake_at + 0.001)
         error = jsontext.dumps(execution.failures[0]) if execution.failures else None
         owner = self._lease_id.hex if keep else None
         self._updates.append(sql.RunUpdate(execution.id, status, owner, wake_at, self._now if ended else None, error))

@@ -61,6 +61,16 @@ class Entry:
         self.history = [*(self.history or ()), attempt]
         return self.history
 
+    def summarise(self, error: dict[str, Any]) -> dict[str, Any]:
+        """Its error, as the run's."""
+        error = (self.step.hidden and shown_error(error)) or error
+        return {
+            "step": self.step.key,
+            "kind": error["kind"],
+            "status": error.get("status"),
+            "message": error["message"][:300],
+        }
+
     def encode(self) -> tuple[str, str]:
         return jsontext.dumps(self.input), jsontext.dumps(self.output)
 

@@ -8,7 +8,7 @@ from collections import deque
 from time import time
 from typing import Any
 
-from automate.core.discarding import DISCARDED, Root, reads_any, shown_error
+from automate.core.discarding import DISCARDED, Root, reads_any
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import Placeholder
 from automate.core.graph import NO, YES
@@ -219,10 +219,7 @@ class Execution:
             self._call(entry)
 
     def _stand_in(self, entry: Entry, declared: Any) -> None:
-        sample = (self.start.context or {}).get("samples", {}).get(entry.step.key, declared)
-        if entry.loop and sample is not declared and isinstance(sample, list):
-            sample = sample[min(entry.item, len(sample) - 1)] if sample else declared
-        entry.output = sample
+        entry.output = logic.stand_in(entry, (self.start.context or {}).get("samples", {}), declared)
         self._end(entry, "simulated")
 
     def _open_loop(self, entry: Entry, resolve_items: Resolver) -> None:
@@ -294,7 +291,7 @@ class Execution:
             scope["errors"][step.key] = {"status": None, "body": None} | entry.error
             if not step.settings.continue_on_error:
                 outcome = failure_of(step.key)
-                self.failures.append(_summary(entry, entry.error))
+                self.failures.append(entry.summarise(entry.error))
         elif step.type == "filter":
             outcome = YES if entry.output["passed"] else NO
             if entry.status == "skipped":
@@ -302,13 +299,3 @@ class Execution:
         elif entry.status == "simulated":
             self._sampled |= {("steps", step.key), (step.alias,)}
         self._progress.end(step.key, outcome)
-
-
-def _summary(entry: Entry, error: dict[str, Any]) -> dict[str, Any]:
-    error = (entry.step.hidden and shown_error(error)) or error
-    return {
-        "step": entry.step.key,
-        "kind": error["kind"],
-        "status": error.get("status"),
-        "message": error["message"][:300],
-    }

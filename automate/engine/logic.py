@@ -4,6 +4,7 @@ from typing import Any
 
 from automate.core.expressions import Placeholder
 from automate.core.times import iso, parse_duration, parse_time
+from automate.engine.entries import Entry
 from automate.engine.plan import PlannedStep
 
 LATEST_SECONDS = 100 * 365 * 86_400
@@ -47,6 +48,16 @@ def delay_output(config: dict[str, Any], now: float, simulated: bool = False) ->
 
 
 def declared_sample(step: PlannedStep) -> Any:
-    if step.settings.raw_response:
-        return {"status": 200, "headers": {}, "body": step.action.sample, "url": "", "elapsed_ms": 0}
-    return step.action.sample
+    return as_raw_response(step.action.sample) if step.settings.raw_response else step.action.sample
+
+
+def as_raw_response(body: Any) -> dict[str, Any]:
+    return {"status": 200, "headers": {}, "body": body, "url": "", "elapsed_ms": 0}
+
+
+def stand_in(entry: Entry, samples: dict[str, Any], declared: Any) -> Any:
+    """What a simulated step gives: the output of its last test, or else what is declared."""
+    sample = samples.get(entry.step.key, declared)
+    if entry.loop and sample is not declared and isinstance(sample, list):
+        return sample[min(entry.item, len(sample) - 1)] if sample else declared
+    return sample

@@ -1,6 +1,5 @@
 """Fitting a stopped run's ledger to another version of its workflow."""
 
-from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput
 from automate.engine import effects
 from automate.models import Run, Version
@@ -16,7 +15,7 @@ def move(run: Run, version: Version) -> None:
     renamed = {step.number: step for step in new.values() if step.key not in old}
     heirs = {}
     for key, step in old.items():
-        if (heir := new.get(key) or renamed.get(step.number)) and _kind(heir) == _kind(step):
+        if (heir := new.get(key) or renamed.get(step.number)) and heir.kind == step.kind:
             heirs[key] = heir.key
     newcomers = [step for step in new.values() if step.key not in heirs.values()]
     for key in set(run.entries.values_list("key", flat=True)) & old.keys():
@@ -34,7 +33,3 @@ def move(run: Run, version: Version) -> None:
         elif heirs[key] != key:
             entries.update(key=heirs[key])
     run.version = version
-
-
-def _kind(step: StepDefinition) -> tuple[object, ...]:
-    return step.operation, step.for_each is None, step.type == "delay" and "approval" in step.config

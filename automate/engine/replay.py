@@ -42,13 +42,6 @@ class Recording:
         return {step.alias: step for step in self.plan.steps.values()}
 
 
-def kind_of(step: PlannedStep) -> tuple[Any, ...]:
-    """One step's record can stand in for another of the same kind."""
-    definition = step.definition
-    is_approval = step.type == "delay" and logic.is_approval(definition.config)
-    return definition.operation, definition.for_each is None, is_approval
-
-
 class Replay(Execution):
     """It stops wherever the recording does. `changed` then holds every entry that was reached."""
 
@@ -125,7 +118,7 @@ class Replay(Execution):
 
     def _counterpart(self, step: PlannedStep) -> PlannedStep | None:
         then = self.recording.steps.get(step.alias)
-        return then if then is step or (then and kind_of(then) == kind_of(step)) else None
+        return then if then is step or (then and then.definition.kind == step.definition.kind) else None
 
     def _find(self, entry: Entry) -> Recorded | None:
         if not (then := self._counterpart(entry.step)):
@@ -161,5 +154,5 @@ def _output(then: PlannedStep, step: PlannedStep, output: Any) -> tuple[Any, boo
     if then.settings.raw_response == step.settings.raw_response:
         return output, True
     if step.settings.raw_response:
-        return logic.declared_sample(step) | {"body": output}, False
+        return logic.as_raw_response(output), False
     return output.get("body") if isinstance(output, dict) else output, True

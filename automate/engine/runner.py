@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from automate.core import jsontext
 from automate.engine import bell, catalog, commits, leases, sql
-from automate.engine.calls import Call
+from automate.engine.calls import Call, attach_connections
 from automate.engine.claims import Claims
 from automate.engine.commits import Changes
 from automate.engine.execution import Execution
@@ -19,7 +19,7 @@ from automate.engine.plan import Plan
 from automate.engine.pool import Pool
 from automate.engine.scopes import Start
 from automate.engine.storage import Storage
-from automate.models import Connection, Installation, Lease, Signal, Version
+from automate.models import Installation, Lease, Signal, Version
 from automate.models.transactions import writing
 from connectors.sdk import AddressPolicy, StepError
 
@@ -213,7 +213,7 @@ class Runner:
             claimed = commits.with_entries(taken)
             for start in claimed:
                 self._plan(start.version_id)
-            _attach_connections(calls)
+            attach_connections(calls)
 
         commits.until_it_lands(commit)
         for run_id in lost & self.executions.keys():
@@ -272,11 +272,3 @@ class Runner:
 def _compile(version_id: int) -> Plan:
     catalog.imported.refresh()  # The version may be newer than our last look.
     return Plan(Version.objects.get(pk=version_id).definition)
-
-
-def _attach_connections(calls: list[Call]) -> None:
-    # Read afresh for each call, so that a mended connection takes effect at once.
-    if names := {call.entry.step.definition.connection for call in calls} - {""}:
-        connections = Connection.objects.in_bulk(names, field_name="name")
-        for call in calls:
-            call.connection = connections.get(call.entry.step.definition.connection)

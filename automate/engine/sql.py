@@ -1,18 +1,15 @@
 """The few hot statements, for both databases. Each handles many rows, since every statement hands over the GIL."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
-from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import connection
 
 from automate.core.jsontext import dumps, loads
+from automate.engine.driver import execute, fetch, insert, read_stamp, stamp, value_lists
 from automate.engine.entries import Entry
 from automate.engine.scopes import Start
-
-MAX_PARAMETERS = 8_000
 
 USUAL_COLUMNS = ("run_id", "key", "status", "attempts", "started_at", "finished_at", "input", "output")
 RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed")
@@ -48,19 +45,6 @@ class RunUpdate(NamedTuple):
     error: str | None
 
 
-def stamp(seconds: float | None) -> str | None:
-    return None if seconds is None else _stamp(int(seconds * 1000))
-
-
-@lru_cache(maxsize=4096)
-def _stamp(milliseconds: int) -> str:
-    return str(datetime.fromtimestamp(milliseconds / 1000, UTC).replace(tzinfo=None))
-
-
-def _seconds(moment: str | datetime) -> float:
-    return (datetime.fromisoformat(moment) if isinstance(moment, str) else moment).replace(tzinfo=UTC).timestamp()
-
-
 def insert_runs(runs: Sequence[NewRun], now: float, owner: UUID | None = None) -> list[int]:
     at = stamp(now)
     state = ("running", None, owner.hex) if owner else ("queued", at, None)
@@ -71,26 +55,26 @@ def insert_runs(runs: Sequence[NewRun], now: float, owner: UUID | None = None) -
     ]
     columns = "workflow_id version_id source mode event_bytes created_at revision status wake_at owner_id".split()  # noqa: SIM905
     # Both databases hand out ids in the order of the rows.
-    ids = sorted(row[0] for row in _insert("automate_run", columns, values, "RETURNING id"))
+    ids = sorted(row[0] for row in insert("automate_run", columns, values, "RETURNING id"))
     values = [value for run_id, run in zip(ids, runs, strict=True) for value in (run_id, run.payload, run.context)]
-    _insert("automate_event", ("run_id", "payload", "context"), values)
+    insert("automate_event", ("run_id", "payload", "context"), values)
     return ids
 
 
 def insert_keys(keys: Iterable[tuple[int, str]]) -> set[tuple[int, str]]:
     """Remember pairs of workflow and digest. Gives those that were not known."""
     tail = "ON CONFLICT DO NOTHING RETURNING workflow_id, digest"
-    return set(_insert("automate_seenkey", ("workflow_id", "digest"), [part for key in keys for part in key], tail))
+    return set(insert("automate_seenkey", ("workflow_id", "digest"), [part for key in keys for part in key], tail))
 
 
 def insert_records(batch_id: int, payloads: Iterable[str], now: float) -> None:
     values = [value for payload in payloads for value in (batch_id, payload, stamp(now))]
-    _insert("automate_batchrecord", ("batch_id", "payload", "arrived_at"), values)
+    insert("automate_batchrecord", ("batch_id", "payload", "arrived_at"), values)
 
 
 def update_batch(batch_id: int, count: int, size: int, note: str, totals: Any, arrivals: Any) -> None:
     statement = 'UPDATE automate_batch SET "count" = ?, size = ?, note = ?, totals = ?, arrivals = ? WHERE id = ?'
-    _count(statement, (count, size, note, dumps(totals), dumps(arrivals), batch_id))
+    execute(statement, (count, size, note, dumps(totals), dumps(arrivals), batch_id))
 
 
 def published(workflow_id: int) -> tuple[int, str]:
@@ -98,34 +82,34 @@ def published(workflow_id: int) -> tuple[int, str]:
     statement = (
         "SELECT id, digest FROM automate_version WHERE id = (SELECT published_id FROM automate_workflow WHERE id = ?)"
     )
-    return _rows(statement, (workflow_id,))[0]
+    return fetch(statement, (workflow_id,))[0]
 
 
 def insert_table_rows(table_id: int, rows: Iterable[Any], now: float) -> list[int]:
     values = [value for row in rows for value in (table_id, dumps(row), stamp(now))]
     return sorted(
-        row[0] for row in _insert("automate_row", ("table_id", "values", "created_at"), values, "RETURNING id")
+        row[0] for row in insert("automate_row", ("table_id", "values", "created_at"), values, "RETURNING id")
     )
 
 
 def insert_cells(cells: Iterable[tuple[int, int]]) -> None:
-    _insert("automate_cell", ("row_id", "digest"), [part for cell in cells for part in cell])
+    insert("automate_cell", ("row_id", "digest"), [part for cell in cells for part in cell])
 
 
 def delete_table_rows(row_ids: list[int]) -> None:
-    for _, chunk in _chunks(1, row_ids):
+    for _, chunk in value_lists(1, row_ids):
         marks = ",".join("?" * len(chunk))
-        _count(f"DELETE FROM automate_cell WHERE row_id IN ({marks})", chunk)
-        _count(f"DELETE FROM automate_row WHERE id IN ({marks})", chunk)
+        execute(f"DELETE FROM automate_cell WHERE row_id IN ({marks})", chunk)
+        execute(f"DELETE FROM automate_row WHERE id IN ({marks})", chunk)
 
 
 def renew(lease_id: UUID, now: float) -> bool:
-    return _count("UPDATE automate_lease SET renewed_at = ? WHERE id = ?", (stamp(now), lease_id.hex)) == 1
+    return execute("UPDATE automate_lease SET renewed_at = ? WHERE id = ?", (stamp(now), lease_id.hex)) == 1
 
 
 def due_workflows(until: float) -> list[DueWorkflow]:
     """Longest due first. It costs one index look-up per workflow, however many runs are queued or waiting."""
-    rows = _rows(
+    rows = fetch(
         """SELECT * FROM (
             SELECT w.id, (SELECT concurrency FROM automate_version WHERE id = w.published_id) AS concurrency,
                 (SELECT MIN(wake_at) FROM automate_run WHERE workflow_id = w.id AND wake_at IS NOT NULL) AS due_at
@@ -133,13 +117,13 @@ def due_workflows(until: float) -> list[DueWorkflow]:
         ) workflows WHERE due_at <= ? ORDER BY due_at""",
         (stamp(until),),
     )
-    return [DueWorkflow(workflow_id, concurrency, _seconds(due_at)) for workflow_id, concurrency, due_at in rows]
+    return [DueWorkflow(workflow_id, concurrency, read_stamp(due_at)) for workflow_id, concurrency, due_at in rows]
 
 
 def free_slots(workflow_id: int, concurrency: int) -> int:
     if connection.vendor == "postgresql":
-        _rows("SELECT 1 FROM automate_workflow WHERE id = ? FOR NO KEY UPDATE", (workflow_id,))
-    owned = _rows("SELECT COUNT(*) FROM automate_run WHERE workflow_id = ? AND owner_id IS NOT NULL", (workflow_id,))
+        fetch("SELECT 1 FROM automate_workflow WHERE id = ? FOR NO KEY UPDATE", (workflow_id,))
+    owned = fetch("SELECT COUNT(*) FROM automate_run WHERE workflow_id = ? AND owner_id IS NOT NULL", (workflow_id,))
     return int(concurrency - owned[0][0])
 
 
@@ -161,7 +145,7 @@ def claim_own(lease_id: UUID, run_id: int, now: float) -> list[tuple[Start, bool
 
 def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> list[tuple[Start, bool]]:
     """Each run, and whether it may have entries already."""
-    rows = _rows(
+    rows = fetch(
         f"""UPDATE automate_run SET owner_id = ?, status = 'running', wake_at = NULL, revision = revision + 1,
             started_at = COALESCE(started_at, ?) WHERE id IN ({which})
         RETURNING id, workflow_id, version_id, mode, started_at, event_bytes, revision,
@@ -171,7 +155,7 @@ def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> 
     )
     return [
         (
-            Start(pk, workflow, version, mode, _seconds(at), loads(payload), context and loads(context), size),
+            Start(pk, workflow, version, mode, read_stamp(at), loads(payload), context and loads(context), size),
             revision > 1,
         )
         for pk, workflow, version, mode, at, size, revision, payload, context in sorted(rows)
@@ -179,7 +163,7 @@ def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> 
 
 
 def signals(lease_id: UUID) -> list[Any]:
-    return _rows(
+    return fetch(
         """SELECT id, run_id, kind, "key", output FROM automate_signal s
         WHERE (SELECT owner_id FROM automate_run WHERE id = s.run_id) = ? ORDER BY id""",
         (lease_id.hex,),
@@ -190,13 +174,13 @@ def update_runs(lease_id: UUID, updates: Sequence[RunUpdate]) -> int:
     """Returns how many of the runs this lease still owned."""
     uuid, time = ("::uuid", "::timestamptz") if connection.vendor == "postgresql" else ("", "")
     return sum(
-        _count(
+        execute(
             f"""UPDATE automate_run SET status = u.column2, owner_id = u.column3{uuid}, wake_at = u.column4{time},
                 finished_at = u.column5{time}, error = u.column6, revision = revision + 1
             FROM (VALUES {rows}) AS u WHERE id = u.column1 AND owner_id = ?""",
             (*chunk, lease_id.hex),
         )
-        for rows, chunk in _chunks(len(RunUpdate._fields), [value for update in updates for value in update])
+        for rows, chunk in value_lists(len(RunUpdate._fields), [value for update in updates for value in update])
     )
 
 
@@ -207,8 +191,8 @@ def tally(run_ids: Sequence[int], sign: int) -> None:
     if connection.vendor == "postgresql":
         hour, days = "date_trunc('hour', created_at)", "extract(epoch FROM finished_at - started_at) / 86400.0"
         writer, least, most = "pg_backend_pid()", "LEAST", "GREATEST"
-    for rows, chunk in _chunks(1, list(run_ids)):
-        _count(
+    for rows, chunk in value_lists(1, list(run_ids)):
+        execute(
             f"""INSERT INTO automate_tally AS t
                 (hour, workflow_id, status, mode, writer, runs, milliseconds, first_id, last_id)
             SELECT {hour}, COALESCE(workflow_id, 0), status, mode, {writer}, {sign} * COUNT(*),
@@ -224,7 +208,7 @@ def tally(run_ids: Sequence[int], sign: int) -> None:
 def insert_failures(failures: Iterable[tuple[int, int, str]], now: float) -> None:
     """Each is a run, a cause and a message as JSON."""
     values = [value for failure in failures for value in (*failure, stamp(now))]
-    _insert("automate_failure", ("run_id", "cause_id", "message", "at"), values, "ON CONFLICT DO NOTHING")
+    insert("automate_failure", ("run_id", "cause_id", "message", "at"), values, "ON CONFLICT DO NOTHING")
 
 
 def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> None:
@@ -243,41 +227,5 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
 
 
 def upsert_entries(usual: list[Any], rare: list[Any]) -> None:
-    _insert("automate_ledgerentry", USUAL_COLUMNS, usual, UPSERT_ENTRIES)
-    _insert("automate_ledgerentry", USUAL_COLUMNS + RARE_COLUMNS, rare, UPSERT_ENTRIES)
-
-
-def _insert(table: str, columns: Sequence[str], values: list[Any], tail: str = "") -> list[Any]:
-    names = ", ".join(f'"{column}"' for column in columns)
-    return [
-        row
-        for rows, chunk in _chunks(len(columns), values)
-        for row in _rows(f"INSERT INTO {table} ({names}) VALUES {rows} {tail}", chunk)
-    ]
-
-
-def _chunks(width: int, values: list[Any]) -> Iterable[tuple[str, list[Any]]]:
-    size = MAX_PARAMETERS // width * width
-    row = f"({','.join('?' * width)})"
-    for start in range(0, len(values), size):
-        chunk = values[start : start + size]
-        yield ",".join([row] * (len(chunk) // width)), chunk
-
-
-def _execute(statement: str, parameters: Sequence[Any]) -> Any:
-    # The driver's own cursor: Django's would rewrite thousands of placeholders with a regular expression.
-    connection.ensure_connection()
-    if connection.vendor == "postgresql":
-        statement = statement.replace("?", "%s")
-    return connection.connection.execute(statement, parameters)
-
-
-def _rows(statement: str, parameters: Sequence[Any]) -> list[Any]:
-    with connection.wrap_database_errors:
-        cursor = _execute(statement, parameters)
-        return list(cursor.fetchall()) if cursor.description else []
-
-
-def _count(statement: str, parameters: Sequence[Any]) -> int:
-    with connection.wrap_database_errors:
-        return int(_execute(statement, parameters).rowcount)
+    insert("automate_ledgerentry", USUAL_COLUMNS, usual, UPSERT_ENTRIES)
+    insert("automate_ledgerentry", USUAL_COLUMNS + RARE_COLUMNS, rare, UPSERT_ENTRIES)

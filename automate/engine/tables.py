@@ -5,7 +5,7 @@ from itertools import chain
 from time import time
 from typing import Any
 
-from automate.core.expressions.rules import equals
+from automate.core.values import equals
 from automate.engine import sql
 from automate.models import Row, Table
 from automate.models.tables import cell_digest

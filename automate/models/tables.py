@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import models, transaction
 
-from automate.core.expressions.rules import equality_key
+from automate.core.values import equality_key
 from automate.models.fields import JsonText
 
 

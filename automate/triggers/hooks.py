@@ -10,8 +10,13 @@ from typing import Any, NamedTuple, cast
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import MissingField, Scope, compile_value, references
 from automate.core.limits import MAX_LOOP_ITEMS, MAX_TEMPLATE_SECONDS
-from automate.core.triggers.batches import compile_condition, compile_expression, explained
-from automate.core.triggers.problems import ON_ARRIVAL, awaited_steps
+from automate.core.triggers.expressions import (
+    ON_ARRIVAL,
+    awaited_steps,
+    compile_condition,
+    compile_expression,
+    explained,
+)
 from automate.core.values import as_text, describe, is_empty
 from automate.triggers import compiled
 from automate.triggers.attachments import Attachments

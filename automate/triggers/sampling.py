@@ -46,7 +46,7 @@ def is_listening(workflow: Workflow) -> bool:
 
 def fetch_recent(workflow: Workflow) -> Any:
     """Make a recent item of the polled source the sample, and give it. It is not counted as seen."""
-    if (trigger := CompiledTrigger(_without_batch(workflow.draft()))).kind != "poll":
+    if (trigger := CompiledTrigger(workflow.draft().with_trigger(batch=None))).kind != "poll":
         raise InvalidInput("Only a polling trigger can fetch an item.")
     with closing(Storage()) as storage:
         source = Source(trigger, storage)
@@ -79,19 +79,12 @@ def hear(workflow_id: int, sample: Sample) -> None:
 def _receiver(draft: Definition) -> Receiver:
     # A reply that names no step yet must not keep a person from getting their sample.
     config = {name: value for name, value in draft.trigger.config.items() if name != "reply"}
-    draft = draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"config": config})})
-    trigger = CompiledTrigger(_without_batch(draft))
+    trigger = CompiledTrigger(draft.with_trigger(config=config, batch=None))
     if trigger.declared.needs_connection and not draft.trigger.connection:
         raise InvalidInput("Choose a connection first: its secret is what tells real deliveries from others.")
     return Receiver(Webhook(trigger), trigger.read_connection())
 
 
-def _without_batch(draft: Definition) -> Definition:
-    return draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"batch": None})})
-
-
 def _keep(workflow: Workflow, sample: Sample) -> None:
-    draft = workflow.draft()
     attachments.store(sample.files)
-    trigger = draft.trigger.model_copy(update={"sample": sample.payload})
-    drafts.store(workflow, draft.model_copy(update={"trigger": trigger}))
+    drafts.store(workflow, workflow.draft().with_trigger(sample=sample.payload))

@@ -7,10 +7,10 @@ from automate.core.editing import steps
 from automate.core.editing.draft import TRIGGER, Draft, Edited, changed
 from automate.core.editing.links import Output
 from automate.core.errors import InvalidInput
+from automate.core.expressions import has_expression
 from automate.core.reading import read_step
 from automate.engine import catalog
 from automate.models import Connection, CustomAction
-from automate.workflows.validation import is_dynamic
 from connectors.sdk.operations import Operation
 
 CUSTOM = "custom:"
@@ -77,5 +77,5 @@ def _only_connection(connector: str, operation: Operation) -> str:
 
 def _fitting(config: dict[str, Any], operation: Operation) -> dict[str, Any]:
     known = {name: value for name, value in config.items() if name in operation.inputs.fields}
-    unfit = {path.partition(".")[0] for path, _ in operation.inputs.problems(known, is_dynamic)}
+    unfit = {path.partition(".")[0] for path, _ in operation.inputs.problems(known, has_expression)}
     return {name: value for name, value in known.items() if name not in unfit}

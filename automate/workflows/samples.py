@@ -12,6 +12,7 @@ from automate.core.errors import InvalidInput
 from automate.core.expressions import Placeholder, Scope, compile_value
 from automate.core.triggers.batches import sample_batch, sample_record
 from automate.engine import catalog
+from automate.engine.logic import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
 from automate.models.runs import WHOLE_STEP
 from automate.workflows.drafts import hidden_keys
@@ -137,5 +138,5 @@ def _declared(step: StepDefinition) -> Sample:
     if step.type == "transform" and isinstance(fields := step.config.get("fields"), dict):
         value = {name: Placeholder(f"[{name}]") for name in fields}
     if step.settings.raw_response:
-        value = {"status": 200, "headers": {}, "body": value, "url": "", "elapsed_ms": 0}
+        value = as_raw_response(value)
     return Sample(value if step.for_each is None else [value], EXAMPLE, is_real=False)

@@ -1,7 +1,6 @@
 """Everything that is wrong with a workflow, all at once."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from automate.core.definition import Definition, StepDefinition, TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
@@ -43,7 +42,7 @@ def _trigger_problems(definition: Definition) -> Iterator[Problem]:
     except InvalidInput as error:
         yield Problem(str(error), "")
         return
-    found = [*declared.inputs.problems(trigger.config, is_dynamic), *trigger_problems(definition, declared.kind)]
+    found = [*declared.inputs.problems(trigger.config, has_expression), *trigger_problems(definition, declared.kind)]
     for field, message in found:
         yield Problem(message, "", field)
 
@@ -55,20 +54,12 @@ def _step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
     except InvalidInput as error:
         yield Problem(str(error), step.key)
         return
-    for field, message in action.inputs.problems(step.config, is_dynamic):
+    for field, message in action.inputs.problems(step.config, has_expression):
         # Rules are checked above, by the code that evaluates them.
         if not (
             step.type == "filter" and step.config.get("rules") is not None and field.startswith(("rules", "match"))
         ):
             yield Problem(message, step.key, field)
-
-
-def is_dynamic(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(map(is_dynamic, [*value, *value.values()]))
-    if isinstance(value, list):
-        return any(map(is_dynamic, value))
-    return isinstance(value, str) and has_expression(value)
 
 
 def _connection_problem(user: TriggerDefinition | StepDefinition, stored: dict[str, str]) -> str | None:

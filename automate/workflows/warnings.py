@@ -7,8 +7,8 @@ from typing import Any
 from automate.core.definition import Definition
 from automate.core.errors import ExpressionError, Problem
 from automate.core.expressions import Placeholder, Scope, has_expression, required_references
+from automate.core.expressions.checks import CHECKS
 from automate.core.expressions.lookup import Missing, look_up
-from automate.core.expressions.rules import CHECKS
 from automate.core.expressions.tree import Reference
 from automate.core.values import as_text
 from automate.gallery import STAND_INS

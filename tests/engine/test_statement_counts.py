@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from automate.engine import sql
+from automate.engine import driver
 from automate.engine.runner import Runner
 from automate.models import Run
 from automate.triggers import receiving
@@ -16,13 +16,13 @@ from tests.support.workflows import transform, workflow
 @pytest.fixture
 def statements(transactional_db, monkeypatch):
     """The first word of each statement, whether through the ORM or not, without those that only one database needs."""
-    made, execute = [], sql._execute
+    made, execute = [], driver._cursor
 
     def note(statement):
         if (verb := statement.split()[0]) not in ("BEGIN", "NOTIFY"):
             made.append(verb)
 
-    monkeypatch.setattr(sql, "_execute", lambda statement, values: note(statement) or execute(statement, values))
+    monkeypatch.setattr(driver, "_cursor", lambda statement, values: note(statement) or execute(statement, values))
     with connection.execute_wrapper(lambda run, statement, *rest: note(statement) or run(statement, *rest)):
         yield made
 

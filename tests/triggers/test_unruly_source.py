@@ -55,11 +55,11 @@ def test_each_item_gets_exactly_one_run(triggers, fake_http, monkeypatch, seed, 
         with writing():
             return job()
 
-    insert = sql._insert
+    insert = sql.insert
     with monkeypatch.context() as patch:
         source.before_page = misbehave
         patch.setattr(Storage, "run", in_this_thread)
-        patch.setattr(sql, "_insert", sometimes_die(insert))
+        patch.setattr(sql, "insert", sometimes_die(insert))
         for _ in range(30):
             add(chance.choice([0, 1, 2, 9]))
             source.items.insert(0, source.items[0])

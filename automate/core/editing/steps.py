@@ -103,10 +103,8 @@ def rename(draft: Draft, step: int, key: str) -> Edited:
     if key != old.key and key in draft.graph.steps:
         raise InvalidInput(f"Another step has the key {key}.")
     keys = {old.key: key}
-    trigger = draft.definition.trigger
-    trigger = trigger.model_copy(update={"config": rewrite_references(trigger.config, keys, {})})
-    steps = [rewritten(other, keys, {}) for other in draft.steps]
-    return Edited(draft.definition.model_copy(update={"steps": steps, "trigger": trigger}))
+    definition = draft.definition.with_trigger(config=rewrite_references(draft.definition.trigger.config, keys, {}))
+    return Edited(definition.with_steps([rewritten(other, keys, {}) for other in draft.steps]))
 
 
 def rewritten(step: StepDefinition, keys: dict[str, str], numbers: dict[int, int]) -> StepDefinition:
@@ -131,10 +129,7 @@ def update(draft: Draft, step: int, fields: dict[str, Any]) -> Edited:
 def move(draft: Draft, places: dict[int, Place]) -> Edited:
     moved = [changed(draft.step(number), at=at) for number, at in places.items() if number != TRIGGER]
     definition = draft.having(*moved)
-    if TRIGGER in places:
-        trigger = definition.trigger.model_copy(update={"at": places[TRIGGER]})
-        definition = definition.model_copy(update={"trigger": trigger})
-    return Edited(definition)
+    return Edited(definition.with_trigger(at=places[TRIGGER]) if TRIGGER in places else definition)
 
 
 def tidy(draft: Draft, steps: tuple[int, ...] = ()) -> Edited:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from automate.core.errors import ExpressionError
@@ -42,7 +43,7 @@ def rewrite_references(value: Any, keys: Mapping[str, str], numbers: Mapping[int
 
 def _references(value: Any) -> Iterator[tuple[Reference, bool]]:
     if isinstance(value, list | dict):
-        for part in [part for pair in value.items() for part in pair] if isinstance(value, dict) else value:
+        for part in chain(*value.items()) if isinstance(value, dict) else value:
             yield from _references(part)
     elif has_expression(value):
         yield from parse(value).references

@@ -9,10 +9,8 @@ from automate.core.expressions.checks import CHECKS, find_check
 from automate.core.expressions.context import Context, entry_point
 from automate.core.expressions.patterns import compile_pattern
 from automate.core.expressions.structures import compile_part
-from automate.core.values import as_text, describe, equality_key, equals
+from automate.core.values import as_text, describe, equals
 from automate.core.wording import did_you_mean
-
-__all__ = ["CHECKS", "compile_rules", "equality_key", "equals", "rule_problems"]
 
 RULE_KEYS = ("field", "check", "value", "ignore_case")
 

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from automate.core.errors import ExpressionError, InvalidInput
-from automate.core.expressions import Scope, compile_value, has_expression
-from automate.core.expressions.rules import compile_rules
+from automate.core.expressions import Scope
 from automate.core.times import parse_duration
+from automate.core.triggers.expressions import compile_condition, compile_expression, explained, is_given
 from automate.core.triggers.timetables import Cron, read_cron
 from automate.core.triggers.totals import Numbers, add_up, as_report, numbers_in
 from automate.core.values import as_number
@@ -20,21 +20,6 @@ class Placing(NamedTuple):
     numbers: Numbers
     releases: bool = False
     note: str = ""
-
-
-def compile_condition(value: Any) -> Callable[[Scope], bool]:
-    """From a list of rules, one rule, or `rules` and `match` as a filter has them."""
-    if isinstance(value, dict) and "rules" in value and value.keys() <= {"rules", "match"}:
-        decide = compile_rules(value["rules"], value.get("match") or "all")
-    else:
-        decide = compile_rules([value] if isinstance(value, dict) else value)
-    return lambda scope: bool(decide(scope)["passed"])
-
-
-def compile_expression(value: Any) -> Callable[[Scope], Any]:
-    if not (isinstance(value, str) and has_expression(value)):
-        raise ExpressionError("Give an expression, with its braces, such as {{ trigger.id }}.")
-    return compile_value(value.strip())
 
 
 def _count(value: Any) -> int:
@@ -59,10 +44,6 @@ def batch_readers(timezone: str) -> dict[str, Callable[[Any], Any]]:
         "only": compile_condition,
         "group_by": compile_expression,
     }
-
-
-def is_given(value: Any) -> bool:
-    return value not in (None, "", [], {})
 
 
 class BatchRule:
@@ -94,13 +75,6 @@ class BatchRule:
         if self.cron:
             moments.append((next(self.cron.times(now)), "cron"))
         return min(moments) if moments else (None, "")
-
-
-def explained(setting: str, evaluate: Callable[[Scope], Any], scope: Scope) -> Any:
-    try:
-        return evaluate(scope)
-    except ExpressionError as error:
-        raise ExpressionError(f"The trigger's {setting} cannot be worked out. {error}") from None
 
 
 def sample_batch(record: Any) -> Any:

@@ -8,13 +8,18 @@ from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import compile_value, references
 from automate.core.graph import Graph
-from automate.core.numbering import number_in
-from automate.core.triggers.batches import batch_readers, compile_condition, compile_expression, is_given
+from automate.core.triggers.batches import batch_readers
+from automate.core.triggers.expressions import (
+    ON_ARRIVAL,
+    awaited_steps,
+    compile_condition,
+    compile_expression,
+    is_given,
+)
 from automate.core.triggers.timetables import read_timetable
 from automate.core.wording import did_you_mean
 
 FieldProblem = tuple[str, str]
-ON_ARRIVAL = ("trigger", "request")
 
 
 def trigger_problems(definition: Definition, kind: str) -> Iterator[FieldProblem]:
@@ -34,28 +39,6 @@ def trigger_problems(definition: Definition, kind: str) -> Iterator[FieldProblem
     for name in trigger.batch.keys() - readers.keys():
         yield "batch", f"Unknown key '{name}'.{did_you_mean(name, readers)}"
     yield from _read_each(trigger.batch, readers, ON_ARRIVAL if kind == "webhook" else ("trigger",), "batch.")
-
-
-def awaited_steps(reply: Any, definition: Definition) -> set[str]:
-    """The keys of the steps that a webhook's reply reads."""
-    keys = {step.key for step in definition.steps}
-    awaited = set()
-    for path in references(reply):
-        root, name = str(path[0]), str(path[1]) if len(path) > 1 else None
-        if root in ("steps", "errors"):
-            found = keys & {name} if name else keys
-        elif root == "files":
-            found = {step.key for step in definition.steps if name and step.settings.save_to_file == name}
-        elif number := number_in(root):
-            found = {step.key for step in definition.steps if step.number == number}
-        elif root in (*ON_ARRIVAL, "run"):
-            continue
-        else:
-            raise InvalidInput(f"Unknown name '{root}'. Did you mean trigger.{root} or steps.{root}?")
-        if not found:
-            raise InvalidInput(f"{'.'.join(map(str, path[:2]))} reads a step that does not exist.")
-        awaited |= found
-    return awaited
 
 
 def _webhook_problems(definition: Definition) -> Iterator[FieldProblem]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.expressions import as_text
-from automate.core.expressions.rules import CHECKS
+from automate.core.expressions.checks import CHECKS
 from connectors.sdk import Action, Trigger
 
 MAX_CHARACTERS = 120

@@ -9,7 +9,7 @@ from automate.core.editing import steps
 from automate.core.editing.draft import TRIGGER, Draft, Edited
 from automate.core.errors import InvalidInput
 from automate.core.expressions import as_text, has_expression
-from automate.core.expressions.rules import CHECKS
+from automate.core.expressions.checks import CHECKS
 from automate.core.reading import read_definition
 from automate.engine import catalog
 from automate.web.editor.batch_form import batch_input, without_blank_rules

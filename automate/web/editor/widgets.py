@@ -7,7 +7,7 @@ from typing import Any
 from automate.core import jsontext
 from automate.core.definition import LOGIC
 from automate.core.expressions import as_text, has_expression
-from automate.core.expressions.rules import CHECKS
+from automate.core.expressions.checks import CHECKS
 from automate.engine import catalog
 from automate.web.editor.cells import write_cell
 from connectors.sdk import Input, Inputs

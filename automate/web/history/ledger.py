@@ -13,7 +13,7 @@ from django.db.models.functions import Substr
 from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.expressions import as_text
-from automate.core.expressions.rules import CHECKS
+from automate.core.expressions.checks import CHECKS
 from automate.engine import catalog, effects
 from automate.engine.moving import RETIRED
 from automate.models import LedgerEntry, Run
@@ -111,7 +111,7 @@ class Row:
 
     @property
     def is_delay(self) -> bool:
-        return bool(self.step and self.step.type == "delay" and self.step.config.get("approval") is None)
+        return bool(self.step and self.step.type == "delay" and not self.step.is_approval)
 
     @property
     def is_unanswered(self) -> bool:

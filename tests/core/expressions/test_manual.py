@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from automate.core.expressions import FILTERS, Scope, compile_value
-from automate.core.expressions.rules import CHECKS
+from automate.core.expressions.checks import CHECKS
 
 PAGE = (Path(__file__).parents[3] / "docs" / "expressions.md").read_text(encoding="utf-8")
 EXAMPLES = [

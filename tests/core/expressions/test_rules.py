@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions import Scope
-from automate.core.expressions.rules import CHECKS, compile_rules, equality_key, equals, rule_problems
+from automate.core.expressions.checks import CHECKS
+from automate.core.expressions.rules import compile_rules, rule_problems
+from automate.core.values import equality_key, equals
 
 MISSING = object()
 

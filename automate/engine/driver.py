@@ -1,0 +1,61 @@
+"""Running raw SQL on either database's own driver. Statements mark their parameters with `?`."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db import connection
+
+MAX_PARAMETERS = 8_000
+
+
+def stamp(seconds: float | None) -> str | None:
+    return None if seconds is None else _stamp(int(seconds * 1000))
+
+
+@lru_cache(maxsize=4096)
+def _stamp(milliseconds: int) -> str:
+    return str(datetime.fromtimestamp(milliseconds / 1000, UTC).replace(tzinfo=None))
+
+
+def read_stamp(moment: str | datetime) -> float:
+    return (datetime.fromisoformat(moment) if isinstance(moment, str) else moment).replace(tzinfo=UTC).timestamp()
+
+
+def insert(table: str, columns: Sequence[str], values: list[Any], tail: str = "") -> list[Any]:
+    names = ", ".join(f'"{column}"' for column in columns)
+    return [
+        row
+        for rows, chunk in value_lists(len(columns), values)
+        for row in fetch(f"INSERT INTO {table} ({names}) VALUES {rows} {tail}", chunk)
+    ]
+
+
+def value_lists(width: int, values: list[Any]) -> Iterable[tuple[str, list[Any]]]:
+    """As many rows as one statement takes, each time as `(?,?),(?,?)` and its values."""
+    size = MAX_PARAMETERS // width * width
+    row = f"({','.join('?' * width)})"
+    for start in range(0, len(values), size):
+        chunk = values[start : start + size]
+        yield ",".join([row] * (len(chunk) // width)), chunk
+
+
+def fetch(statement: str, parameters: Sequence[Any]) -> list[Any]:
+    with connection.wrap_database_errors:
+        cursor = _cursor(statement, parameters)
+        return list(cursor.fetchall()) if cursor.description else []
+
+
+def execute(statement: str, parameters: Sequence[Any]) -> int:
+    """Returns how many rows it changed."""
+    with connection.wrap_database_errors:
+        return int(_cursor(statement, parameters).rowcount)
+
+
+def _cursor(statement: str, parameters: Sequence[Any]) -> Any:
+    # The driver's own cursor: Django's would rewrite thousands of placeholders with a regular expression.
+    connection.ensure_connection()
+    if connection.vendor == "postgresql":
+        statement = statement.replace("?", "%s")
+    return connection.connection.execute(statement, parameters)
