@@ -46,13 +46,16 @@ class Found:
 
     def count(self) -> int:
         if self._terms:
-            only_words = self._wanted == RunFilter(q=self._wanted.q) and self._statuses == RunStatus.values
+            only_words = self._asks_only("q")
             return sum(len(ids) if only_words else self._among(ids).count() for ids in self._matching_words())
         if self._by_failure:
-            return self._failed().count()
+            return (self._failures().distinct() if self._asks_only("cause", "connection") else self._failed()).count()
         # In one statement, which sees each run either as unfinished or in a tally.
         first, *others = self._counts()
         return sum(int(count or 0) for count in first.union(*others, all=True))
+
+    def _asks_only(self, *names: str) -> bool:
+        return not self._wanted.query(**dict.fromkeys(names)) and self._statuses == RunStatus.values
 
     def _parts(self) -> Iterator[QuerySet[Run]]:
         if self._by_failure:

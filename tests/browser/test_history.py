@@ -67,6 +67,8 @@ def test_filters_go_into_the_address_in_the_viewers_zone(open_page, served):
     page.get_by_label("Workflow", exact=True).select_option("Sought")
     page.wait_for_url("**/runs/?workflow=sought")
     page.get_by_label("Search trigger data").fill("øyvind")
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("q=%C3%B8yvind"))
     page.get_by_label("Time").select_option("Between…")
     page.get_by_label("From").fill("2020-01-01T05:30")
     page.get_by_role("button", name="Apply").click()
