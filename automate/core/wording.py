@@ -1,4 +1,4 @@
-"""The nearest known name to a mistyped one."""
+"""Phrases that many messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,3 +9,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_lower_case = {word.lower(): word for word in known}
     nearest = get_close_matches(name[:100].lower(), by_lower_case, n=1)
     return f" Did you mean '{by_lower_case[nearest[0]]}'?" if nearest else ""
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

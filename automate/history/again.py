@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from automate.core.discarding import DISCARDED
 from automate.core.errors import InvalidInput
+from automate.core.triggers.batches import sample_record
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.history import announcing
@@ -50,13 +51,11 @@ def use_as_sample(run: Run) -> None:
     with writing():
         workflow = drafts.locked(_workflow_of(run))
         draft, sample = workflow.draft(), run.event.payload
-        if draft.trigger.batch is not None and isinstance(sample, dict) and sample.get("records"):
-            sample = sample["records"][0]  # A batch's sample is one record.
+        if draft.trigger.batch is not None:
+            sample = sample_record(sample)  # A batch's sample is one record.
         # In two changes: the editor goes by the newest change of the sample, and this one may equal the present one.
         for each in (None, sample):
-            drafts.store(
-                workflow, draft.model_copy(update={"trigger": draft.trigger.model_copy(update={"sample": each})})
-            )
+            drafts.store(workflow, draft.with_trigger(sample=each))
         shown = workflow.steps.exclude(key__in=drafts.hidden_keys(draft))
         for key, output in outputs:
             if output != DISCARDED:

@@ -7,7 +7,9 @@ from django.db.models import F
 from django.utils import timezone
 from django_q.tasks import async_task
 
+from automate.core.chunks import chunks
 from automate.core.errors import InvalidInput
+from automate.core.wording import counted
 from automate.engine import effects, repair
 from automate.history import again, pacing
 from automate.history.filters import RunFilter
@@ -47,13 +49,13 @@ def start(action: str, wanted: RunFilter, user: User | None) -> BulkJob:
     """The runs are chosen now, and handled oldest first."""
     if not (ids := suited(action, wanted).ids()[::-1]):
         raise InvalidInput("None of the runs that match can be handled in this way.")
-    parts = [BulkPart(run_ids=ids[start : start + RUNS_PER_PART]) for start in range(0, len(ids), RUNS_PER_PART)]
+    parts = [BulkPart(run_ids=some) for some in chunks(ids, RUNS_PER_PART)]
     with writing():
         job = BulkJob.objects.create(action=action, query=wanted.query(before=None), total=len(ids), started_by=user)
         for part in parts:
             part.job = job
         BulkPart.objects.bulk_create(parts, batch_size=PARTS_AT_ONCE)
-        audit.record(VERBS[action], f"{job.total:,} run{'s' * (job.total != 1)}", job.query)
+        audit.record(VERBS[action], counted(job.total, "run"), job.query)
         async_task(f"{__name__}.work", job.pk)
     return job
 

@@ -3,10 +3,10 @@
 import time
 
 from django.utils import timezone
-from django_q.models import Schedule
 
 from automate.history import announcing, blocks, bulk, cleanup, mail, statistics
 from automate.models.transactions import writing
+from automate.triggers import recurring
 
 SECONDS_EACH = 15
 SCHEDULES = {
@@ -20,10 +20,7 @@ SCHEDULES = {
 def schedule() -> None:
     with writing():
         for task, (name, minutes) in SCHEDULES.items():
-            if not Schedule.objects.filter(func=f"{__name__}.{task}").exists():
-                Schedule.objects.create(
-                    func=f"{__name__}.{task}", name=name, schedule_type=Schedule.MINUTES, minutes=minutes
-                )
+            recurring.start(f"{__name__}.{task}", name, minutes=minutes)
 
 
 def send_alerts() -> None:

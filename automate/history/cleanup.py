@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
+from automate.core.chunks import chunks
 from automate.core.times import parse_duration
 from automate.engine import outcomes
 from automate.history import blocks, pacing
@@ -17,7 +18,6 @@ BYTES_AT_ONCE = 2_000_000
 SNAPSHOTS_AT_ONCE = 100
 KEEP_SNAPSHOTS = timedelta(days=1)
 KEEP_JOBS = timedelta(days=30)
-LONGEST_SECONDS = 100 * 365 * 86_400
 
 
 def delete_old_runs(now: datetime, until: float) -> None:
@@ -38,15 +38,10 @@ def delete_leftovers(now: datetime) -> None:
     """Snapshots of drafts and files that no run uses, and the reports of old bulk jobs."""
     old = Version.objects.filter(number=None, created_at__lt=now - KEEP_SNAPSHOTS)
     unused = list(old.exclude(pk__in=Run.objects.values("version")).values_list("pk", flat=True))
-    for start in range(0, len(unused), SNAPSHOTS_AT_ONCE):
+    for ids in chunks(unused, SNAPSHOTS_AT_ONCE):
         with pacing.giving_way():
-            old.filter(
-                pk__in=list(
-                    old.filter(pk__in=unused[start : start + SNAPSHOTS_AT_ONCE])
-                    .select_for_update()
-                    .values_list("pk", flat=True)
-                )
-            ).delete()
+            still_old = list(old.filter(pk__in=ids).select_for_update().values_list("pk", flat=True))
+            old.filter(pk__in=still_old).delete()
     for job in BulkJob.objects.filter(finished_at__lt=now - KEEP_JOBS):
         with pacing.giving_way():
             job.delete()
@@ -65,7 +60,7 @@ def _expired(now: datetime) -> Iterator[QuerySet[Run]]:
 
 
 def _ended_before(now: datetime, keep: Any, tallied_as: int, **whose: Any) -> Iterator[QuerySet[Run]]:
-    limit = now - timedelta(seconds=min(parse_duration(keep), LONGEST_SECONDS))
+    limit = now - timedelta(seconds=parse_duration(keep))
     tallies = Tally.objects.filter(workflow=tallied_as, hour__lt=limit).exclude(runs=0)
     for status, last_id in tallies.values_list("status").annotate(Max("last_id")):
         yield Run.objects.filter(

@@ -30,7 +30,7 @@ def run_again(run: Run) -> int:
 
 
 def end_delay(run: Run, key: str) -> None:
-    if any(step.key == key and step.config.get("approval") is not None for step in run.version.definition.steps):
+    if any(step.key == key and step.is_approval for step in run.version.definition.steps):
         raise InvalidInput(f"The step '{key}' waits for an approval. Approve or reject it instead.")
     with writing():
         repair.resume(run, key)

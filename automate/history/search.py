@@ -4,9 +4,9 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
 
 from automate.core import jsontext
+from automate.core.chunks import chunks
 from automate.history import blocks
 from automate.models import SearchBlock
 
@@ -26,8 +26,7 @@ def matching_ids(terms: Terms, lowest: int = 0, highest: int = blocks.NO_END) ->
     """Of the runs that have every term, newest first, some at a time. A few may be outside the range."""
     known = _known_matches(terms)
     spans = [span for span in blocks.spans() if span[1] <= highest and span[2] >= lowest][::-1]
-    for _, group in groupby(enumerate(spans), lambda numbered: numbered[0] // BLOCKS_PER_QUERY):
-        some = [span for _, span in group]
+    for some in chunks(spans, BLOCKS_PER_QUERY):
         if wanted := [block_id for block_id, *_ in some if block_id and block_id not in known]:
             for block in SearchBlock.objects.filter(pk__in=wanted):
                 known[block.pk] = array("q", blocks.matches(block, terms))

@@ -1,13 +1,12 @@
 """Every row of every model, from one kind of database to the other."""
 
-from itertools import islice
-
 from django.apps import apps
 from django.core.management.color import no_style
 from django.db import models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.functions import Cast
 
+from automate.core.chunks import chunks
 from automate.models.fields import JsonText
 
 ROWS_AT_ONCE = 200
@@ -39,7 +38,7 @@ def _copy(model: type[models.Model], source: BaseDatabaseWrapper, target: BaseDa
     insert = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
     rows = model._base_manager.using(source.alias).order_by().values_list(*selected).iterator(ROWS_AT_ONCE)
     with target.cursor() as cursor:
-        while batch := list(islice(rows, ROWS_AT_ONCE)):
+        for some in chunks(rows, ROWS_AT_ONCE):
             cursor.executemany(
-                insert, [[adapt(value, target) for adapt, value in zip(adapters, row, strict=True)] for row in batch]
+                insert, [[adapt(value, target) for adapt, value in zip(adapters, row, strict=True)] for row in some]
             )

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from automate.core.wording import counted
 from automate.models.fields import JsonText
 from automate.models.runs import Mode, Run, RunStatus
 from automate.models.users import User
@@ -120,7 +121,7 @@ class BulkJob(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"{self.get_action_display()}: {self.total:,} run{'s' * (self.total != 1)}"
+        return f"{self.get_action_display()}: {counted(self.total, 'run')}"
 
     @property
     def handled(self) -> int:

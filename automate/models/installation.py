@@ -17,6 +17,11 @@ class Installation(models.Model):
     def current(cls) -> "Installation":
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
+    @classmethod
+    def locked(cls) -> "Installation":
+        """Also the lock under which users change, or two owners could each demote the other."""
+        return cls.objects.select_for_update().get_or_create(pk=1)[0]
+
     @property
     def public_url(self) -> str:
         return settings.PUBLIC_URL or self.served_url

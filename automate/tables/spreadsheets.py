@@ -8,6 +8,7 @@ from typing import NamedTuple
 from automate.core import csvtext
 from automate.core.errors import InvalidInput
 from automate.core.values import as_text
+from automate.core.wording import counted
 from automate.engine import sql, tables
 from automate.models import Table, audit
 from automate.models.transactions import writing
@@ -30,7 +31,7 @@ class Imported(NamedTuple):
 
     def __str__(self) -> str:
         rest = f", {self.kept:,} kept, {self.deleted:,} deleted" if self.kept or self.deleted else ""
-        return f"{self.added:,} row{'' if self.added == 1 else 's'} added{rest}"
+        return f"{counted(self.added, 'row')} added{rest}"
 
 
 def export(table: Table) -> Iterator[str]:

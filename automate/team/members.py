@@ -7,7 +7,7 @@ from automate.models.transactions import writing
 
 def save_user(user: User) -> None:
     with writing():
-        _take_turn()
+        Installation.locked()
         before = User.objects.filter(pk=user.pk).first()
         if before and not user.is_superuser:
             _give_up_ownership(before)
@@ -20,7 +20,7 @@ def save_user(user: User) -> None:
 
 def change_role(user_id: int, role: str) -> User:
     with writing():
-        _take_turn()
+        Installation.locked()
         if not (user := User.objects.filter(pk=user_id).first()):
             raise InvalidInput("That user has been removed.")
         user.role = role
@@ -31,15 +31,10 @@ def change_role(user_id: int, role: str) -> User:
 def remove_user(user: User) -> None:
     """Their sessions, API tokens and invitations end with them."""
     with writing():
-        _take_turn()
+        Installation.locked()
         _give_up_ownership(user)
         audit.record("removed", user)
         user.delete()
-
-
-def _take_turn() -> None:
-    """Otherwise two owners could each demote the other."""
-    Installation.objects.select_for_update().get_or_create(pk=1)
 
 
 def _give_up_ownership(user: User) -> None:

@@ -21,7 +21,7 @@ def save_targets(text: str) -> None:
         raise InvalidInput(f"List at most {MAX_TARGETS}. A network such as 10.1.0.0/16 covers many addresses.")
     targets = list(dict.fromkeys(map(_read_target, entered)))
     with writing():
-        installation = Installation.objects.select_for_update().get_or_create(pk=1)[0]
+        installation = Installation.locked()
         if targets != installation.private_targets:
             installation.private_targets = targets
             installation.save(update_fields=["private_targets"])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from automate.core.chunks import chunks
 from automate.core.definition import TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.engine import catalog, repair
@@ -15,7 +16,7 @@ from automate.models.workflows import new_webhook_token
 from automate.triggers import batches, clock, compiled, polling, schedules, sources, state
 from automate.triggers.baselines import Baseline, take_baselines
 from automate.triggers.compiled import CompiledTrigger
-from automate.workflows.drafts import locked
+from automate.workflows import drafts
 from automate.workflows.validation import require_valid
 from automate.workflows.versions import publish
 
@@ -45,10 +46,10 @@ def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None =
         raise InvalidWorkflow([Problem(f"Its source cannot be read, so it was not activated. {baseline.error}", "")])
     with writing():
         old_rule = None
-        if locked(workflow).published_id:
+        if drafts.locked(workflow).published_id:
             with suppress(InvalidInput):  # Its connector may be gone.
                 old_rule = state.published_trigger(workflow.pk)[1].batch
-        current = state.locked_state(workflow.pk)
+        current = state.locked(workflow.pk)
         version = publish(workflow, user)
         trigger = compiled.of_version(version.pk, version.digest)
         _aim(current, trigger, baseline)
@@ -61,16 +62,16 @@ def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None =
 def deactivate(workflow: Workflow, cancel_waiting: bool = False, discard_batches: bool = False) -> None:
     """Stop taking events. Unless asked otherwise, runs under way go on and batches hold."""
     with writing():
-        locked(workflow)
-        current = state.locked_state(workflow.pk)
+        drafts.locked(workflow)
+        current = state.locked(workflow.pk)
         current.poll_at = current.fire_at = None
         clock.stop(workflow)
         _switch(workflow, current, active=False)
         if discard_batches:
             batches.discard(workflow.pk)
-    run_ids = list(_waiting_runs(workflow).values_list("id", flat=True)) if cancel_waiting else []
-    for start in range(0, len(run_ids), RUNS_PER_CANCEL):
-        repair.cancel(run_ids[start : start + RUNS_PER_CANCEL])
+    if cancel_waiting:
+        for run_ids in chunks(_waiting_runs(workflow).values_list("id", flat=True), RUNS_PER_CANCEL):
+            repair.cancel(run_ids)
 
 
 def unfinished(workflow: Workflow) -> Unfinished:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from automate.core.chunks import chunks
 from automate.engine import files
 from automate.models import SavedFile
 
@@ -42,6 +43,5 @@ def discard(payload: str) -> None:
 
 
 def _waiting(payload: str) -> Iterable[Any]:
-    ids = FILE_ID.findall(payload)
-    for start in range(0, len(ids), IDS_PER_QUERY):
-        yield SavedFile.objects.filter(pk__in=ids[start : start + IDS_PER_QUERY], run=None)
+    for ids in chunks(FILE_ID.findall(payload), IDS_PER_QUERY):
+        yield SavedFile.objects.filter(pk__in=ids, run=None)

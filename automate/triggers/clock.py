@@ -1,6 +1,6 @@
 """The django-q2 schedule that each timed workflow has, and its task, which is short and safe to repeat."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -8,21 +8,17 @@ from django_q.models import Schedule
 
 from automate.models import TriggerState, Workflow
 from automate.models.transactions import writing
-from automate.triggers import batches, schedules, state
+from automate.triggers import batches, recurring, schedules, state
 
 TICK = f"{__name__}.tick"
 
 
 def schedule_of(workflow_id: int) -> QuerySet[Schedule]:
-    return Schedule.objects.filter(func=TICK, args=str(workflow_id))
+    return recurring.schedule_of(TICK, workflow_id)
 
 
 def start(workflow: Workflow) -> None:
-    settings = {"name": f"Trigger of {workflow.slug}"[:100], "schedule_type": Schedule.MINUTES, "minutes": 1}
-    # One that is running keeps its beat, or frequent publishing would put off every check.
-    if not schedule_of(workflow.pk).exclude(repeats=0).update(**settings):
-        settings |= {"repeats": -1, "next_run": timezone.now() + timedelta(seconds=45)}
-        Schedule.objects.update_or_create(func=TICK, args=str(workflow.pk), defaults=settings)
+    recurring.start(TICK, f"Trigger of {workflow.slug}", workflow.pk, first_in_seconds=45)
 
 
 def stop(workflow: Workflow) -> None:

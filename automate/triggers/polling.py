@@ -9,6 +9,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from automate.core import jsontext
+from automate.core.chunks import chunks
 from automate.core.errors import InvalidInput
 from automate.engine import sql
 from automate.engine.storage import Storage
@@ -81,7 +82,7 @@ class Check:
 
     def _unknown(self, keys: list[str]) -> list[str]:
         seen = SeenKey.objects.filter(workflow_id=self._workflow_id).values_list("digest", flat=True)
-        parts = [seen.filter(digest__in=keys[at : at + KEYS_PER_QUERY]) for at in range(0, len(keys), KEYS_PER_QUERY)]
+        parts = [seen.filter(digest__in=some) for some in chunks(keys, KEYS_PER_QUERY)]
         known = self._storage.run(lambda: {key for part in parts for key in part}) if parts else set()
         return [key for key in keys if key not in known]
 

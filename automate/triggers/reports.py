@@ -7,14 +7,14 @@ from typing import Any
 from django.db.models import Sum
 from django.template.loader import render_to_string
 from django.utils import timezone
-from django_q.models import Schedule
 
 from automate.core.errors import InvalidInput
 from automate.core.triggers import totals
 from automate.core.triggers.timetables import read_cron
+from automate.core.wording import counted
 from automate.models import Batch, BatchReport, Installation, Run, Workflow
 from automate.models.transactions import writing
-from automate.triggers import batches
+from automate.triggers import batches, recurring
 from automate.triggers.mailing import send_mail
 
 TASK = f"{__name__}.send_if_due"
@@ -39,13 +39,12 @@ def save_report(report: BatchReport) -> None:
     report.covered_until = report.covered_until or now
     with writing():
         report.save()
-        settings = {"name": str(report)[:100], "schedule_type": Schedule.MINUTES, "minutes": 1}
-        Schedule.objects.update_or_create(func=TASK, args=str(report.pk), defaults=settings)
+        recurring.start(TASK, str(report), report.pk)
 
 
 def delete_report(report_id: int) -> None:
     with writing():
-        Schedule.objects.filter(func=TASK, args=str(report_id)).delete()
+        recurring.schedule_of(TASK, report_id).delete()
         BatchReport.objects.filter(pk=report_id).delete()
 
 
@@ -79,7 +78,7 @@ def send(report: BatchReport, until: datetime) -> None:
             part: render_to_string(f"batches/email.{kind}", facts) for part, kind in [("text", "txt"), ("html", "html")]
         }
     released, records = sum(each.batches for each in summaries), sum(each.records for each in summaries)
-    subject = f"{report}: {released:,} batch{'es' * (released != 1)}, {records:,} record{'s' * (records != 1)}"
+    subject = f"{report}: {counted(released, 'batch', 'batches')}, {counted(records, 'record')}"
     key = f"report-{report.pk}-{until.timestamp():.0f}"
     send_mail(report.connection, {"to": report.recipients, "subject": subject, **letter}, key)
 

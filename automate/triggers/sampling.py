@@ -30,7 +30,7 @@ def listen(workflow: Workflow) -> None:
         raise InvalidInput("Only a webhook trigger can listen for an event.")
     _receiver(workflow.draft())
     with writing():
-        current = state.locked_state(workflow.pk)
+        current = state.locked(workflow.pk)
         current.listen_until = timezone.now() + timedelta(seconds=LISTEN_SECONDS)
         current.save(update_fields=["listen_until"])
 

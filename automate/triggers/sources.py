@@ -1,6 +1,5 @@
 """Reading a polled source. It is set up on a thread that has the database, and read on any."""
 
-import re
 from collections.abc import Iterator
 from time import monotonic
 from typing import Any, cast
@@ -14,6 +13,7 @@ from automate.triggers.attachments import Attachments
 from automate.triggers.compiled import CompiledTrigger
 from connectors.sdk import AddressPolicy, Connector, Context, Keyed, Poll
 from connectors.sdk.polls import OPTIONS
+from connectors.sdk.urls import PLACEHOLDER
 
 POLL_SECONDS = 120
 # Later polls stop at the first page that is wholly known, so they never get this deep.
@@ -78,7 +78,7 @@ def identify(trigger: CompiledTrigger, connection: dict[str, Any]) -> str:
     """Equal as long as keys mean the same. A new secret, a header or a limit does not make another source."""
     config, declared = trigger.config, cast(Poll, trigger.declared)
     names = declared.source or [name for name in config if name not in OPTIONS]
-    address = ["base_url", *re.findall(r"\{(\w+)\}", trigger.connector.base_url)]
+    address = ["base_url", *PLACEHOLDER.findall(trigger.connector.base_url)]
     values = {name: value for name in sorted({*names, *address}) if (value := config.get(name, connection.get(name)))}
     if "paginate" in values:
         values["paginate"] = sorted(item for item in values["paginate"].items() if item[1] and item[0] != "max_pages")

@@ -16,7 +16,7 @@ def lock(workflow_ids: Collection[int]) -> None:
         list(TriggerState.objects.select_for_update().filter(pk__in=workflow_ids).order_by("pk").values_list("pk"))
 
 
-def locked_state(workflow_id: int) -> TriggerState:
+def locked(workflow_id: int) -> TriggerState:
     return TriggerState.objects.select_for_update().get_or_create(workflow_id=workflow_id)[0]
 
 

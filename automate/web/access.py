@@ -78,6 +78,10 @@ def signed_in_user(request: HttpRequest) -> User:
     return request.user
 
 
+def can_edit(request: HttpRequest) -> bool:
+    return rights(signed_in_user(request).role)["can_edit"]
+
+
 class AccessMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:
         assert request.resolver_match

@@ -18,7 +18,7 @@ from automate.models import User, audit
 from automate.web import login_limit
 from automate.web.access import personal, public, signed_in_user
 from automate.web.forms import cleaned, new_password_field
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 
 
 class SignInForm(AuthenticationForm):

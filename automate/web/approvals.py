@@ -91,6 +91,6 @@ live.register("approval-count", lambda _: waiting_count(), lambda _: {"count": w
 
 urlpatterns = [
     path("approvals/", show, name="approvals"),
-    path("approvals/<token>/", by_link, name="approval-link"),
+    path("approvals/<token>/", by_link),
     path("runs/<int:run_id>/approval/", answer, name="answer-approval"),
 ]

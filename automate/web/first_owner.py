@@ -1,9 +1,6 @@
 """The link that creates the first owner. It works only while there is no user."""
 
-from django import forms
 from django.contrib.auth import login
-from django.contrib.auth.forms import UsernameField
-from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -12,7 +9,7 @@ from automate.models import Installation, Role, User
 from automate.models.transactions import writing
 from automate.web import login_limit
 from automate.web.access import public
-from automate.web.forms import new_password_field
+from automate.web.forms import AccountForm
 
 
 def setup_token() -> str:
@@ -21,13 +18,6 @@ def setup_token() -> str:
 
 def setup_path() -> str:
     return f"/setup/{setup_token()}/"
-
-
-class AccountForm(forms.Form):
-    username = UsernameField(
-        max_length=150, validators=[UnicodeUsernameValidator()], widget=forms.TextInput({"autofocus": True})
-    )
-    password = new_password_field()
 
 
 @public
@@ -50,7 +40,7 @@ def create_owner(request: HttpRequest, token: str) -> HttpResponse:
 
 def _save_if_first(owner: User) -> bool:
     with writing():
-        Installation.objects.select_for_update().get_or_create(pk=1)  # Two people with the link take turns here.
+        Installation.locked()  # Two people with the link take turns here.
         if User.objects.exists():
             return False
         owner.save()

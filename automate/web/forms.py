@@ -1,7 +1,9 @@
 from typing import Any
 
 from django import forms
+from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.validators import validate_email
 
 from automate.core.errors import InvalidInput
@@ -39,3 +41,14 @@ def new_password_field(required: bool = True) -> forms.CharField:
         help_text="At least 8 characters." if required else "At least 8 characters. Empty keeps the present one.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
+
+
+class AccountForm(forms.Form):
+    username = UsernameField(
+        max_length=150, validators=[UnicodeUsernameValidator()], widget=forms.TextInput({"autofocus": True})
+    )
+    password = new_password_field()
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=200)

@@ -12,7 +12,7 @@ from automate.gallery import examples
 from automate.models import Workflow
 from automate.models.transactions import writing
 from automate.web.forms import cleaned
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 from automate.workflows import creating, drafts, files
 
 

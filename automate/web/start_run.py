@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.models import Mode, Workflow
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 from automate.workflows.running import sample_payload, start_run
 
 

@@ -5,6 +5,7 @@ import shlex
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.core.paginator import Paginator
@@ -21,9 +22,9 @@ from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.engine import catalog
 from automate.models import HeldItem, Mode, Run, Workflow
 from automate.web.access import editors_only
-from automate.web.forms import cleaned
+from automate.web.addresses import webhook_address
+from automate.web.forms import SearchForm, cleaned
 from automate.web.triggers import switching
-from automate.web.triggers.addresses import webhook_address
 from automate.workflows.running import sample_payload
 from automate.workflows.versions import has_unpublished_changes
 
@@ -32,10 +33,6 @@ TROUBLE: dict[str, Any] = {
     "has_held": Exists(HeldItem.objects.filter(workflow=OuterRef("pk"))),
     "failures": F("trigger_state__failures"),
 }
-
-
-class SearchForm(forms.Form):
-    q = forms.CharField(label="Search", required=False, max_length=200)
 
 
 class SwitchForm(forms.Form):
@@ -54,6 +51,7 @@ def show(request: HttpRequest) -> HttpResponse:
     )
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"rows": _rows(request, list(page)), "page": page, "search": search, "archived": archived}
+    context["query"] = urlencode({name: request.GET[name] for name in ("q", "archived") if name in request.GET})
     context["archived_count"] = Workflow.objects.filter(archived=True).count()
     return render(request, "workflows/list.html", context)
 

@@ -4,12 +4,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from automate.models import Workflow
 from automate.triggers import activation, archive
-from automate.web.redirects import go_to
+from automate.web.responses import attachment, go_to
 from automate.workflows import duplicating, files
 
 
@@ -22,8 +21,7 @@ def duplicate(request: HttpRequest, slug: str) -> HttpResponse:
 
 def export(request: HttpRequest, slug: str) -> HttpResponse:
     content = files.export(get_object_or_404(Workflow, slug=slug).draft())
-    disposition = content_disposition_header(True, f"{slug}.yaml")
-    return HttpResponse(content, "application/yaml; charset=utf-8", headers={"Content-Disposition": disposition})
+    return attachment(content, f"{slug}.yaml", "application/yaml; charset=utf-8")
 
 
 def put_away(request: HttpRequest, slug: str) -> HttpResponse:

@@ -12,7 +12,7 @@ from types import ModuleType
 import connectors
 from connectors.sdk.connector import Connector
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 @cache
@@ -35,4 +35,4 @@ def _modules() -> Iterator[ModuleType]:
             yield importlib.import_module(entry.module)
         except Exception:
             # Someone else's broken package must not stop every other workflow.
-            logger.exception("The connector %s could not be loaded.", entry.name)
+            log.exception("The connector %s could not be loaded.", entry.name)

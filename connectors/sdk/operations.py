@@ -13,7 +13,7 @@ from connectors.sdk.inputs import Inputs
 
 TriggerKind = Literal["manual", "webhook", "poll", "schedule", "alert"]
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Effect(StrEnum):
@@ -47,7 +47,7 @@ class Operation:
 
     def _unexpected(self, error: Exception) -> StepError:
         # The exception's text may quote the step's data, so the log gets only where it came from.
-        logger.error("%s in %s\n%s", type(error).__name__, self.name, "".join(format_tb(error.__traceback__)))
+        log.error("%s in %s\n%s", type(error).__name__, self.name, "".join(format_tb(error.__traceback__)))
         return StepError("internal", f"{self.label} failed unexpectedly: {type(error).__name__}: {error}")
 
 

@@ -2,8 +2,9 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from tests.support.nginx import HOST, free_port, nginx
+from tests.support.nginx import HOST, nginx
 from tests.support.oauth import CLIENT, Provider
+from tests.support.ports import free_port
 from tests.support.site import PASSWORD
 from tests.support.workflows import action, transform, workflow
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import trustme
 
+from tests.support.ports import free_port
 from tests.support.programs import require_program
 from tests.support.waiting import eventually
 
@@ -69,11 +70,6 @@ passdb static {{
   password = {password}
 }}
 """
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Dovecot:

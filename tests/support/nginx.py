@@ -1,6 +1,5 @@
 """nginx on the configuration that is shipped, with a name, ports and a certificate of the test's own."""
 
-import socket
 import subprocess
 from contextlib import contextmanager
 
@@ -12,11 +11,6 @@ from tests.support.waiting import eventually
 
 HOST = "localhost"
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

@@ -1,12 +1,12 @@
 """Error pages, static files, and the address that Automate is served at."""
 
 import re
-import socket
 
 import pytest
 import requests
 
 from automate.web.history import run_list
+from tests.support.ports import free_port
 from tests.support.site import PASSWORD
 from tests.support.workflows import transform, workflow
 
@@ -51,11 +51,6 @@ def proxied(new_site):
         site.add_user("dana")
         site.serve()
         yield site
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_behind_a_tls_proxy_signing_in_works_with_secure_cookies(proxied):

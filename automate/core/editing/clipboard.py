@@ -6,7 +6,7 @@ from typing import Any
 
 from automate.core import jsontext, layout
 from automate.core.definition import StepDefinition
-from automate.core.editing.draft import Draft, Edited, changed, count_steps, fresh_name, names_a_step, paths_in
+from automate.core.editing.draft import Draft, Edited, changed, fresh_name, names_a_step, paths_in
 from automate.core.editing.steps import rewritten
 from automate.core.errors import InvalidInput
 from automate.core.expressions import has_expression, reference_to
@@ -15,6 +15,7 @@ from automate.core.graph import split_dependency
 from automate.core.numbering import number_in
 from automate.core.problems import BLANK
 from automate.core.reading import read_definition
+from automate.core.wording import counted
 
 FOREIGN = "The clipboard holds no steps. Copy some on a canvas first."
 OUTPUT = re.compile(r"\{\{.*?\}\}", re.S)
@@ -46,7 +47,7 @@ def paste(draft: Draft, text: str) -> Edited:
         )
         for index, step in enumerate(copied)
     ]
-    return Edited(draft.having(*pasted), f"Pasted {count_steps(len(pasted))}.", list(numbers.values()))
+    return Edited(draft.having(*pasted), f"Pasted {counted(len(pasted), 'step')}.", list(numbers.values()))
 
 
 def standing_alone(step: StepDefinition) -> StepDefinition:

@@ -109,7 +109,3 @@ def leads_to(path: Reference, step: StepDefinition) -> bool:
     if path[0] == "files":
         return path[1:2] == (step.settings.save_to_file,)
     return str(path[1]) == step.key if names_a_step(path) else number_in(path[0]) == step.number
-
-
-def count_steps(number: int) -> str:
-    return f"{number} step{'s' * (number != 1)}"

@@ -5,12 +5,13 @@ from typing import Any
 from automate.core import layout
 from automate.core.definition import Coordinate, StepDefinition
 from automate.core.editing import links
-from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, count_steps, fresh_name, reads
+from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, fresh_name, reads
 from automate.core.errors import InvalidInput
 from automate.core.expressions import rewrite_references
 from automate.core.graph import Graph, split_dependency
 from automate.core.problems import CALL_SETTINGS
 from automate.core.reading import read_step
+from automate.core.wording import counted
 
 Place = tuple[Coordinate, Coordinate]
 
@@ -91,7 +92,7 @@ def remove(draft: Draft, steps: list[int]) -> Edited:
         for step in draft.steps
         if step.key not in gone
     ]
-    message = f"Deleted {next(iter(gone)) if len(gone) == 1 else count_steps(len(gone))}."
+    message = f"Deleted {next(iter(gone)) if len(gone) == 1 else counted(len(gone), 'step')}."
     if readers := [step.key for step in kept if reads(step, gone.values())]:
         message += f" Still reading from there: {', '.join(readers[:3])}{'…' * (len(readers) > 3)}."
     return Edited(links.merging_branches(draft, draft.definition.with_steps(kept)).definition, message)

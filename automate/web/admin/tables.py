@@ -8,6 +8,7 @@ from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.models import Row, Table
 from automate.models.transactions import writing
+from automate.tables.editing import locked
 from automate.web.admin.base import DeletesItsParts, never, site
 
 
@@ -44,5 +45,5 @@ class RowAdmin(DeletesItsParts):
 
     def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
         with writing():
-            obj.table = Table.objects.select_for_update().get(pk=obj.table_id)
+            obj.table = locked(obj.table)
             obj.save()

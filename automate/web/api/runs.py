@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Body, Field, Query, Router, Schema
 
+from automate.core.chunks import chunks
 from automate.core.errors import InvalidInput
 from automate.engine.describing import describe_run, summarise_run
 from automate.history import bulk, repairs
@@ -15,6 +16,8 @@ from automate.web.api.access import user_of
 from automate.web.api.lists import Window
 from automate.web.api.workflows import find
 from automate.workflows.running import start_run
+
+RUNS_PER_QUERY = 100
 
 router = Router(tags=["runs"])
 
@@ -51,9 +54,7 @@ def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilt
     found = Found(wanted)
     ids = found.ids(window.limit, window.offset)
     runs = Run.objects.select_related("version", "event").defer("version__content", "event__context")
-    items = [
-        summarise_run(run) for start in range(0, len(ids), 100) for run in runs.filter(pk__in=ids[start : start + 100])
-    ]
+    items = [summarise_run(run) for some in chunks(ids, RUNS_PER_QUERY) for run in runs.filter(pk__in=some)]
     is_whole = not window.offset and len(ids) < window.limit
     return {"items": items, "count": len(items) if is_whole else found.count()}
 

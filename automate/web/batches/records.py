@@ -19,7 +19,7 @@ from automate.models import Batch, BatchRecord, Event, Run
 from automate.triggers import batches
 from automate.web import live
 from automate.web.batches.rows import loaded, rows_of
-from automate.web.redirects import go_to
+from automate.web.responses import attachment, go_to
 
 PAGE_SIZE = 50
 SHOWN_COLUMNS = 30
@@ -59,8 +59,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse:
     names, rows = _table(records, CSV_COLUMNS)
     # The byte order mark tells a spreadsheet that it is UTF-8.
     text = "\ufeff" + "".join(map(write_row, [names, *rows]))
-    disposition = f'attachment; filename="{batch.workflow.slug}-batch-{pk}.csv"'
-    return HttpResponse(text, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+    return attachment(text, f"{batch.workflow.slug}-batch-{pk}.csv", "text/csv; charset=utf-8")
 
 
 def _released_records(batch: Batch) -> list[Any]:

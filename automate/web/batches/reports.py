@@ -15,7 +15,7 @@ from automate.core.triggers.timetables import read_cron
 from automate.models import BatchReport, Connection
 from automate.triggers import reports
 from automate.web.forms import AddressesField
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 
 
 class ReportForm(forms.ModelForm):

@@ -11,6 +11,7 @@ from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
 from automate.core.graph import NO, YES
 from automate.core.limits import MAX_STEPS
+from automate.core.wording import counted
 from automate.engine import catalog
 from automate.web.canvas.summaries import summarise_step, summarise_trigger
 
@@ -51,8 +52,7 @@ class Card(NamedTuple):
     @property
     def tally(self) -> str:
         problems = sum(not note.is_warning for note in self.notes)
-        count = problems or len(self.notes)
-        return f"{count} {'problem' if problems else 'warning'}{'s' * (count != 1)}"
+        return counted(problems or len(self.notes), "problem" if problems else "warning")
 
 
 def step_card(step: StepDefinition, notes: Sequence[Note], editable: bool) -> Card:

@@ -12,9 +12,9 @@ from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.models import Connection
+from automate.web.access import can_edit
 from automate.web.connections.form import ConnectionForm
 from automate.web.connections.sign_in import redirect_uri
-from automate.web.editor.loading import can_edit
 from automate.workflows.connections import edit_connection, readable_fields, save_connection
 from connectors.sdk import OAuth2
 

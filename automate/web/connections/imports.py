@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 
 from automate.models import Connection, ImportedConnector
 from automate.web.forms import cleaned
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 from automate.workflows.openapi_import import blueprint_of, import_connector, remove_connector
 
 

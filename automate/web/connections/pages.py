@@ -13,7 +13,7 @@ from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import Connection, ImportedConnector
 from automate.web.connections.form import ConnectionForm
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 from automate.workflows.connections import delete_connection, readable_fields
 from automate.workflows.providers import sign_in_grant, try_connection
 from automate.workflows.usage import users_of_connections

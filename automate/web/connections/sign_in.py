@@ -2,7 +2,6 @@
 
 from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
@@ -14,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from automate.core.errors import InvalidInput
 from automate.models import Connection
 from automate.web.access import refusal, signed_in_user
+from automate.web.addresses import full_address
 from automate.workflows.providers import SignIn, begin_sign_in, finish_sign_in
 
 SESSION_KEY = "sign-ins"
@@ -21,8 +21,7 @@ MOST_AT_ONCE = 5
 
 
 def redirect_uri(request: HttpRequest) -> str:
-    path = reverse("oauth-callback")
-    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    return full_address(request, reverse("oauth-callback"))
 
 
 @require_POST

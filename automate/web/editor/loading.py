@@ -8,7 +8,6 @@ from django_htmx.http import trigger_client_event
 
 from automate.core.editing.draft import Draft
 from automate.models import Workflow
-from automate.web.access import rights, signed_in_user
 
 
 class Opened(NamedTuple):
@@ -23,10 +22,6 @@ def open_draft(slug: str) -> Opened:
     # The revision is read before the steps, so a page never claims to have seen more than it has.
     workflow = get_object_or_404(Workflow.objects.select_related("published").defer("published__content"), slug=slug)
     return Opened(workflow, Draft(workflow.draft(), workflow.next_number))
-
-
-def can_edit(request: HttpRequest) -> bool:
-    return rights(signed_in_user(request).role)["can_edit"]
 
 
 def done(message: str) -> HttpResponse:

@@ -13,6 +13,8 @@ from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
 from automate.core.expressions import MissingField, Scope, as_text, compile_value, reference_to
 from automate.core.triggers.batches import sample_record
+from automate.core.values import shorten
+from automate.core.wording import counted
 from automate.web.editor.entries import CONFIG, inputs_of
 from automate.web.editor.loading import Opened, open_draft
 from automate.workflows.samples import Sample, Samples
@@ -82,7 +84,7 @@ def _preview(text: str, escape: Any, scope: Scope) -> dict[str, str]:
     except InvalidInput as error:
         return {"tone": "danger", "text": str(error)}
     kind = "null" if value is None else KINDS.get(type(value), "known in a run")
-    return {"tone": "neutral", "kind": kind, "text": _shortened(as_text(value), PREVIEW_CHARACTERS)}
+    return {"tone": "neutral", "kind": kind, "text": shorten(as_text(value), PREVIEW_CHARACTERS)}
 
 
 def _step(opened: Opened, number: int) -> StepDefinition:
@@ -120,9 +122,9 @@ def _sources(opened: Opened, number: int) -> Iterator[tuple[str, str, Path, Samp
 def _rows(path: Path, root_length: int, value: Any, search: str) -> Iterator[Row]:
     is_container, depth = isinstance(value, dict | list), len(path) - root_length
     if is_container:
-        shown = f"{len(value)} {'field' if isinstance(value, dict) else 'item'}{'s' * (len(value) != 1)}"
+        shown = counted(len(value), "field" if isinstance(value, dict) else "item")
     else:
-        shown = _shortened(value if isinstance(value, str) else jsontext.dumps(value), 80)
+        shown = shorten(value if isinstance(value, str) else jsontext.dumps(value), 80)
     name = ".".join(map(str, path[root_length:])) if search else str(path[-1])
     if search in ".".join(map(str, path)).lower() or (not is_container and search in shown.lower()):
         yield Row(
@@ -132,7 +134,3 @@ def _rows(path: Path, root_length: int, value: Any, search: str) -> Iterator[Row
         children: Any = value.items() if isinstance(value, dict) else enumerate(value[:ITEMS_LISTED])
         for key, item in children:
             yield from _rows((*path, key), root_length, item, search)
-
-
-def _shortened(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[:characters] + "…"

@@ -17,8 +17,9 @@ from automate.core.errors import InvalidInput
 from automate.core.expressions import FILTERS
 from automate.models import Mode, Run, Workflow
 from automate.web import live
+from automate.web.access import can_edit
 from automate.web.editor import entries, picker, settings
-from automate.web.editor.loading import can_edit, open_draft
+from automate.web.editor.loading import open_draft
 from automate.web.editor.states import State
 from automate.workflows import choices, editing, versions
 

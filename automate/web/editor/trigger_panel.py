@@ -13,10 +13,10 @@ from automate.engine import catalog
 from automate.models import Workflow
 from automate.triggers import sampling
 from automate.web import live
+from automate.web.addresses import webhook_address
 from automate.web.editor.batch_form import batch_widget
 from automate.web.editor.loading import done, open_draft
 from automate.web.editor.panels import describe_operation
-from automate.web.triggers.addresses import webhook_address
 from automate.workflows.samples import Samples
 
 

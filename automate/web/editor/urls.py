@@ -16,11 +16,11 @@ from automate.web.editor import (
 of_a_step = [
     path("", panels.show_step),
     path("input/", panels.show_input, name="editor-input"),
-    path("data/", mapping.show_data, name="editor-data"),
+    path("data/", mapping.show_data),
     path("preview/", mapping.preview),
     path("test/", testing.test_step, name="editor-test"),
     path("curl/", curl.import_curl, name="editor-curl"),
-    path("custom-action/", custom_actions.save_step, name="editor-custom-action"),
+    path("custom-action/", custom_actions.save_step),
 ]
 
 of_a_workflow: list[URLPattern | URLResolver] = [

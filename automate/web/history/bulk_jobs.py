@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 
 from automate.history import bulk
 from automate.history.filters import RunFilter
-from automate.models import BulkJob, Run, User
+from automate.models import BulkJob, Run
 from automate.web import live
-from automate.web.redirects import go_to
+from automate.web.access import signed_in_user
+from automate.web.responses import go_to
 
 PAGE_SIZE = 100
 
@@ -22,9 +23,8 @@ def confirm(request: HttpRequest, action: str) -> HttpResponse:
         raise Http404
     wanted = RunFilter.read(request.GET)
     if request.method == "POST":
-        assert isinstance(request.user, User)
         action = BulkJob.Action.RETRY_NEWEST if action == "retry" and "newest" in request.POST else action
-        return go_to(request, "bulk-job", bulk.start(action, wanted, request.user).pk)
+        return go_to(request, "bulk-job", bulk.start(action, wanted, signed_in_user(request)).pk)
     # Runs that arrive while the dialog is open were not counted, so they are not meant.
     wanted = wanted.model_copy(update={"before": (Run.objects.aggregate(last=Max("pk"))["last"] or 0) + 1})
     context = {"action": action, "query": wanted.query(), "count": bulk.suited(action, wanted).count()}

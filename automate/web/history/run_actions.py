@@ -10,7 +10,7 @@ from automate.engine import effects
 from automate.history import again, repairs
 from automate.models import Run
 from automate.web.history.run_parts import place_in
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 
 
 @require_POST

@@ -14,6 +14,7 @@ from automate.web import live
 from automate.web.canvas import draw, lights_of
 from automate.web.history import ledger
 from automate.web.history.ledger import Row
+from automate.web.responses import attachment
 
 # In a longer run, a step's data is fetched when the step is opened.
 MOST_STEPS_IN_FULL = 20
@@ -28,8 +29,7 @@ def show(request: HttpRequest, run_id: int) -> HttpResponse:
 def download(request: HttpRequest, run_id: int) -> HttpResponse:
     """The whole run, with nothing cut short."""
     content = jsontext.dumps(describe_run(get_object_or_404(Run, pk=run_id)), indent=2)
-    disposition = f'attachment; filename="run-{run_id}.json"'
-    return HttpResponse(content, "application/json", headers={"Content-Disposition": disposition})
+    return attachment(content, f"run-{run_id}.json", "application/json")
 
 
 def _revision(run_id: str) -> Any:

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field, Json, ValidationError
 
 from automate.core import jsontext
@@ -17,6 +16,7 @@ from automate.models import Event, Run, SavedFile
 from automate.models.runs import WHOLE_STEP
 from automate.web.history import ledger
 from automate.web.history.trees import Tree
+from automate.web.responses import attachment
 
 
 class Place(BaseModel):
@@ -55,7 +55,7 @@ def value(request: HttpRequest, run_id: int) -> HttpResponse:
         raise Http404 from None
     if "download" in request.GET:
         name = "-".join(filter(None, ["run", str(run.pk), place.key, place.part]))
-        return _attachment(jsontext.dumps(found, indent=2), f"{name}.json")
+        return attachment(jsontext.dumps(found, indent=2), f"{name}.json", "application/json")
     url = ledger.value_url(run.pk, place.part, place.key, place.item)
     return HttpResponse(
         Tree(url, ledger.root_of(place.part, place.key, place.item)).rows(found, place.path, place.offset)
@@ -68,13 +68,8 @@ def download_file(request: HttpRequest, run_id: int, file_id: str) -> HttpRespon
         file = get_object_or_404(SavedFile, pk=UUID(file_id), sealed=False)
     except ValueError:
         raise Http404 from None
-    return _attachment(bytes(file.content), file.name or "file")
-
-
-def _attachment(content: str | bytes, name: str) -> HttpResponse:
     # Never its own type: a saved page or script must not run as part of this site.
-    disposition = content_disposition_header(True, name) or ""
-    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": disposition})
+    return attachment(bytes(file.content), file.name or "file", "application/octet-stream")
 
 
 def _whole_value(run: Run, place: Place) -> Any:

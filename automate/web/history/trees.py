@@ -9,7 +9,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from automate.core import jsontext
-from automate.core.expressions.notation import write_path
+from automate.core.expressions import reference_to
 from automate.web.templatetags.frame import icon
 
 ROWS = 100
@@ -64,7 +64,7 @@ class Tree:
     def _copy_button(self, path: Path) -> str:
         if self._root is None:
             return ""
-        reference = escape(f"{{{{ {write_path((*self._root, *path))} }}}}")
+        reference = escape(reference_to((*self._root, *path)))
         names = f'data-copy="{reference}" title="Copy {reference}" aria-label="Copy the reference"'
         return f'<button type="button" class="json-copy" {names}>{self._copy_icon}</button>'
 

@@ -9,8 +9,7 @@ from django.shortcuts import render
 
 from automate.models import AuditEntry
 from automate.web.access import owners_only
-from automate.web.forms import cleaned
-from automate.web.workflow_list import SearchForm
+from automate.web.forms import SearchForm, cleaned
 
 PAGE_SIZE = 50
 SEARCHED = ("actor", "action", "kind", "subject", "detail")

@@ -9,7 +9,7 @@ from automate.team import invitations
 from automate.web import login_limit
 from automate.web.access import public
 from automate.web.errors import refuse
-from automate.web.first_owner import AccountForm
+from automate.web.forms import AccountForm
 
 
 @public

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from automate.models import Installation
 from automate.team.private_targets import save_targets
 from automate.web.access import owners_only
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 
 
 @owners_only

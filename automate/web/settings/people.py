@@ -1,7 +1,6 @@
 """Users, their roles, and invitations."""
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
@@ -12,8 +11,9 @@ from django.views.decorators.http import require_POST
 from automate.models import Invitation, Role, User
 from automate.team import invitations, members
 from automate.web.access import owners_only, signed_in_user
+from automate.web.addresses import full_address
 from automate.web.forms import cleaned
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 
 ROLES = {
     Role.VIEWER: "Reads workflows, runs and tables.",
@@ -66,7 +66,7 @@ def invite(request: HttpRequest) -> HttpResponse:
         return render(request, "settings/invite.html", {"form": InvitationForm(), "roles": ROLES})
     given = cleaned(InvitationForm(request.POST))
     path = reverse("join", args=[invitations.invite(signed_in_user(request), given["role"], given["note"])])
-    link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    link = full_address(request, path)
     context = {"secret": link, "days": invitations.VALID_DAYS, "invitations": invitations.pending()}
     return render(request, "settings/invited.html", context)
 

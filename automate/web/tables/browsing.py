@@ -10,9 +10,8 @@ from automate.core.values import as_text, shorten
 from automate.models import Row, Table
 from automate.tables import editing
 from automate.tables.searching import find_row_ids
-from automate.web.forms import cleaned
-from automate.web.redirects import go_to
-from automate.web.workflow_list import SearchForm
+from automate.web.forms import SearchForm, cleaned
+from automate.web.responses import go_to
 
 PAGE_SIZE = 50
 MOST_COLUMNS_SHOWN = 40

@@ -15,7 +15,7 @@ from automate.models import Table
 from automate.tables import spreadsheets
 from automate.web.access import as_seen_by, signed_in_user
 from automate.web.forms import cleaned
-from automate.web.redirects import go_to
+from automate.web.responses import go_to
 
 SEPARATORS = [("", "Find it"), (",", "Comma"), (";", "Semicolon"), ("\t", "Tab"), ("|", "Bar")]
 CHOOSER = forms.FileInput({"accept": ".csv,.tsv,.txt,text/csv"})

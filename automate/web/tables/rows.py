@@ -14,8 +14,8 @@ from automate.core.values import as_text
 from automate.models import Row, Table
 from automate.tables import editing
 from automate.tables.spreadsheets import MAX_COLUMNS
-from automate.web.access import refusal, signed_in_user
-from automate.web.redirects import go_to
+from automate.web.access import can_edit
+from automate.web.responses import go_to
 
 
 def add(request: HttpRequest, table_id: int) -> HttpResponse:
@@ -47,7 +47,7 @@ def delete(request: HttpRequest, table_id: int, row_id: int) -> HttpResponse:
 def _dialog(request: HttpRequest, table: Table, row: Row | None) -> HttpResponse:
     values = row.values if row else {}
     shown = {name: _as_in_a_form(as_text(values.get(name))) for name in table.columns[:MAX_COLUMNS]}
-    template = "tables/row_for_viewers.html" if refusal(signed_in_user(request).role, "POST") else "tables/row.html"
+    template = "tables/row.html" if can_edit(request) else "tables/row_for_viewers.html"
     return render(request, template, {"row": row, "cells": shown.items(), "shown": jsontext.dumps(shown)})
 
 

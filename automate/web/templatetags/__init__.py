@@ -1,1 +1,1 @@
-"""Tags that every template has, without {% load %}."""
+"""Template tags. Those in frame.py and values.py need no {% load %}."""

@@ -19,14 +19,9 @@ register = template.Library()
 
 @register.inclusion_tag("frame/json.html")
 def json_block(value: Any) -> dict[str, Any]:
-    return json_text_block(jsontext.dumps(value)[:SHOWN_CHARACTERS])
-
-
-@register.inclusion_tag("frame/json.html")
-def json_text_block(text: str | None) -> dict[str, Any]:
-    """For JSON as it is stored, which may have been cut short."""
+    text = jsontext.dumps(value)[:SHOWN_CHARACTERS]
     try:
-        return {"markup": _highlight(jsontext.dumps(jsontext.loads(text or "null"), indent=2))}
+        return {"markup": _highlight(jsontext.dumps(jsontext.loads(text), indent=2))}
     except ValueError:
         return {"markup": escape(f"{text}…"), "is_cut_short": True}
 

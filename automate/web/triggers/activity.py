@@ -13,7 +13,7 @@ from django_htmx.http import trigger_client_event
 from automate.models import TriggerState, Workflow
 from automate.triggers import activation, batches, clock, floods, polling
 from automate.web import live
-from automate.web.triggers.addresses import webhook_address
+from automate.web.addresses import webhook_address
 
 RECENT = timedelta(hours=24)
 

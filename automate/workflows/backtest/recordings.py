@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from automate.core.chunks import chunks
 from automate.engine.plan import Plan
 from automate.engine.replay import Recorded, Recording
 from automate.engine.scopes import Start
@@ -18,8 +19,7 @@ COLUMNS = ("id", "workflow", "version", "status", "started_at", "created_at", "e
 def read_recordings(run_ids: list[int], samples: dict[str, Any]) -> Iterator[tuple[int | None, Recording]]:
     """Newest first, each with the number of its version."""
     read_version = lru_cache(maxsize=50)(_read_version)
-    for first in range(0, len(run_ids), RUNS_AT_ONCE):
-        ids = run_ids[first : first + RUNS_AT_ONCE]
+    for ids in chunks(run_ids, RUNS_AT_ONCE):
         # Runs before entries: one that ends in between is taken as unfinished, which is safe.
         runs = list(Run.objects.filter(pk__in=ids).order_by("-id").values_list(*COLUMNS))
         entries: defaultdict[int, dict[tuple[str, int], Recorded]] = defaultdict(dict)
