@@ -97,8 +97,11 @@ class AccessMiddleware(MiddlewareMixin):
         return refuse(request, 403, reason) if reason else None
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        is_text = not response.streaming and response.get("Content-Type", "").startswith(("text/", "application/json"))
-        if is_text and getattr(request, "role", None) == Role.VIEWER and b"approvals" in response.content:
+        if (
+            not response.streaming
+            and getattr(request, "role", None) == Role.VIEWER
+            and b"approvals" in response.content
+        ):
             response.content = as_seen_by(Role.VIEWER, response.content.decode("latin-1")).encode("latin-1")
         # Otherwise the Back button shows a team's data after signing out.
         if "Cache-Control" not in response:

@@ -10,12 +10,12 @@ from automate.core.errors import InvalidInput
 from automate.engine import approvals, repair
 from automate.engine.runner import Runner
 from automate.engine.scopes import approval_token
-from automate.models import ApiToken, LedgerEntry, Run, User
+from automate.models import ApiToken, LedgerEntry, Run, SavedFile, User
 from automate.web.live.feeds import Topic
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
 from tests.support.waiting import eventually
-from tests.support.workflows import approval, delay, workflow
+from tests.support.workflows import approval, delay, transform, workflow
 
 
 def ask(engine, *steps):
@@ -119,6 +119,18 @@ def test_a_viewer_cannot_read_the_link_from_a_run(engine, client_of):
         paths = ["/approvals/", f"/runs/{run_id}/", f"/runs/{run_id}/download/", f"/api/v1/runs/{run_id}"]
         texts = [client.get(path, headers={"Authorization": f"Bearer {token}"}).text for path in paths]
         assert {link in text for text in [*texts, Topic("approvals", "1", role).content()]} == {role == "editor"}
+
+
+def test_a_viewer_cannot_read_the_link_from_a_download_or_a_letter_at_a_time(engine, client_of):
+    note = transform("note", {"url": "{{ run.approval_url }}"}, settings={"save_to_file": "note"})
+    run_id, link, _ = ask(engine, note, approval("a", after=["note"]))
+    value = f"/runs/{run_id}/value/?part=output&key=note"
+    for role in ("viewer", "editor"):
+        client = client_of(role)
+        for path in (f"{value}&download", f"/runs/{run_id}/files/{SavedFile.objects.get().pk.hex}/"):
+            assert "/approvals/" in client.get(path).text
+            assert (link in client.get(path).text) == (role == "editor")
+        assert [client.get(f"{value}&path={path}").status_code for path in ('["url"]', '["url",40]')] == [200, 404]
 
 
 @pytest.mark.django_db

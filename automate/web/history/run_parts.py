@@ -1,7 +1,6 @@
 """What the run page fetches only when it is opened: an entry, a page of items, a branch of a value, a file."""
 
 from functools import reduce
-from operator import getitem
 from typing import Any, Literal
 from uuid import UUID
 
@@ -50,7 +49,7 @@ def items(request: HttpRequest, run_id: int) -> HttpResponse:
 def value(request: HttpRequest, run_id: int) -> HttpResponse:
     run, place = get_object_or_404(Run, pk=run_id), place_in(request)
     try:
-        found = reduce(getitem, place.path, _whole_value(run, place))
+        found = reduce(_child, place.path, _whole_value(run, place))
     except (LookupError, TypeError):
         raise Http404 from None
     if "download" in request.GET:
@@ -78,6 +77,13 @@ def _whole_value(run: Run, place: Place) -> Any:
     column = "error" if place.part == "response" else place.part
     found = getattr(get_object_or_404(run.entries.only("run", column), key=place.key, item=place.item), column)
     return found["body"] if place.part == "response" else found
+
+
+def _child(holder: Any, key: Any) -> Any:
+    # Never a letter of a text, by which a viewer could read what is hidden from them.
+    if not isinstance(holder, dict | list):
+        raise LookupError
+    return holder[key]
 
 
 def _step(run: Run, key: str) -> StepDefinition | None:
