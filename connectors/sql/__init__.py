@@ -6,14 +6,19 @@ from pydantic import AfterValidator
 
 from connectors.sdk import Certificate, Connector, Context, Effect, Field, Keyed, StepError
 from connectors.sdk.errors import bad_input
+from connectors.sql.servers import read_url
 from connectors.sql.statements import only_reads
 
 
 def _check_url(url: str) -> str:
-    from connectors.sql.servers import read_url
-
     read_url(url)
     return url
+
+
+def _place(connection: Mapping[str, Any]) -> dict[str, Any]:
+    """What tells one database from another. A new password or option does not."""
+    server = read_url(connection["url"])
+    return {"place": [server.host, server.port, server.database]}
 
 
 def database(
@@ -30,6 +35,7 @@ sql = Connector(
     description="Query PostgreSQL, MySQL or MariaDB, and react to new rows.",
     color="#336791",
     connection=database,
+    derive=_place,
     help="Make a database user that may do only what the workflows need. A server on the internet must show a "
     "trusted certificate, unless the URL ends in another choice such as ?sslmode=require.",
 )
@@ -42,7 +48,7 @@ def sign_in(ctx: Context) -> str:
     return f"Connected to {_execute(ctx, 'select version() as version')['rows'][0]['version'].split(' on ')[0]}."
 
 
-@sql.poll(sample=ROW)
+@sql.poll(source=("place", "sql", "key"), sample=ROW)
 def new_row(
     ctx: Context,
     sql: Annotated[str, Field("Query", "A SELECT. On a big table, ask for the last days only.", multiline=True)],

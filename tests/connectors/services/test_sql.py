@@ -101,6 +101,19 @@ def test_a_poll_runs_each_row_once_even_with_a_lower_key(db):
     assert [row for row in payloads() if row] == [{"id": 9, "name": "Nine"}, {"id": 5, "name": "Late"}]
 
 
+def test_another_database_is_a_new_source_but_another_option_is_not(engine, postgres):
+    other, db = (Database(engine, postgres.new_database()) for _ in range(2))
+    flow = live({"connector": "sql", "connection": "db", "config": {"sql": "select id from orders"}})
+    db.connect(f"{db.url}?application_name=shop")
+    db.output("insert into orders (id) values (3)")
+    assert check_now(flow).new == 1
+    other.connect(other.url)
+    other.output("insert into orders (id) values (50)")
+    assert check_now(flow).new == 0
+    other.output("insert into orders (id) values (3)")
+    assert check_now(flow).new == 1
+
+
 def test_a_poll_refuses_a_key_that_repeats_and_changes_nothing(db):
     for sql, words in [("select 1 as id from orders", "same “id”"), ("delete from orders", "A trigger cannot")]:
         flow = live({"connector": "sql", "connection": "db", "config": {"sql": sql, "include_existing": True}})
