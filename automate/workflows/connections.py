@@ -9,7 +9,7 @@ from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.models import Connection, audit
 from automate.models.transactions import writing
-from automate.workflows.usage import users_of_connections
+from automate.workflows.usage import active_users_of
 from connectors.sdk import Connector
 
 # A token was given to one app, for one purpose. It outlives a change of the app's secret.
@@ -47,7 +47,7 @@ def edit_connection(connection: Connection, entered: Mapping[str, Any], keep: Co
 
 def delete_connection(connection: Connection) -> None:
     with writing():
-        if live := [use.name for use in users_of_connections().get(connection.name, []) if use.live]:
+        if live := active_users_of(connection.name):
             raise InvalidInput(f"Active workflows use this connection: {', '.join(live)}. Deactivate them first.")
         audit.record("deleted", connection)
         connection.delete()

@@ -17,6 +17,10 @@ def users_of_connections() -> dict[str, list[Use]]:
     return _grouped((part.get("connection"), use) for part, use in _parts())
 
 
+def active_users_of(connection: str) -> list[str]:
+    return [use.name for use in users_of_connections().get(connection, []) if use.live]
+
+
 def users_of_actions(connector: str) -> dict[str, list[Use]]:
     return _grouped((part.get("action"), use) for part, use in _parts() if part.get("connector") == connector)
 

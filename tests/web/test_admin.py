@@ -3,12 +3,25 @@ from django.apps import apps
 from django.urls import reverse
 
 from automate.engine.tables import add_row, find_rows
-from automate.models import ApiToken, AuditEntry, Event, LedgerEntry, Row, Run, Step, User, Version, Workflow
+from automate.models import (
+    ApiToken,
+    AuditEntry,
+    Connection,
+    Event,
+    LedgerEntry,
+    Row,
+    Run,
+    Step,
+    User,
+    Version,
+    Workflow,
+)
 from automate.models.transactions import writing
-from automate.triggers.activation import activate
+from automate.triggers.activation import activate, deactivate
 from automate.web.admin import site
 from automate.workflows.connections import save_connection
 from automate.workflows.drafts import import_data
+from tests.support.triggers import hook, live
 from tests.support.workflows import transform, workflow
 
 
@@ -79,3 +92,15 @@ def test_an_owner_adds_users_but_cannot_leave_the_team_without_an_owner(owner):
     assert str(AuditEntry.objects.get()) == "owner added ed"
     assert "only owner" in owner.post(url(User, "change", me.pk), {"username": "owner", "role": "viewer"}).text
     assert owner.post(url(User, "delete", me.pk), {"post": "yes"}).status_code == 403
+
+
+def test_a_connection_that_an_active_workflow_uses_cannot_be_deleted(client_of):
+    owner, page = client_of("owner"), "/admin/automate/connection/"
+    used = save_connection("signature", "webhook", {"secret": "s3cret"})
+    flow = live(hook(connection="signature"))
+    owner.post(f"{page}{used.pk}/delete/", {"post": "yes"})
+    owner.post(page, {"action": "delete_selected", "_selected_action": used.pk, "post": "yes"})
+    assert Connection.objects.filter(pk=used.pk).exists()
+    deactivate(flow)
+    owner.post(f"{page}{used.pk}/delete/", {"post": "yes"})
+    assert not Connection.objects.filter(pk=used.pk).exists()

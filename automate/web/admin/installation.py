@@ -1,8 +1,10 @@
 from django.contrib import admin
+from django.http import HttpRequest
 from django_q.models import Schedule
 
 from automate.models import Connection, Installation
 from automate.web.admin.base import BaseAdmin, ReadOnlyAdmin, never, site
+from automate.workflows.usage import active_users_of
 
 
 @admin.register(Installation, site=site)
@@ -16,6 +18,9 @@ class ConnectionAdmin(BaseAdmin):
     list_filter = ["connector"]
     search_fields = ["name"]
     has_add_permission = has_change_permission = never
+
+    def has_delete_permission(self, request: HttpRequest, obj: Connection | None = None) -> bool:
+        return obj is None or not active_users_of(obj.name)
 
 
 @admin.register(Schedule, site=site)
