@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 
 from automate.web import health
-from automate.web.errors import refuse
+from automate.web.errors import not_found, refuse
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -35,6 +35,8 @@ def public_address(get_response: Handler) -> Handler:
             request.get_host()
         except DisallowedHost:
             return refuse(request, 400, "Automate is not served at this address. Use the one in AUTOMATE_PUBLIC_URL.")
+        if "\0" in request.path:  # Nothing has it in its name, and PostgreSQL refuses to look.
+            return not_found(request, Http404())
         # Only on the proxy's word: a proxy that does not say, or a call on loopback, would be redirected for ever.
         if settings.BEHIND_TLS and request.headers.get("X-Forwarded-Proto") == "http":
             return HttpResponsePermanentRedirect(settings.PUBLIC_URL + request.get_full_path())

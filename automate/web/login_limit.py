@@ -17,6 +17,7 @@ from automate.models.transactions import writing
 WINDOW_MINUTES = 10
 ATTEMPTS_PER_SOURCE = 5
 ATTEMPTS_PER_USERNAME = 50
+USERNAME_CHARACTERS = 150
 TOO_MANY = f"Too many failed attempts. Try again in {WINDOW_MINUTES} minutes."
 BROWSER_COOKIE = "known_browser"
 BROWSER_MEMORY = timedelta(days=365)
@@ -24,6 +25,7 @@ BROWSER_MEMORY = timedelta(days=365)
 
 def take_attempt(request: HttpRequest, username: str) -> bool:
     """Whether the password may be checked. Counted beforehand, so that guesses sent together count too."""
+    username = username[:USERNAME_CHARACTERS]  # Django's sign-in form lets a longer one through.
     browser, source = _known_browser(request, username), _source(request, username)
     with writing():
         LoginAttempt.objects.filter(created_at__lt=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()

@@ -134,3 +134,9 @@ def test_a_change_without_the_csrf_token_is_refused(client_of):
 def test_a_deactivated_user_is_signed_out(owner):
     User.objects.update(is_active=False)
     assert owner.get("/workflows/").status_code == 302
+
+
+def test_no_page_breaks_on_a_number_too_large_for_the_database(client_of):
+    editor = client_of("editor")
+    for path, method in product((path for path in guarded_pages() if "/1/" in path), ("GET", "POST")):
+        assert editor.generic(method, path.replace("/1/", f"/{10**30}/")).status_code < 500, path

@@ -97,3 +97,8 @@ def test_modules_are_cached_for_good_under_one_address(served):
         True,
     )
     assert requests.get(f"{served.url}/assets/outdated/js/app.js").headers["Cache-Control"] == "no-cache"
+
+
+@pytest.mark.parametrize("path", ["/api/v1/workflows/%00", "/api/v1/tables/a%00/rows", "/join/%00/"])
+def test_a_path_with_nul_is_not_found_without_asking_the_database(client, path):
+    assert client.get(path).status_code == 404

@@ -66,3 +66,8 @@ def test_changing_the_password_needs_the_old_one_and_signs_other_browsers_out(cl
     assert client.post("/password/", {"current_password": PASSWORD, "new_password": "12345678"}).status_code == 200
     assert (client.get("/runs/").status_code, other.get("/runs/").status_code) == (200, 302)
     assert attempt("12345678") == SIGNED_IN
+
+
+def test_an_overlong_username_is_wrong_and_is_counted_in_a_form_that_postgresql_can_store(client):
+    assert client.post("/login/", {"username": "x" * 5000, "password": PASSWORD}).status_code == WRONG
+    assert LoginAttempt.objects.get().username == "x" * LoginAttempt._meta.get_field("username").max_length

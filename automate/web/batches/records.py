@@ -49,10 +49,11 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def download(request: HttpRequest, pk: int) -> HttpResponse:
+    batch = get_object_or_404(Batch, pk=pk)
     waiting = [
         jsontext.loads(payload) for payload in BatchRecord.objects.filter(batch=pk).values_list("payload", flat=True)
     ]
-    # The batch is read second, so that a release in between is noticed.
+    # The batch is read again, so that a release in between is noticed.
     batch = get_object_or_404(Batch, pk=pk)
     if not (records := _released_records(batch) if batch.released_at else waiting):
         raise InvalidInput("This batch’s records went with its run, when history was cleaned up.")
