@@ -18,6 +18,8 @@ Escape = Literal["url", "json", "html", "sql"] | Callable[[str], str] | None
 
 ORIGIN = re.compile(r"\s*[a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*")
 JSON_STRING_MARK = re.compile(r'\\.?|"', re.DOTALL)
+OPEN_QUERY = re.compile(r"""\b(?:href|src)\s*=\s*(?:"[^"?]*\?[^"]*|'[^'?]*\?[^']*)\Z""", re.IGNORECASE)
+LONGEST_TAG = 2000
 # Holds the place of an omitted value until the text is parsed. Data cannot guess it.
 GAP = secrets.token_hex(16)
 
@@ -34,7 +36,7 @@ def join(pieces: Pieces, escape: Escape) -> Any:
     else:
         text = join_texts(
             text if value is AUTHORED or is_encoded(value, escape) else escape_texts(text, escape)
-            for text, value in pieces
+            for text, value in (_with_encoded_queries(pieces) if escape == "html" else pieces)
         )
     return Placeholder(text) if pieces.has_placeholder else text
 
@@ -85,6 +87,18 @@ def _json_texts(pieces: Pieces) -> Iterator[str]:
             yield text
         else:
             yield jsontext.dumps(GAP if value is OMITTED else text if isinstance(value, str) else value)
+
+
+def _with_encoded_queries(pieces: Pieces) -> Iterator[tuple[str, Any]]:
+    """A browser undoes HTML's escapes before it reads a link, so + & and # in its query need the URL's own."""
+    tag, in_query = "", False
+    for text, value in pieces:
+        if value is AUTHORED:
+            tag = (tag + text).rpartition(">")[2][-LONGEST_TAG:]
+            in_query = "?" in tag and bool(OPEN_QUERY.search(tag))
+        elif in_query and not is_encoded(value, "url") and type(value) is not Placeholder:
+            text = quote(html.unescape(text) if is_encoded(value, "html") else text, safe="")
+        yield text, value
 
 
 def _to_be_bound(text: str, value: Any) -> str:

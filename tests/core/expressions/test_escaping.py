@@ -103,3 +103,15 @@ def test_table_escapes_its_own_cells():
     )
     assert "<" not in render("{{ rows | table: format: 'text' }}", "html", rows=rows)
     assert "<" not in render("{{ rows | table }}", lambda text: text.replace("<", "&lt;"), rows=rows)
+
+
+@pytest.mark.parametrize(
+    ("template", "markup"),
+    [
+        ('<a href="/a?to={{ t }}&b={{ t }}">{{ t }}?</a>', '<a href="/a?to=a%2Bb%26c&b=a%2Bb%26c">a+b&amp;c?</a>'),
+        ("<IMG SRC = '{{ t }}?to={{ t }}' alt='?{{ t }}'>", "<IMG SRC = 'a+b&amp;c?to=a%2Bb%26c' alt='?a+b&amp;c'>"),
+        ('<a href="?{{ t | url_encode }} {{ t | escape }} {{ t | raw }}">', '<a href="?a%2Bb%26c a%2Bb%26c a+b&c">'),
+    ],
+)
+def test_data_in_the_query_of_a_link_in_html_stays_one_value(template, markup):
+    assert render(template, "html", t="a+b&c") == markup
