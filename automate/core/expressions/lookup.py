@@ -1,5 +1,6 @@
 """Reading a path from JSON data, and saying exactly what is missing."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from typing import Any
@@ -12,6 +13,7 @@ from automate.core.values import Placeholder, as_text, describe, shorten
 
 MAX_KEYS_NAMED = 30
 LIST_ENDS = {"first": 0, "last": -1}
+STEP_OUTPUT = re.compile(r"step[0-9]+|steps\.[\w-]+|steps\[[^]]*\]")
 ABSENT: Any = object()
 
 
@@ -88,6 +90,8 @@ def _spell(path: Sequence[Any]) -> str:
 
 def _explain(path: Sequence[Any], depth: int, holder: Any) -> str:
     owner = _spell(path[:depth])
+    if STEP_OUTPUT.fullmatch(_spell(path[: depth + 1])):
+        return f"{_spell(path)} is missing: that step has not run. If it may be skipped, add | default or | optional."
     if not depth:
         found = f"the names here are {name_keys(holder)}" if holder else "there is no data here"
     elif isinstance(holder, dict):

@@ -112,3 +112,8 @@ def test_child_scope_keeps_settings_and_leaves_its_parent_alone():
     scope.timezone, scope.sampled = "Asia/Tokyo", [("a",)]
     child = scope.child(item=2)
     assert (child, child.timezone, child.sampled, scope) == ({"a": 1, "item": 2}, "Asia/Tokyo", [("a",)], {"a": 1})
+
+
+@pytest.mark.parametrize("path", ["steps.vip.id", "step2.id", "step2"])
+def test_reading_a_skipped_step_says_that_it_has_not_run(path):
+    assert refusal("{{ " + path + " }}", steps={"other": 1}).startswith(f"{path} is missing: that step has not run.")
