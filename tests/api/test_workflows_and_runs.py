@@ -90,3 +90,9 @@ def test_a_bad_request_gets_its_cause(served, method, path, body, status, cause)
     headers = {"Authorization": f"Bearer {served.token}", "Content-Type": "application/json"}
     response = requests.request(method, f"{served.url}/api/v1{path}", data=body, headers=headers)
     assert (response.status_code, cause in response.json()["detail"]) == (status, True), response.text
+
+
+@pytest.mark.parametrize(("call", "option"), [("activate", "catchup"), ("deactivate", "cancel")])
+def test_a_misspelt_option_is_refused_rather_than_ignored(served, call, option):
+    served.api("PUT", "/workflows/api-options", workflow(transform("a")))
+    assert option in served.api("POST", f"/workflows/api-options/{call}", {option: False}, expect=400)["detail"]

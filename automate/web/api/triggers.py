@@ -9,7 +9,7 @@ from automate.web.api.workflows import find
 router = Router(tags=["triggers"])
 
 
-class Decision(Schema):
+class Decision(Schema, extra="forbid"):
     start: bool
 
 

@@ -20,11 +20,11 @@ router = Router(tags=["workflows"])
 READ_ONLY = ("active", "archived", "webhook_path", "published_version", "stages", "problems")
 
 
-class Activation(Schema):
+class Activation(Schema, extra="forbid"):
     catch_up: bool = True
 
 
-class Deactivation(Schema):
+class Deactivation(Schema, extra="forbid"):
     cancel_waiting: bool = False
     discard_batches: bool = False
 
