@@ -31,6 +31,10 @@ class AutomateCommand(BaseCommand):
         except InvalidInput as error:
             self.stderr.write(str(error))
             sys.exit(BAD_INPUT)
+        except UnicodeEncodeError as error:
+            if error.object not in options.values():
+                raise
+            raise CommandError(f"The argument {error.object!a} is not UTF-8 text.", returncode=BAD_INPUT) from None
         except DatabaseError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
         except KeyboardInterrupt:

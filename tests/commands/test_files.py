@@ -92,3 +92,8 @@ def test_an_import_takes_effect_before_it_returns_and_an_export_imports_the_same
     elsewhere = json.loads(site.command("import", site.write(exported, "export.yaml")).stdout)
     assert elsewhere["webhook_path"] != line["webhook_path"]
     assert site.command("export", "imported-live").stdout == exported
+
+
+@pytest.mark.parametrize(("arguments", "cause"), [(["exprot"], "Unknown command"), (["export", "\udcff"], "not UTF-8")])
+def test_a_bad_command_line_is_bad_input(served, arguments, cause):
+    assert cause in served.command(*arguments, expect=2).stderr
