@@ -22,6 +22,7 @@ from automate.engine.leases import LeaseLost
 from automate.engine.runner import Runner
 from automate.history import chores
 from automate.processes.children import as_child
+from automate.triggers import recurring
 from automate.triggers.watcher import Watcher
 
 # The guard kills a runner that is frozen for this long, since it may hold SQLite's write lock.
@@ -95,6 +96,7 @@ class Cluster(Sentinel):
 
     def guard(self) -> None:
         chores.schedule()
+        recurring.skip_missed_beats()
         scheduler(broker=self.broker)  # Otherwise its first look is 30 s away.
         db.connections.close_all()
         super().guard()
