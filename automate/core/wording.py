@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+ACRONYMS = {"http", "imap", "smtp", "sql"}
+
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, with its leading space; empty if nothing is near."""
@@ -13,3 +15,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def spell_kind(kind: str) -> str:
+    """The kind of a step's error, as a sentence has it."""
+    return kind.upper() if kind in ACRONYMS else kind

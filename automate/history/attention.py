@@ -39,6 +39,7 @@ class Alert:
     mail_key: str = ""  # It is mailed once for each value, and never while this is empty.
     cause: Cause | None = None
     runs: int = 0
+    refusing: str = ""  # The slug of the workflow that refused deliveries.
 
 
 def alerts() -> list[Alert]:
@@ -86,6 +87,11 @@ def dismiss(cause: Cause) -> None:
         Cause.objects.filter(pk=cause.pk).update(dismissed_at=last_at or F("dismissed_at"))
 
 
+def clear_refusals(slug: str) -> None:
+    with writing():
+        Refusal.objects.filter(workflow__slug=slug).delete()
+
+
 def _undismissed() -> QuerySet[Cause]:
     return Cause.objects.filter(Exists(_open_failures()))
 
@@ -127,7 +133,7 @@ def _sick_triggers() -> list[Alert]:
             state.workflow.name,
             "The trigger is failing",
             state.error,
-            f"/workflows/{state.workflow.slug}/",
+            f"/workflows/{state.workflow.slug}/?step=",
             state.checked_at,
             f"trigger {state.pk}" if state.failures >= FAILED_POLLS_TO_MAIL else "",
         )
@@ -139,7 +145,7 @@ def _held_items() -> list[Alert]:
     held = HeldItem.objects.order_by().values_list("workflow__slug", "workflow__name").annotate(Count("pk"))
     advice = "So many came at once that they wait for a person to run or discard them."
     return [
-        Alert(name, f"{count:,} new items are held", advice, f"/workflows/{slug}/", mail_key=f"held {slug}")
+        Alert(name, f"{count:,} new items are held", advice, f"/workflows/{slug}/?step=", mail_key=f"held {slug}")
         for slug, name, count in held
     ]
 
@@ -149,6 +155,6 @@ def _refusals() -> list[Alert]:
         pk__in=_refused().order_by().values("workflow").annotate(last=Max("pk")).values("last")
     )
     return [
-        Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/", at)
+        Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/?step=", at, refusing=slug)
         for slug, name, reason, at in latest.values_list("workflow__slug", "workflow__name", "reason", "at")
     ]

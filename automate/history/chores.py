@@ -4,7 +4,7 @@ import time
 
 from django.utils import timezone
 
-from automate.history import announcing, blocks, bulk, cleanup, mail, statistics
+from automate.history import announcing, blocks, bulk, cleanup, mail, sample_files, statistics
 from automate.models.transactions import writing
 from automate.triggers import recurring
 
@@ -13,7 +13,7 @@ SCHEDULES = {
     "send_alerts": ("Send alerts", 1),
     "resume_jobs": ("Resume bulk jobs", 1),
     "keep_up": ("Clean up and index history", 1),
-    "clear_leftovers": ("Delete unused snapshots", 60),
+    "clear_leftovers": ("Delete unused snapshots and files", 60),
 }
 
 
@@ -40,3 +40,4 @@ def keep_up() -> None:
 
 def clear_leftovers() -> None:
     cleanup.delete_leftovers(timezone.now())
+    sample_files.delete_unused(timezone.now())

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from automate.core.wording import counted
+from automate.core.wording import ACRONYMS, counted, spell_kind
 from automate.models.fields import JsonText
 from automate.models.runs import Mode, Run, RunStatus
 from automate.models.users import User
@@ -53,9 +53,8 @@ class Cause(models.Model):
             return f"{self.step} was interrupted"
         if self.kind == "timeout":
             return f"{self.step} timed out"
-        what = (
-            f"HTTP {self.status}" if self.status else f"{'an' if self.kind[0] in 'aeiouh' else 'a'} {self.kind} error"
-        )
+        article = "an" if self.kind[0] in "aeiou" or self.kind in ACRONYMS else "a"
+        what = f"HTTP {self.status}" if self.status else f"{article} {spell_kind(self.kind)} error"
         return f"{self.step} failed with {what}"
 
 

@@ -16,12 +16,13 @@ from automate.web.responses import go_to
 from automate.workflows import creating, drafts, files
 
 
-def _trigger_choices() -> dict[str, dict[str, str]]:
-    return {
-        connector.label: {f"{name}.{event}": trigger.label for event, trigger in connector.triggers.items()}
+def _trigger_choices() -> dict[str, str]:
+    labels = {
+        f"{name}.{event}": trigger.label if name in trigger.label.lower() else f"{connector.label}: {trigger.label}"
         for name, connector in catalog.connectors().items()
-        if connector.triggers
+        for event, trigger in connector.triggers.items()
     }
+    return dict(sorted(labels.items(), key=lambda choice: choice[1].lower()))
 
 
 class NewWorkflowForm(forms.Form):

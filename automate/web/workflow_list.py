@@ -82,7 +82,7 @@ def show_address(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _rows(request: HttpRequest, ids: list[int]) -> list[dict[str, Any]]:
-    newest = Run.objects.filter(workflow=OuterRef("pk")).exclude(mode=Mode.TEST).values("pk")[:1]
+    newest = Run.objects.filter(workflow=OuterRef("pk"), mode=Mode.LIVE).values("pk")[:1]
     listed = Workflow.objects.select_related("published").defer("published__content")
     workflows = listed.annotate(last_run_id=Subquery(newest), **TROUBLE).in_bulk(ids)
     runs = Run.objects.only("status", "created_at").in_bulk([each.last_run_id for each in workflows.values()])

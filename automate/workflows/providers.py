@@ -30,9 +30,14 @@ class SignIn(NamedTuple):
 
 
 def try_connection(connection: Connection) -> Verdict:
-    """Raises InvalidInput with the reason, if it does not work."""
+    """Raises InvalidInput with the reason, if it does not work, and marks it as broken if waiting will not help."""
     with _calling(connection) as ctx:
-        return try_out(ctx)
+        try:
+            return try_out(ctx)
+        except StepError as error:
+            if error.kind in ("blocked", "smtp"):
+                ctx.account.report(error.message)
+            raise
 
 
 def options_for(connection: Connection, field: Input, config: Mapping[str, Any]) -> list[Option]:

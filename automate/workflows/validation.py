@@ -67,12 +67,11 @@ def _connection_problem(user: TriggerDefinition | StepDefinition, stored: dict[s
         declared = catalog.find_action(user) if isinstance(user, StepDefinition) else catalog.find_trigger(user)
     except InvalidInput:
         return None
+    label = catalog.find_connector(user.connector).label
     if not user.connection:
-        return f"Choose a connection for {user.connector}." if declared.needs_connection else None
+        return f"Choose a connection for {label}, or add one." if declared.needs_connection else None
     if user.connection not in stored:
-        return (
-            f"There is no connection '{user.connection}'. Add it: automate connect {user.connection} {user.connector}"
-        )
+        return f"There is no connection '{user.connection}' yet. Add one for {label} by that name, or choose another."
     if stored[user.connection] != user.connector:
         return f"The connection '{user.connection}' is for {stored[user.connection]}, not {user.connector}."
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from automate.core.definition import Definition
@@ -12,13 +13,30 @@ from automate.core.expressions.lookup import Missing, look_up
 from automate.core.expressions.tree import Reference
 from automate.core.values import as_text
 from automate.gallery import STAND_INS
+from automate.models import Connection
 from automate.workflows.samples import Samples
 
 UNKNOWN = Placeholder("")
 
 
 def find_warnings(samples: Samples) -> list[Problem]:
-    return [*stand_ins_left(samples.draft.definition), *_missing_from_samples(samples)]
+    definition = samples.draft.definition
+    found = [stand_ins_left(definition), _endless_batch(definition), _broken_connections(definition)]
+    return [*chain(*found), *_missing_from_samples(samples)]
+
+
+def _endless_batch(definition: Definition) -> Iterator[Problem]:
+    batch = definition.trigger.batch
+    if batch is not None and not any(map(batch.get, ("count", "max_wait", "cron", "when"))):
+        yield Problem("Nothing releases its batch. Say when, or release it by hand under Batches.", "", "batch")
+
+
+def _broken_connections(definition: Definition) -> Iterator[Problem]:
+    broken = dict(Connection.objects.filter(broken_at__isnull=False).values_list("name", "problem"))
+    names = {"": definition.trigger.connection} | {step.key: step.connection for step in definition.steps}
+    for key, name in names.items():
+        if name in broken:
+            yield Problem(f"The connection '{name}' is broken: {broken[name]}", key, "connection")
 
 
 def stand_ins_left(definition: Definition) -> Iterator[Problem]:

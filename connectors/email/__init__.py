@@ -12,9 +12,11 @@ def mail_server(
     port: Annotated[int | None, Field("Port", "587 for starttls, 465 for tls, else 25.", min=1, max=65535)] = None,
     username: Annotated[str, Field("User name")] = "",
     password: Annotated[str, Field("Password", secret=True)] = "",
-    imap_host: Annotated[str, Field("IMAP server", "For New email, if it is not the SMTP server.")] = "",
-    imap_security: Annotated[Literal["tls", "starttls", "none"], Field("IMAP security")] = "tls",
-    imap_port: Annotated[int | None, Field("IMAP port", "993 for tls, else 143.", min=1, max=65535)] = None,
+    imap_host: Annotated[str, Field("IMAP server", "For New email, if it is not the SMTP server.", advanced=True)] = "",
+    imap_security: Annotated[Literal["tls", "starttls", "none"], Field("IMAP security", advanced=True)] = "tls",
+    imap_port: Annotated[
+        int | None, Field("IMAP port", "993 for tls, else 143.", min=1, max=65535, advanced=True)
+    ] = None,
     ca_certificate: Certificate = "",
 ) -> None: ...
 

@@ -75,7 +75,8 @@ def signed_in(ctx: Context) -> Iterator[Session]:
         kind = "connection" if is_login and error.smtp_code >= 500 else "smtp"
         raise _refusal(f"{host} refused {subject}: {reply}", kind) from None
     except smtplib.SMTPNotSupportedError as error:
-        raise _refusal(f"{host} does not fit the connection's settings: {error}") from None
+        advice = "Check its port, its security and whether it needs a user name."
+        raise _refusal(f"{host} does not fit the connection's settings: {error} {advice}") from None
     except OSError as error:
         raise call.failure(host, error) from None
 

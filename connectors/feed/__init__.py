@@ -47,8 +47,17 @@ def _parse(response: Response) -> Any:
     headers = {"content-type": response.headers.get("content-type", "application/xml")}
     parsed = feedparser.parse(io.BytesIO(response.content), response_headers=headers)
     if not parsed.get("version"):
-        raise response.error(f"{response.address.origin.host} answered with something that is not an RSS or Atom feed.")
+        host, advice = response.address.origin.host, _where_to_look(parsed, response)
+        raise response.error(f"{host} answered with something that is not an RSS or Atom feed. {advice}")
     return parsed
+
+
+def _where_to_look(page: Any, response: Response) -> str:
+    """People paste a site's address, and its pages usually name the feed."""
+    for link in page.feed.get("links", ()):
+        if link.get("type") in ("application/rss+xml", "application/atom+xml") and link.get("href"):
+            return f"The page names this as its feed: {urljoin(response.url, link['href'])[:300]}"
+    return "Give the address of the feed itself, which often ends in /feed or .xml."
 
 
 def _keyed(entry: Any, feed_title: str, response: Response) -> Keyed:

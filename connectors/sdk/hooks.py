@@ -63,7 +63,9 @@ def require_signature(secret: str, signed: bytes, *candidates: str, algorithm: s
     in_hex, in_base64 = digest.hex().encode(), base64.b64encode(digest)
     given = [candidate.strip().encode() for candidate in candidates]
     if not any(hmac.compare_digest(text.lower(), in_hex) or hmac.compare_digest(text, in_base64) for text in given):
-        raise Refused("The signature does not match the body. Is the connection's secret the sender's?")
+        raise Refused(
+            "The signature does not match the body. Copy the sender's signing secret into the trigger's connection."
+        )
 
 
 def require_recent(timestamp: str) -> None:

@@ -74,4 +74,4 @@ def _refusal(response: Response, reply: dict[str, Any]) -> StepError:
             rate_limited=status == 429,
             sent=False,
         )
-    return StepError("connection", f"{host} refused the sign-in ({reason}). Mend the connection.", sent=False)
+    return StepError("connection", f"{host} refused the sign-in ({reason}). Edit the connection.", sent=False)

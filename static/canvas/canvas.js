@@ -1,5 +1,5 @@
 // Cards and lines that can be panned, zoomed and lit by a run. It edits nothing; automate/web/canvas/ says how to use it.
-import { CARD, boxAround } from "./geometry.js";
+import { CARD, boxAround, clamp } from "./geometry.js";
 import { Links } from "./links.js";
 import { Minimap } from "./minimap.js";
 import { enablePanning } from "./panning.js";
@@ -88,6 +88,12 @@ export class Canvas {
   reveal(ids) {
     const cards = ids.flatMap((id) => this.cards.get(id) ?? []);
     if (cards.length) this.viewport.reveal(boxAround(cards));
+  }
+
+  /** Moves the cards left, as far as they stay in view, so that a panel of this width covers none when it opens. */
+  leaveRoom(width) {
+    const spare = (boxAround([...this.cards.values()]).left - this.viewport.visible.left) * this.viewport.zoom - CARD.width / 2;
+    this.viewport.panBy(-clamp(spare, 0, width / 2), 0);
   }
 
   #showBeginning() {

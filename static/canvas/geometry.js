@@ -12,7 +12,8 @@ export const boxOf = ({ x, y }) => ({ left: x, top: y, right: x + CARD.width, bo
 export const inputOf = ({ x, y }) => ({ x: x + CARD.width / 2, y: y - ARROW_GAP });
 
 export function outputOf({ x, y, isFilter }, output) {
-  return { x: x + CARD.width * (isFilter ? FILTER_OUTPUTS[output] : 0.5), y: y + CARD.height + (isFilter ? LABEL_HEIGHT : 0) };
+  const share = isFilter ? FILTER_OUTPUTS[output] : 0.5;
+  return { x: x + CARD.width * share, y: y + CARD.height + (isFilter ? LABEL_HEIGHT : 0), inward: Math.sign(0.5 - share) };
 }
 
 export function boxBetween(...points) {
@@ -38,7 +39,13 @@ export function distanceTo({ left, top, right, bottom }, { x, y }) {
 export function curve(from, to) {
   const gap = to.y - from.y;
   const middle = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
-  if (gap >= 0) return { middle, path: `M${from.x} ${from.y}C${from.x} ${middle.y} ${to.x} ${middle.y} ${to.x} ${to.y}` };
+  if (gap >= 0) {
+    // A line that passes a filter's other output drops before it turns, to stay clear of that and its + button.
+    const passes = (to.x - from.x) * from.inward > CARD.width / 3 && gap < 2 * CARD.height;
+    const [first, second] = passes ? [to.y, from.y + gap * 0.55] : [middle.y, middle.y];
+    middle.y = (from.y + 3 * (first + second) + to.y) / 8;
+    return { middle, path: `M${from.x} ${from.y}C${from.x} ${first} ${to.x} ${second} ${to.x} ${to.y}` };
+  }
   if (Math.abs(to.x - from.x) < CARD.width + GRID) middle.x = Math.max(from.x, to.x) + CARD.width * 0.7;
   const reach = 40 + 2 * Math.sqrt(-gap);
   const down = `C${from.x} ${from.y + reach} ${middle.x} ${from.y + reach} ${middle.x} ${middle.y}`;

@@ -13,7 +13,7 @@ function commandsOf(editor) {
   const { canvas, session, panel } = editor;
   const open = (id, options) => panel.openCard(id, { focus: true, ...options });
   return {
-    open,
+    open: (id, button) => (button?.closest("dialog")?.close(), open(id, { tab: "setup" })),
     close: () => panel.close(),
     trigger: () => open(0, { tab: "setup", focus: false }),
     plan: () => panel.openPage("plan"),
@@ -35,6 +35,7 @@ function commandsOf(editor) {
     settings: (id) => open(id, { tab: id ? "settings" : "setup" }),
     rename: (id) => open(id).then(() => document.querySelector("#step-key")?.select()),
     test: (id) => open(id, { tab: "test" }).then(() => document.querySelector("#test-step")?.click()),
+    addConnection: (id) => open(id, { tab: "setup", focus: false }).then(() => document.querySelector("#add-connection")?.click()),
     saveCustom: (id) => htmx.ajax("GET", `${session.url}steps/${id}/custom-action/`, "#dialog"),
     menu: (id, button) => editor.menu.open(id, button.getBoundingClientRect()),
     select: (id) => editor.selection.toggle(id),

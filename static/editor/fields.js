@@ -68,13 +68,15 @@ export class Fields extends EventTarget {
   }
 
   showProblems() {
-    const notes = (this.#session.cards.get(this.step)?.notes ?? []).filter(([, , isWarning]) => !isWarning);
+    const all = this.#session.cards.get(this.step)?.notes ?? [];
+    const notes = all.filter(([, , isWarning]) => !isWarning);
     const placed = new Set();
     for (const field of this.#panel.querySelectorAll("[data-field]")) {
       const name = field.dataset.field.replace(/^config\./, "");
       const own = notes.filter(([, path]) => path.split(".")[0] === name && !field.hidden);
       own.forEach((note) => placed.add(note));
       this.#showUnder(field, own.map(([message]) => message), this.#refusals.get(field));
+      showWarnings(field, all.filter(([, path, isWarning]) => isWarning && path === name).map(([message]) => message));
     }
     const others = this.#panel.querySelector("[data-other-problems]");
     if (others) others.textContent = notes.filter((note) => !placed.has(note)).map(([message]) => message).join("\n");
@@ -120,4 +122,11 @@ export class Fields extends EventTarget {
     if (refusal) error.setAttribute("role", "alert");
     if (refusal?.status === CONFLICT) error.append(document.querySelector("#conflict").content.cloneNode(true));
   }
+}
+
+function showWarnings(field, messages) {
+  const [old, textContent] = [field.querySelector(":scope > .field-warning"), messages.join("\n")];
+  if ((old?.textContent ?? "") === textContent) return;
+  old?.remove();
+  if (textContent) field.append(Object.assign(document.createElement("p"), { className: "field-warning", textContent }));
 }

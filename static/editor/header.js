@@ -2,13 +2,15 @@
 import { morph } from "../js/morph.js";
 
 const WORDS = { saved: "Saved", saving: "Saving…", unsaved: "Not saved" };
+const parse = (innerHTML) => Object.assign(document.createElement("template"), { innerHTML }).content;
 
 export function enableHeader({ session, panel, isEditable }) {
   const status = document.querySelector("#status");
   session.addEventListener("state", ({ detail: { state } }) => {
     document.querySelector("#workflow-name").textContent = state.name;
     document.title = `${state.name} · Automate`;
-    morph(status, Object.assign(document.createElement("template"), { innerHTML: state.status }).content);
+    morph(status, parse(state.status));
+    morph(document.querySelector("#needs"), parse(state.needs));
     htmx.process(status);
   });
   if (!isEditable) return;

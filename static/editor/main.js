@@ -28,6 +28,8 @@ session.addEventListener("state", ({ detail: { state } }) => {
   const places = state.places.map(([id, x, y]) => [id, ...(held.get(id) ?? [x, y])]);
   const hadFocus = canvas.element.contains(document.activeElement);
   canvas.update({ places, links: state.links }, Object.fromEntries(html));
+  const trigger = canvas.cards.get(0);
+  document.querySelector("#first-hint")?.style.setProperty("translate", `${trigger.x}px ${trigger.y}px`);
   if (hadFocus && document.activeElement === document.body) canvas.element.focus();
 });
 
@@ -56,6 +58,9 @@ if (editor.isEditable) {
 session.start(JSON.parse(document.querySelector("#state").textContent));
 // For the benchmark: after the first frame with the cards in it.
 requestAnimationFrame(() => setTimeout(() => performance.mark("editor-shown")));
-// A failed run links to its step.
-const linked = [...canvas.cards.values()].find(({ key }) => key === new URLSearchParams(location.search).get("step"));
+canvas.leaveRoom(parseFloat(getComputedStyle(editor.panel.element).getPropertyValue("--panel-width")));
+// A failed run links to its step and is lit, so that there is a way back. An alert links to the trigger.
+const asked = new URLSearchParams(location.search);
+const linked = [...canvas.cards.values()].find(({ key }) => (key ?? "") === asked.get("step"));
+if (/^\d+$/.test(asked.get("run"))) document.dispatchEvent(new CustomEvent("editor:run", { detail: { id: Number(asked.get("run")) } }));
 if (linked) editor.panel.openCard(linked.id, {});

@@ -70,6 +70,19 @@ def test_the_monitor_writes_once_when_a_site_goes_down_and_once_when_it_is_back(
     assert [message["Subject"] for message in mail] == ["Your site is down", "Your site is up"]
 
 
+def test_the_digest_links_each_entry_and_keeps_its_text_as_text(engine, mail):
+    entry = {
+        "title": "Fish & <b>chips</b>",
+        "link": "https://a.example/?p=1&q=2",
+        "summary": "<p>Hot</p>",
+        "feed": "Menu",
+    }
+    engine.run(examples()["daily-feed-digest"].definition.as_data(), {"records": [entry], "count": 1})
+    html = mail[0].get_body(["html"]).get_content()
+    assert '<a href="https://a.example/?p=1&amp;q=2">Fish &amp; &lt;b&gt;chips&lt;/b&gt;</a>' in html
+    assert (mail[0]["Subject"], "<p>Hot</p>" in html) == ("1 new from Menu", True)
+
+
 def test_a_second_copy_stands_beside_the_first_and_uses_the_only_account(db, smtp):
     first = copy_example(examples()["vip-orders"], "Nowhere/Unknown")
     save_connection("office", "email", smtp.connection)

@@ -21,6 +21,7 @@ def test_the_wheel_alone_does_the_main_job(tmp_path, smtp, monkeypatch):
     monkeypatch.chdir(tmp_path)
     where = subprocess.check_output([home / "bin/python", "-c", "import automate; print(automate.__file__)"], text=True)
     assert Path(where).is_relative_to(home)
+    assert len([*packages.glob("automate/gallery/*.yaml")]) == len([*ROOT.glob("automate/gallery/*.yaml")]) > 0
 
     with Site(tmp_path, program=[str(home / "bin/automate")]) as site:
         server = site.serve()

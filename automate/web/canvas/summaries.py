@@ -30,7 +30,7 @@ def summarise_step(step: StepDefinition, action: Action) -> str:
 
 def summarise_trigger(trigger: TriggerDefinition, declared: Trigger) -> str:
     if declared.kind == "webhook":
-        return "A request to its secret address"
+        return "A request to its secret address" if trigger.connector == "webhook" else declared.help.partition("\n")[0]
     first = next(iter(declared.inputs.fields), "")
     detail = as_text(trigger.config.get("every") or trigger.config.get(first))
     return _plain(f"Every {detail}" if "every" in trigger.config else detail) or declared.help.partition("\n")[0]

@@ -43,6 +43,7 @@ class Source(NamedTuple):
     sample: Sample
     rows: list[Row]
     has_more: bool
+    step: StepDefinition | None
 
 
 def show_data(request: HttpRequest, slug: str, number: int) -> HttpResponse:
@@ -53,7 +54,8 @@ def show_data(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     for title, connector, root, sample in found:
         rows = list(islice(_rows(root, len(root), sample.value, search), limit + 1))
         if rows:
-            sources.append(Source(title, connector, sample, rows[:limit], len(rows) > limit))
+            step = opened.draft.graph.steps[title] if root[0] == "steps" else None
+            sources.append(Source(title, connector, sample, rows[:limit], len(rows) > limit, step))
     return opened.render(request, "data", sources=sources, search=search)
 
 

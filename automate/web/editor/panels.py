@@ -15,7 +15,7 @@ from automate.web.editor import testing
 from automate.web.editor.cells import write_cell
 from automate.web.editor.entries import inputs_of
 from automate.web.editor.loading import open_draft
-from automate.web.editor.states import notes_of
+from automate.web.editor.states import listed_notes
 from automate.web.editor.widgets import ABSENT, form_for, widget_for
 from connectors.sdk.operations import Operation
 
@@ -71,11 +71,10 @@ def show_input(request: HttpRequest, slug: str, number: int) -> HttpResponse:
 def show_plan(request: HttpRequest, slug: str) -> HttpResponse:
     opened = open_draft(slug)
     graph = opened.draft.graph
-    notes = [(graph.steps.get(key), note) for key, each in notes_of(*opened).items() for note in each]
     return opened.render(
         request,
         "panels/plan",
-        notes=sorted(notes, key=lambda pair: pair[1].is_warning),
+        notes=listed_notes(*opened),
         stages=[[graph.steps[key] for key in stage] for stage in graph.stages],
     )
 

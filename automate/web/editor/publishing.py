@@ -3,11 +3,12 @@
 from django.http import HttpRequest, HttpResponse
 
 from automate.core.errors import InvalidInput
+from automate.models import Mode
 from automate.triggers import activation
 from automate.web.editor.loading import done, open_draft
+from automate.web.editor.states import listed_notes
 from automate.web.triggers.switching import switch_as_answered
 from automate.workflows import versions
-from automate.workflows.validation import find_connection_problems, find_problems
 
 VERSIONS_PER_PAGE = 20
 
@@ -16,11 +17,15 @@ def publish(request: HttpRequest, slug: str) -> HttpResponse:
     opened = open_draft(slug)
     workflow, definition = opened.workflow, opened.draft.definition
     if request.method != "POST":
+        notes = listed_notes(*opened)
         return opened.render(
             request,
             "dialogs/publish",
             digest=definition.behaviour_digest(),
-            problems=find_problems(definition) + find_connection_problems(definition),
+            notes=notes,
+            problems=[(step, note) for step, note in notes if not note.is_warning],
+            has_steps=bool(definition.steps),
+            has_real_runs=workflow.runs.filter(mode=Mode.LIVE).exists(),
             changes=versions.unpublished_changes(workflow, definition),
             can_catch_up=activation.can_catch_up(workflow),
         )

@@ -8,8 +8,10 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from automate.core import jsontext
+from automate.core.definition import StepDefinition
 from automate.core.editing.draft import TRIGGER, Draft
-from automate.models import Workflow
+from automate.engine import catalog
+from automate.models import Connection, Workflow
 from automate.web.canvas import draw
 from automate.web.canvas.cards import Note, render_card
 from automate.workflows.custom_actions import without_secrets
@@ -31,6 +33,12 @@ def notes_of(workflow: Workflow, draft: Draft) -> dict[str, list[Note]]:
     return dict(notes)
 
 
+def listed_notes(workflow: Workflow, draft: Draft) -> list[tuple[StepDefinition | None, Note]]:
+    """Problems and then warnings, each with its step, or None for the trigger."""
+    notes = [(draft.graph.steps.get(key), note) for key, each in notes_of(workflow, draft).items() for note in each]
+    return sorted(notes, key=lambda pair: pair[1].is_warning)
+
+
 class State:
     def __init__(self, workflow: Workflow, draft: Draft, editable: bool) -> None:
         self._workflow, self._draft, self._editable = workflow, draft, editable
@@ -48,9 +56,18 @@ class State:
                 cards[card.id] = {"stamp": stamp, "content": content, "notes": card.notes, **self._clip(card.id)}
                 cards[card.id]["html"] = render_card(card) if with_html else None
         workflow = self._workflow
-        return {"revision": workflow.revision, "name": workflow.name, "status": self._status(), "cards": cards} | (
-            self.scene.shape
-        )
+        header = {"name": workflow.name, "status": self._status(), "needs": self._needs()}
+        return {"revision": workflow.revision, **header, "cards": cards, **self.scene.shape}
+
+    def _needs(self) -> str:
+        """The connections that an example or an imported file names and that are yet to be added."""
+        stored, connectors = set(Connection.objects.values_list("name", flat=True)), catalog.connectors()
+        users: list[tuple[int, Any]] = [(TRIGGER, self._draft.definition.trigger), *self._draft.by_number.items()]
+        missing: dict[str, Any] = {}
+        for card, user in users:
+            if user.connection and user.connection not in stored and user.connector in connectors:
+                missing.setdefault(user.connection, (card, connectors[user.connector]))
+        return render_to_string("editor/needs.html", {"missing": missing}) if missing and self._editable else ""
 
     def _clip(self, number: int) -> dict[str, Any]:
         """Sent ahead, since a copy event must be answered at once."""

@@ -10,12 +10,13 @@ from django_htmx.http import trigger_client_event
 from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow
+from automate.engine import approvals
 from automate.models import LedgerEntry, Mode, Run, Workflow
 from automate.models.runs import WHOLE_STEP
 from automate.web import live
 from automate.web.canvas import lights_of
 from automate.web.editor.loading import open_draft
-from automate.web.editor.states import notes_of
+from automate.web.editor.states import listed_notes, notes_of
 from automate.workflows.running import start_run
 from automate.workflows.samples import Samples
 from automate.workflows.step_tests import StepTest
@@ -56,19 +57,27 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
     opened = open_draft(slug)
     if request.method != "POST":
         sample = jsontext.dumps(Samples(*opened).trigger.value, indent=2)
-        return opened.render(request, "dialogs/run", payload=sample, simulate="simulate" in request.GET)
+        simulate = "simulate" in request.GET
+        # A run by hand never uses the trigger's connection, and a simulation uses none.
+        notes = [
+            (step, note)
+            for step, note in listed_notes(*opened)
+            if (step and not simulate) or not (note.is_warning or note.field == "connection")
+        ]
+        return opened.render(request, "dialogs/run", payload=sample, simulate=simulate, notes=notes[:5])
     text = request.POST.get("payload", "")
     try:
         payload = jsontext.parse(text) if text.strip() else None
         run_id = start_run(opened.workflow, payload, simulate="simulate" in request.POST, draft=True)
     except InvalidWorkflow as error:
-        raise InvalidInput(f"Mend these first:\n{error}") from None
+        raise InvalidInput(f"Fix these first:\n{error}") from None
     return trigger_client_event(HttpResponse(), "editor:run", {"id": run_id})
 
 
 def _progress(run_id: str) -> dict[str, Any]:
     run = Run.objects.select_related("version").get(pk=int(run_id))
-    bar = render_to_string("editor/run_bar.html", {"run": run})
+    needs_approval = not run.has_ended and approvals.waiting().filter(run=run).exists()
+    bar = render_to_string("editor/run_bar.html", {"run": run, "needs_approval": needs_approval})
     return {"lights": lights_of(run), "bar": bar, "ended": run.has_ended}
 
 

@@ -7,6 +7,7 @@ from automate.web.history import alerts, bulk_jobs, dashboard, run_actions, run_
 urlpatterns = [
     path("", dashboard.show, name="home"),
     path("alerts/email/", alerts.edit_mail, name="alert-mail"),
+    path("workflows/<slug:slug>/refusals/clear/", alerts.clear_refusals, name="clear-refusals"),
     path("alerts/<int:cause_id>/dismiss/", alerts.dismiss, name="dismiss-alert"),
     path("runs/", run_list.show, name="runs"),
     path("runs/bulk/<slug:action>/", bulk_jobs.confirm, name="bulk"),

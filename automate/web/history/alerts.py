@@ -30,6 +30,12 @@ def dismiss(request: HttpRequest, cause_id: int) -> HttpResponse:
     return HttpResponseClientRefresh()
 
 
+@require_POST
+def clear_refusals(request: HttpRequest, slug: str) -> HttpResponse:
+    attention.clear_refusals(slug)
+    return HttpResponseClientRefresh()
+
+
 def edit_mail(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         present = AlertMail.objects.values("recipients", "connection").first()

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from automate.history import bulk
 from automate.history.filters import RunFilter
-from automate.models import BulkJob, Run
+from automate.models import BulkJob, Failure, Run
 from automate.web import live
 from automate.web.access import signed_in_user
 from automate.web.responses import go_to
@@ -28,7 +28,14 @@ def confirm(request: HttpRequest, action: str) -> HttpResponse:
     # Runs that arrive while the dialog is open were not counted, so they are not meant.
     wanted = wanted.model_copy(update={"before": (Run.objects.aggregate(last=Max("pk"))["last"] or 0) + 1})
     context = {"action": action, "query": wanted.query(), "count": bulk.suited(action, wanted).count()}
-    return render(request, "runs/bulk.html", context)
+    return render(request, "runs/bulk.html", context | {"is_superseded": _is_superseded(wanted.cause)})
+
+
+def _is_superseded(cause_id: int | None) -> bool:
+    """Whether a version was published since the latest of these failures, most likely to fix them."""
+    latest = Failure.objects.filter(cause=cause_id or 0).order_by("-at", "-run")
+    versions = latest.values_list("run__version__number", "run__workflow__published__number").first()
+    return bool(versions and all(versions) and versions[0] != versions[1])
 
 
 def show(request: HttpRequest, job_id: int) -> HttpResponse:

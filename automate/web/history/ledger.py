@@ -14,9 +14,10 @@ from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.expressions import as_text
 from automate.core.expressions.checks import CHECKS
+from automate.core.wording import spell_kind
 from automate.engine import catalog, effects
 from automate.engine.moving import RETIRED
-from automate.models import LedgerEntry, Run
+from automate.models import Connection, LedgerEntry, Run
 from automate.models.runs import WHOLE_STEP
 from automate.web.history.trees import Path, Tree
 
@@ -97,6 +98,18 @@ class Row:
         connector = catalog.connectors().get(self.step.operation[0])
         declared = connector.actions.get(self.step.operation[1]) if connector else None
         return declared.label if declared else self.step.operation[1]
+
+    @property
+    def error_kind(self) -> str:
+        return spell_kind(self.entry.error["kind"])
+
+    @cached_property
+    def connection_path(self) -> str:
+        """Where to fix the step's connection, if that may be what failed it."""
+        if not (self.step and self.step.connection) or self.entry.error["kind"] in ("mapping", "input"):
+            return ""
+        pk = Connection.objects.filter(name=self.step.connection).values_list("pk", flat=True).first()
+        return f"/connections/{pk}/" if pk else "/connections/"
 
     @property
     def signature(self) -> str:

@@ -15,6 +15,7 @@ from automate.web.canvas import draw, lights_of
 from automate.web.history import ledger
 from automate.web.history.ledger import Row
 from automate.web.responses import attachment
+from automate.workflows.versions import has_unpublished_changes
 
 # In a longer run, a step's data is fetched when the step is opened.
 MOST_STEPS_IN_FULL = 20
@@ -49,6 +50,7 @@ def _content(run_id: str) -> dict[str, Any]:
         "lights": lights_of(run),
         "can_repeat": bool(run.workflow_id) and run.mode != Mode.TEST,
         "has_other_version": _has_newer_version(run),
+        "has_unpublished_fix": _has_unpublished_fix(run),
         "cause_id": cause_id,
         "same_cause": Failure.objects.filter(cause=cause_id).count() if cause_id else 0,
     }
@@ -60,6 +62,12 @@ def _has_newer_version(run: Run) -> bool:
     if run.version.number:
         return run.workflow.published_id != run.version_id
     return run.workflow.updated_at > run.created_at
+
+
+def _has_unpublished_fix(run: Run) -> bool:
+    if not (run.status == "failed" and run.workflow and run.version.number):
+        return False
+    return run.workflow.updated_at > run.created_at and has_unpublished_changes(run.workflow, run.workflow.draft())
 
 
 def _rows(run: Run) -> list[Row]:

@@ -1,0 +1,69 @@
+"""Where a person would otherwise be stuck, the page says what to do next."""
+
+import pytest
+from django.utils import timezone
+
+from automate.core.errors import InvalidInput
+from automate.models import Cause, Connection, Refusal, Workflow
+from automate.triggers import sampling
+from automate.workflows.connections import save_connection
+from automate.workflows.drafts import import_data
+from automate.workflows.providers import try_connection
+from automate.workflows.running import start_run
+from tests.support.history import published
+from tests.support.workflows import action, transform, workflow
+
+
+@pytest.mark.parametrize("path", ["/", "/workflows/"])
+def test_an_empty_installation_offers_the_gallery_to_those_who_may_edit(client_of, path):
+    assert "Start from an example" in client_of("editor").get(path).text
+    assert "Start from an example" not in client_of("viewer").get(path).text
+
+
+def test_activating_warns_of_no_steps_and_of_a_batch_that_nothing_releases(owner):
+    import_data(workflow(trigger={"connector": "webhook", "batch": {}}))
+    dialog = owner.get("/workflows/test/publish/").text
+    assert "There are no steps yet" in dialog
+    assert "Nothing releases its batch" in dialog
+
+
+def test_a_failed_run_says_that_its_fix_is_unpublished_and_then_retries_on_it(engine, owner):
+    run_id = start_run(published(workflow(transform("a", {"n": "{{ trigger.typo }}"}))), {})
+    engine.run_when(run_id, "failed")
+    pages = f"/runs/{run_id}/", f"/runs/bulk/retry/?cause={Cause.objects.get().pk}"
+
+    def hints():
+        run, retry = (owner.get(path).text for path in pages)
+        return "unpublished changes" in run, 'name="newest" checked' in retry
+
+    assert hints() == (False, False)
+    import_data(workflow(transform("a")))
+    assert hints() == (True, False)
+    published(workflow(transform("a")))
+    assert hints() == (False, True)
+
+
+def test_a_connection_that_failed_its_test_is_flagged_until_it_works(owner, smtp):
+    import_data(workflow(action("send", "email.send_email", {"to": "a@example.com"}, connection="mail")))
+    with pytest.raises(InvalidInput, match="its security"):
+        try_connection(save_connection("mail", "email", smtp.connection | {"security": "starttls"}))
+    assert "is broken" in owner.get("/workflows/test/publish/").text
+    Connection.objects.update(sealed=save_connection("other", "email", smtp.connection).sealed)
+    try_connection(Connection.objects.get(name="mail"))
+    assert "is broken" not in owner.get("/workflows/test/publish/").text
+
+
+def test_a_web_page_given_as_a_feed_names_its_feed(transactional_db, fake_http):
+    page = '<html><head><link rel="alternate" type="application/rss+xml" href="/rss"></head></html>'
+    url = fake_http.reply("/blog", body=page, headers={"Content-Type": "text/html"})
+    with pytest.raises(InvalidInput, match=f"its feed: {fake_http.url('/rss')}"):
+        sampling.fetch_recent(import_data(workflow(trigger={"connector": "feed", "config": {"url": url}})))
+
+
+def test_an_alert_about_refusals_leads_to_the_trigger_and_can_be_dismissed(owner):
+    flow = published(workflow())
+    Workflow.objects.update(active=True)
+    Refusal.objects.create(workflow=flow, status=401, reason="Wrong signature", at=timezone.now())
+    assert 'href="/workflows/test/?step="' in owner.get("/").text
+    owner.post("/workflows/test/refusals/clear/")
+    assert "Wrong signature" not in owner.get("/").text
