@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db import DatabaseError, InterfaceError, transaction
+from django.db import DatabaseError, DataError, InterfaceError, transaction
 
 from automate.engine import tables
 from automate.engine.grouping import Grouper
 from automate.models.transactions import writing
 from connectors.sdk import StepError
+from connectors.sdk.errors import bad_input
 
 Result = TypeVar("Result")
 
@@ -21,6 +22,8 @@ class Storage:
         """Run a short job in a transaction shared with others, and return once that is on disk."""
         try:
             return self._grouper.submit(job).result()
+        except DataError as error:
+            raise bad_input(f"The database cannot take this value: {error}") from None
         except (DatabaseError, InterfaceError) as error:
             # Every job is safe to repeat, so the engine may wait this out as it does a rate limit.
             raise StepError("storage", f"The database is unavailable: {error}", rate_limited=True) from None

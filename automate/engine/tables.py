@@ -9,6 +9,7 @@ from automate.core.values import equals
 from automate.engine import sql
 from automate.models import Row, Table
 from automate.models.tables import cell_digest
+from connectors.sdk.errors import bad_input
 
 Values = dict[str, Any]
 
@@ -62,6 +63,8 @@ def last_row(name: str) -> tuple[int, Values] | None:
 
 
 def _locked(name: str) -> Table:
+    if "\0" in name:  # SQLite would take it, and its backup could then not move to PostgreSQL.
+        raise bad_input("A table's name cannot hold a NUL character.")
     return Table.objects.select_for_update().get_or_create(name=name)[0]
 
 

@@ -1,3 +1,5 @@
+from django.db import DataError
+
 from automate.engine import tables
 from automate.models import Row, Table
 from tests.support.workflows import action, workflow
@@ -31,3 +33,17 @@ def test_a_repeated_call_adds_its_row_once(db):
     for key in ("a", "a", "b"):
         tables.add_row("t", {"n": 1}, key)
     assert Row.objects.count() == 2
+
+
+def test_a_name_with_nul_makes_no_table(engine):
+    run = engine.run(workflow(action("add", "tables.add_row", {"table": "a\0", "values": {"n": 1}})))
+    assert (run["steps"]["add"]["error"]["kind"], Table.objects.count()) == ("input", 0)
+
+
+def test_a_value_that_the_database_refuses_fails_at_once_and_is_not_waited_out(engine, monkeypatch):
+    def refuse(*_):
+        raise DataError("text fields cannot contain NUL")
+
+    monkeypatch.setattr(tables, "find_rows", refuse)
+    step = engine.run(workflow(action("find", "tables.find_rows", {"table": "t"})))["steps"]["find"]
+    assert (step["error"]["kind"], step["attempts"]) == ("input", 1)
