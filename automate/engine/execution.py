@@ -298,4 +298,5 @@ class Execution:
                 self._skipped.add(step.key)
         elif entry.status == "simulated":
             self._sampled |= {("steps", step.key), (step.alias,)}
+            scope["steps"][step.key] = scope[step.alias] = logic.as_read_later(step, entry.output)
         self._progress.end(step.key, outcome)

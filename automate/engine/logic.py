@@ -3,6 +3,7 @@
 from typing import Any
 
 from automate.core.expressions import Placeholder
+from automate.core.expressions.lookup import placeholder_for
 from automate.core.times import iso, parse_duration, parse_time
 from automate.engine.entries import Entry
 from automate.engine.plan import PlannedStep
@@ -61,3 +62,10 @@ def stand_in(entry: Entry, samples: dict[str, Any], declared: Any) -> Any:
     if entry.loop and sample is not declared and isinstance(sample, list):
         return sample[min(entry.item, len(sample) - 1)] if sample else declared
     return sample
+
+
+def as_read_later(step: PlannedStep, sample: Any) -> Any:
+    """An empty sample tells nothing of the answer's shape, which may as well be a list or a text."""
+    if step.settings.raw_response and isinstance(sample, dict) and sample.get("body") == {}:
+        return sample | {"body": placeholder_for(("steps", step.key, "body"))}
+    return placeholder_for(("steps", step.key)) if sample == {} else sample

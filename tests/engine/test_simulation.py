@@ -1,3 +1,5 @@
+import pytest
+
 from automate.models import Row, Step
 from automate.workflows.drafts import import_data
 from tests.support.engine import statuses
@@ -30,3 +32,15 @@ def test_the_last_tested_output_stands_in_even_in_a_loop(engine):
     import_data(looping)
     Step.objects.filter(key="call").update(sample={"items": [{"id": 7}]})
     assert engine.run(looping, simulate=True)["steps"]["each"]["output"] == [[7, "[item.name]"]]
+
+
+@pytest.mark.parametrize(("raw", "answer"), [(False, "steps.call"), (True, "steps.call.body")])
+def test_an_answer_that_has_no_sample_can_be_read_as_a_list_or_a_text(engine, raw, answer):
+    steps = (
+        post("call", "http://example.com", settings={"raw_response": raw}),
+        transform("each", "{{ item.id }}", ["call"], for_each="{{ " + answer + " }}"),
+        transform("rows", "{{ " + answer + " | parse_csv }}", ["call"]),
+    )
+    run = engine.run(workflow(*steps), simulate=True)
+    assert run["status"] == "succeeded"
+    assert (run["steps"]["each"]["output"], run["steps"]["rows"]["output"]) == (["[item.id]"], f"[{answer}]")
