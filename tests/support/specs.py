@@ -1,6 +1,7 @@
 """Providers' own API descriptions, which are not ours to ship.
 
-They are looked for in AUTOMATE_TEST_SPECS, or else in tests/specs, which git ignores. Without them a test skips.
+They are looked for in AUTOMATE_TEST_SPECS, or else in a shared/specs folder beside the checkout.
+Without them a test skips.
 """
 
 import json
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(os.environ.get("AUTOMATE_TEST_SPECS") or Path(__file__).parents[1] / "specs")
+FOLDER = Path(os.environ.get("AUTOMATE_TEST_SPECS") or Path(__file__).parents[3] / "shared" / "specs")
 
 
 def spec_path(name):
