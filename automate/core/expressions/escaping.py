@@ -124,10 +124,10 @@ def _refuse_detours(url: str, inserted_at: list[int]) -> None:
     """Clients and servers read %2E%2E as `..` too, so no escape keeps such a segment in its place."""
     path = re.split(r"[?#]", url, maxsplit=1)[0]
     positions = set(inserted_at)
-    for segment in re.finditer(r"(?<![^/])\.\.?(?![^/])", path):
+    # Empty ones too: without its id, DELETE /users/{{ id }} would be aimed at all users.
+    for segment in re.finditer(r"(?<![^/])\.\.?(?![^/])|(?<=/)(?![^/])", path):
         if positions.intersection(range(segment.start(), segment.end() + 1)):
+            part = f'"{segment[0]}"' if segment[0] else "nothing"
             raise ExpressionError(
-                f'A value makes "{segment[0]}" a part of the URL\'s path, which would lead elsewhere.'
+                f"A value puts {part} in place of a part of the URL's path, which would lead elsewhere."
             )
-    if path.startswith("//") and 1 in positions:
-        raise ExpressionError("An empty value makes the URL begin with //, which would lead to another host.")

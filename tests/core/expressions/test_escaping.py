@@ -50,6 +50,8 @@ def test_data_stays_in_its_part_of_a_url(text):
         ("/a/{{ t }}{{ t }}", "."),
         ("/a/.{{ t | url_encode }}", "."),
         ("/{{ t }}/example.com", ""),
+        ("https://example.com/users/{{ t }}", None),
+        ("https://example.com/users/{{ t }}/orders?x", ""),
     ],
 )
 def test_data_cannot_lead_a_url_elsewhere(template, text):
@@ -64,6 +66,7 @@ def test_data_cannot_lead_a_url_elsewhere(template, text):
         ("{{ nil }}{{ t }}", "//a", "%2F%2Fa"),
         ("http://{{ t }}/x", "shop:8000", "http://shop:8000/x"),
         ("http://{{ t }}.example.com", "a/@", "http://a%2F%40.example.com"),
+        ("/a{{ t }}/{{ t }}b?c=/{{ t }}", "", "/a/b?c=/"),
         ("/../a?p={{ t }}", "..", "/../a?p=.."),
         ("/{{ t | url_encode }}/{{ t | raw }}", "a/b", "/a%2Fb/a/b"),
     ],
