@@ -43,6 +43,7 @@ class Execution:
         self._simulated = start.mode == "simulate"
         self._sampled: set[Root] = set()
         if self._simulated:
+            self._sampled.update(map(tuple, (start.context or {}).get("sampled", ())))
             self.scope.sampled = self._sampled
         self._progress = Progress(plan.graph)
         self._due: deque[Entry] = deque()

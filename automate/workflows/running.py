@@ -80,4 +80,6 @@ def run_one_step(workflow: Workflow, key: str, payload: Any, scope: dict[str, An
 
 def _by_hand(workflow_id: int | None, version_id: int, payload: Any, mode: Mode, **context: Any) -> NewRun:
     context["scope"] = {"request": SAMPLE_REQUEST} | context.get("scope", {})
+    if mode == Mode.SIMULATE:
+        context["sampled"] = [["request"]]  # No sender's headers are there to read.
     return NewRun(workflow_id, version_id, "manual", jsontext.dumps(payload), jsontext.dumps(context), mode.value)

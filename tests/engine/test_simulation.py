@@ -44,3 +44,8 @@ def test_an_answer_that_has_no_sample_can_be_read_as_a_list_or_a_text(engine, ra
     run = engine.run(workflow(*steps), simulate=True)
     assert run["status"] == "succeeded"
     assert (run["steps"]["each"]["output"], run["steps"]["rows"]["output"]) == (["[item.id]"], f"[{answer}]")
+
+
+def test_a_header_that_no_sender_gave_is_a_placeholder(engine):
+    run = engine.run(workflow(transform("read", ["{{ request.method }}", "{{ request.headers.host }}"])), simulate=True)
+    assert run["steps"]["read"]["output"] == ["POST", "[request.headers.host]"]
