@@ -6,6 +6,7 @@ A view needs a signed-in user, and an editor for anything but reading, unless it
 import re
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeVar
 
 from django.contrib.auth.views import redirect_to_login
@@ -66,6 +67,11 @@ def rights(role: str) -> dict[str, bool]:
 def as_seen_by(role: str, text: str) -> str:
     """A run's data may hold its approval link, with which a viewer could do more than read."""
     return APPROVAL_LINK.sub(r"\1[hidden]", text) if refusal(role, "POST") else text
+
+
+def shown_to(request: HttpRequest) -> Callable[[str], str]:
+    """For searches, which would otherwise give a hidden link away letter by letter."""
+    return partial(as_seen_by, getattr(request.user, "role", Role.VIEWER))
 
 
 def admit(request: HttpRequest, role: str, name: str) -> None:

@@ -7,10 +7,10 @@ from django.db import connection
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine import approvals, repair
+from automate.engine import approvals, repair, tables
 from automate.engine.runner import Runner
 from automate.engine.scopes import approval_token
-from automate.models import ApiToken, LedgerEntry, Run, SavedFile, User
+from automate.models import ApiToken, LedgerEntry, Run, SavedFile, Table, User
 from automate.web.live.feeds import Topic
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
@@ -131,6 +131,19 @@ def test_a_viewer_cannot_read_the_link_from_a_download_or_a_letter_at_a_time(eng
             assert "/approvals/" in client.get(path).text
             assert (link in client.get(path).text) == (role == "editor")
         assert [client.get(f"{value}&path={path}").status_code for path in ('["url"]', '["url",40]')] == [200, 404]
+
+
+def test_a_viewer_cannot_guess_the_link_by_searching(engine, client_of):
+    note = transform("note", {"url": "{{ run.approval_url }}"})
+    _, link, _ = ask(engine, note, approval("a", after=["note"]))
+    tables.add_row("links", {"url": link, "name": "findable"})
+    guess = link.partition(".")[2][:8]
+    searches = {f"/tables/{Table.objects.get().pk}/": "findable", "/workflows/refunds/steps/2/data/": "steps.note.url"}
+    for role in ("viewer", "editor"):
+        client = client_of(role)
+        for path, found in searches.items():
+            assert found in client.get(path).text
+            assert (found in client.get(path, {"q": guess}).text) == (role == "editor")
 
 
 @pytest.mark.django_db
