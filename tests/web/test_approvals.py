@@ -10,7 +10,7 @@ from automate.core.errors import InvalidInput
 from automate.engine import approvals, repair, tables
 from automate.engine.runner import Runner
 from automate.engine.scopes import approval_token
-from automate.models import ApiToken, LedgerEntry, Run, SavedFile, Table, User
+from automate.models import ApiToken, Event, LedgerEntry, Run, SavedFile, Table, User
 from automate.web.live.feeds import Topic
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
@@ -134,11 +134,11 @@ def test_a_viewer_cannot_read_the_link_from_a_download_or_a_letter_at_a_time(eng
 
 
 def test_a_viewer_cannot_guess_the_link_by_searching(engine, client_of):
-    note = transform("note", {"url": "{{ run.approval_url }}"})
-    _, link, _ = ask(engine, note, approval("a", after=["note"]))
+    _, link, _ = ask(engine, approval("a"))
     tables.add_row("links", {"url": link, "name": "findable"})
+    Event.objects.update(payload={"url": link})
     guess = link.partition(".")[2][:8]
-    searches = {f"/tables/{Table.objects.get().pk}/": "findable", "/workflows/refunds/steps/2/data/": "steps.note.url"}
+    searches = {f"/tables/{Table.objects.get().pk}/": "findable", "/workflows/refunds/steps/1/data/": "trigger.url"}
     for role in ("viewer", "editor"):
         client = client_of(role)
         for path, found in searches.items():
