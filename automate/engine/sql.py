@@ -85,24 +85,6 @@ def published(workflow_id: int) -> tuple[int, str]:
     return fetch(statement, (workflow_id,))[0]
 
 
-def insert_table_rows(table_id: int, rows: Iterable[Any], now: float) -> list[int]:
-    values = [value for row in rows for value in (table_id, dumps(row), stamp(now))]
-    return sorted(
-        row[0] for row in insert("automate_row", ("table_id", "values", "created_at"), values, "RETURNING id")
-    )
-
-
-def insert_cells(cells: Iterable[tuple[int, int]]) -> None:
-    insert("automate_cell", ("row_id", "digest"), [part for cell in cells for part in cell])
-
-
-def delete_table_rows(row_ids: list[int]) -> None:
-    for _, chunk in value_lists(1, row_ids):
-        marks = ",".join("?" * len(chunk))
-        execute(f"DELETE FROM automate_cell WHERE row_id IN ({marks})", chunk)
-        execute(f"DELETE FROM automate_row WHERE id IN ({marks})", chunk)
-
-
 def renew(lease_id: UUID, now: float) -> bool:
     return execute("UPDATE automate_lease SET renewed_at = ? WHERE id = ?", (stamp(now), lease_id.hex)) == 1
 

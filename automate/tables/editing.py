@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine import sql
+from automate.engine import tables
 from automate.models import Row, Table, audit
 from automate.models.transactions import writing
 
@@ -43,7 +43,7 @@ def delete_row(table: Table, row_id: int) -> None:
 def delete_table(table: Table) -> None:
     with writing():
         table = locked(table)
-        sql.delete_table_rows(list(table.rows.values_list("id", flat=True)))
+        tables.delete_by_id(list(table.rows.values_list("id", flat=True)))
         audit.record("deleted", table)
         table.delete()
 

@@ -9,7 +9,7 @@ from automate.core import csvtext
 from automate.core.errors import InvalidInput
 from automate.core.values import as_text
 from automate.core.wording import counted
-from automate.engine import sql, tables
+from automate.engine import tables
 from automate.models import Table, audit
 from automate.models.transactions import writing
 from automate.tables.editing import locked
@@ -75,7 +75,7 @@ def import_rows(table: Table, records: list[Record], replace: bool = False) -> I
         table = locked(table)
         records = _in_columns_of(table, records)
         added, stale = _changes(table, records) if replace else (records, [])
-        sql.delete_table_rows(stale)
+        tables.delete_by_id(stale)
         tables.add_rows(table, added)
         imported = Imported(len(added), len(records) - len(added), len(stale))
         audit.record("imported into", table, str(imported))

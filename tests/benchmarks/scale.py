@@ -108,6 +108,21 @@ def loops(bench):
             yield {"loop": kind, "items": size, **bench.run_ms(f"loop-{kind}-{size}", [step], [*range(size)])}
 
 
+def table_writes(bench):
+    """The work of the VIP orders example: an upsert and a new row for each event."""
+    tag = action(
+        "tag",
+        "tables.upsert_row",
+        {"table": "customers", "match": {"id": "{{ trigger.id }}"}, "values": {"tag": "VIP"}},
+    )
+    task = action("task", "tables.add_row", {"table": "tasks", "values": {"title": "Call {{ trigger.customer.name }}"}})
+    for size in (500, 5000):
+        hook, began = bench.site.activate(f"tables-{size}", workflow(tag, task)), time.perf_counter()
+        bench.flood(hook, size)
+        eventually(lambda: bench.count(f"workflow=tables-{size}&status=succeeded") == size, 120)  # noqa: B023
+        yield {"table_runs": size, "runs_per_s": round(size / (time.perf_counter() - began))}
+
+
 def https(bench):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
@@ -161,6 +176,7 @@ JOBS = [
     wide_workflows,
     large_payloads,
     loops,
+    table_writes,
     https,
     waiting_delays,
     many_workflows,
