@@ -43,7 +43,7 @@ EDITS: dict[str, Callable[..., Edited]] = {
     "workflow_settings": settings.apply_to_workflow,
 }
 
-Name = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]  # As Unicode, \w would compile to 8 MB.
 
 
 class Edit(BaseModel):

@@ -19,7 +19,7 @@ from automate.web.responses import attachment
 
 
 class Place(BaseModel):
-    key: str = Field(default="", pattern=r"^[\w~-]{0,100}$")
+    key: str = Field(default="", pattern=r"^[A-Za-z0-9_~-]{0,100}$")
     item: int = Field(default=WHOLE_STEP, ge=WHOLE_STEP, lt=2**31)
     part: Literal["trigger", "input", "output", "response"] = "trigger"
     path: Json[tuple[str | int, ...]] = ()
