@@ -3,7 +3,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
-MAX_THREADS = 1280
+MAX_THREADS = 1600
 
 
 class Pool:
