@@ -33,8 +33,8 @@ def fsync_ms(folder):
     return round(statistics.median(times) * 1000, 2)
 
 
-def measure(folder, workloads=EVENTS):
-    with Site(folder) as site:
+def measure(folder, workloads=EVENTS, database_url=""):
+    with Site(folder, DATABASE_URL=database_url) as site:
         lines = site.command("import", *WORKFLOWS.glob("*.yaml"), "--activate").stdout.splitlines()
         hooks = {line["slug"].removeprefix("bench-"): line["webhook_path"] for line in map(json.loads, lines)}
         began = time.perf_counter()
