@@ -11,7 +11,7 @@ export const isOnBackground = ({ target }) => target.matches(".canvas, .canvas-g
 /** A press that pans is stopped here. On an editable canvas, a plain drag of the mouse is left for selecting. */
 export function enablePanning(element, viewport) {
   const holdSpace = (isHeld) => element.classList.toggle("is-grabbing", isHeld);
-  addEventListener("keydown", ({ key, target }) => key === " " && target.matches("body, main, .canvas") && holdSpace(true));
+  addEventListener("keydown", ({ key, target }) => key === " " && !target.closest("input, textarea, select, dialog") && holdSpace(true));
   addEventListener("keyup", ({ key }) => key === " " && holdSpace(false));
   addEventListener("blur", () => holdSpace(false));
   element.addEventListener("wheel", (event) => turnWheel(event, viewport), { passive: false });

@@ -5,7 +5,7 @@ const KEYS = {
   "Mod+z": "undo", "Mod+Shift+z": "redo", "Mod+y": "redo", "Mod+a": "selectAll", "Mod+d": "duplicate", "Mod+Enter": "run",
   "Alt+Shift+t": "tidy", Delete: "remove", Backspace: "remove", "Shift+?": "shortcuts", a: "add",
 };
-const CARD_KEYS = { "Shift+a": "addOnNo", c: "connect", "Shift+c": "connectNo", t: "test", s: "settings", F2: "rename", " ": "select" };
+const CARD_KEYS = { "Shift+a": "addOnNo", c: "connect", "Shift+c": "connectNo", t: "test", s: "settings", F2: "rename" };
 const LINK_KEYS = { Enter: "insert", a: "insert", Delete: "disconnect", Backspace: "disconnect" };
 
 /** A command gets the id of the card that it is about, if any. */
@@ -68,6 +68,14 @@ export function enableCommands(editor) {
   document.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-command]");
     if (button) commands[button.dataset.command](cardAt(button), button);
+  });
+
+  // Space selects a card only when it is let go, since holding it for a drag pans.
+  let spaced;
+  addEventListener("keydown", ({ key, repeat, target }) => key === " " && !repeat && (spaced = target));
+  addEventListener("pointerdown", () => (spaced = null), true);
+  addEventListener("keyup", ({ key, target }) => {
+    if (key === " " && target === spaced && target.matches(".step") && editor.isEditable) commands.select(cardAt(target));
   });
 
   document.addEventListener("keydown", (event) => {

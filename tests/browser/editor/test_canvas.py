@@ -83,6 +83,20 @@ def test_the_view_pans_zooms_and_fits(edit, page):
         expect(card).to_be_in_viewport(ratio=0.99)
 
 
+def test_space_and_a_drag_pan_whatever_has_the_focus_and_space_alone_selects(edit, page):
+    editor = edit(transform("a"))
+    for focused in (editor.button("Fit to view"), editor.card("a")):
+        focused.focus()
+        x, y = middle(editor.card("a"))
+        page.keyboard.down(" ")
+        editor.drag((200, 300), (250, 340))
+        page.keyboard.up(" ")
+        assert middle(editor.card("a")) == (x + 50, y + 40)
+        expect(page.locator("#selection-bar")).to_be_hidden()
+    editor.card("a").press(" ")
+    expect(page.locator("#selection-bar")).to_contain_text("1 selected")
+
+
 def test_fingers_drag_steps_pan_and_pinch(edit, open_page):
     page = open_page(has_touch=True)
     editor = edit(transform("a"), on=page)
