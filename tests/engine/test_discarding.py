@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import requests
@@ -6,7 +7,9 @@ import requests
 from automate.core.errors import InvalidInput
 from automate.engine import repair
 from automate.models import LedgerEntry, Run, SavedFile
+from tests.support.browser import sign_in
 from tests.support.fake_http import Reply
+from tests.support.live import open_socket, watch
 from tests.support.workflows import delay, filter_step, post, transform, workflow
 
 SECRET = "hunter2-very-private"
@@ -17,7 +20,7 @@ def handling_a_secret(fake_http, *more):
     return workflow(post("login", url, settings={"discard_output": True, "save_to_file": "raw"}), *more)
 
 
-def test_discarded_output_is_usable_but_in_no_byte_that_is_stored_or_logged(site, fake_http):
+def test_discarded_output_is_usable_but_in_no_byte_that_is_stored_logged_or_pushed(site, fake_http):
     echo = fake_http.script("/echo", lambda request: Reply(json=request.json))
     refuse = fake_http.script("/refuse", lambda request: Reply(503, json=request.json))
     token = "{{ steps.copy.token }}"
@@ -33,7 +36,14 @@ def test_discarded_output_is_usable_but_in_no_byte_that_is_stored_or_logged(site
         transform("sum", "{{ steps.copy.token | plus: 1 }}", ["why"]),
     )
     server = site.serve()
-    run = site.run_when(requests.post(site.activate("secret", definition), json={"id": 7}).json()["run"])
+    site.add_user("owner")
+    hook, pushed = site.activate("secret", definition), ""
+    with open_socket(site, sign_in(site, "owner").cookies["sessionid"], site.url) as socket:
+        run_id = requests.post(hook, json={"id": 7}).json()["run"]
+        watch(socket, "run", str(run_id))
+        while not re.search(r"data-run-status>[^>]*status-failed", pushed):
+            pushed += socket.recv(30)
+    run = site.run_when(run_id)
 
     assert {"token": SECRET, "order": 7} in [request.json for request in fake_http.to("/echo")]
     assert run["steps"]["use"]["input"]["json"] == {"token": "[discarded]", "order": 7}
@@ -42,7 +52,7 @@ def test_discarded_output_is_usable_but_in_no_byte_that_is_stored_or_logged(site
     site.command("backup", site.data / "backup")
     stored = b"".join(path.read_bytes() for path in site.data.iterdir() if path.is_file())
     assert b"/echo" in stored
-    assert SECRET.encode() not in stored + server.output.encode() + json.dumps(run).encode()
+    assert SECRET.encode() not in stored + (server.output + pushed + json.dumps(run)).encode()
 
 
 @pytest.mark.parametrize("cancelled", [False, True])

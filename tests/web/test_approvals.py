@@ -11,6 +11,7 @@ from automate.engine import approvals, repair, tables
 from automate.engine.runner import Runner
 from automate.engine.scopes import approval_token
 from automate.models import ApiToken, Event, LedgerEntry, Run, SavedFile, Table, User
+from automate.models.transactions import writing
 from automate.web.live.feeds import Topic
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
@@ -135,7 +136,8 @@ def test_a_viewer_cannot_read_the_link_from_a_download_or_a_letter_at_a_time(eng
 
 def test_a_viewer_cannot_guess_the_link_by_searching(engine, client_of):
     _, link, _ = ask(engine, approval("a"))
-    tables.add_row("links", {"url": link, "name": "findable"})
+    with writing():
+        tables.add_row("links", {"url": link, "name": "findable"})
     Event.objects.update(payload={"url": link})
     guess = link.partition(".")[2][:8]
     searches = {f"/tables/{Table.objects.get().pk}/": "findable", "/workflows/refunds/steps/1/data/": "trigger.url"}
