@@ -26,6 +26,7 @@ class Failure(Protocol):
     sent: bool
     retry_after: float | None
     rate_limited: bool
+    temporary: bool
 
 
 def since_last_retry_by_hand(history: list[Attempt]) -> list[Attempt]:
@@ -61,6 +62,7 @@ def wait_before_retry(retry: Retry | None, failure: Failure, repeatable: bool, h
 def _is_worth_retrying(retry: Retry, failure: Failure, repeatable: bool) -> bool:
     if failure.kind == "network":
         return repeatable or not failure.sent
-    if retry.on_status is not None:
+    if retry.on_status is not None and failure.status is not None:
         return failure.status in retry.on_status
-    return failure.status in REFUSED_STATUSES or (repeatable and failure.status in UNCERTAIN_STATUSES)
+    was_refused = failure.temporary or failure.status in REFUSED_STATUSES
+    return was_refused or (repeatable and failure.status in UNCERTAIN_STATUSES)

@@ -14,6 +14,7 @@ class StepError(Exception):
         retry_after: float | None = None,
         sent: bool = True,
         rate_limited: bool = False,
+        temporary: bool = False,
     ) -> None:
         super().__init__(kind, message)
         self.kind = kind
@@ -23,6 +24,7 @@ class StepError(Exception):
         self.retry_after = retry_after
         self.sent = sent  # False only when the request certainly never left.
         self.rate_limited = rate_limited
+        self.temporary = temporary  # Turned away for now, with nothing accepted, so the step's `retry` covers it.
 
     def __str__(self) -> str:
         return self.message

@@ -97,6 +97,7 @@ class Action(Operation):
             retry_after=failure.retry_after,
             sent=failure.sent or has_written,
             rate_limited=failure.rate_limited and not (final or is_uncertain),
+            temporary=failure.temporary and not final,
         )
 
     def _call(self, ctx: Context, config: Mapping[str, Any]) -> Any:
