@@ -2,13 +2,19 @@
 
 import re
 import uuid
+from collections.abc import Sequence
 from typing import Any
 
 from automate.core import jsontext
 from automate.core.limits import MAX_FILE_BYTES, MEGABYTE
+from automate.engine.sql import NewRun
 from automate.models import SavedFile
+from automate.models.history import FileUse
 from automate.models.sealing import seal, unseal
 from connectors.sdk import StepError
+
+FILE_ID = re.compile(r'"file":"([0-9a-f]{32})"')
+USES_AT_ONCE = 500
 
 
 def new_file(run_id: int | None, name: str, content_type: str, content: bytes, hidden: bool = False) -> SavedFile:
@@ -41,6 +47,17 @@ def read_file(value: dict[str, Any]) -> bytes:
     except (ValueError, SavedFile.DoesNotExist):
         raise StepError("input", f"The file '{value.get('name')}' is not stored here, or no longer.") from None
     return unseal(bytes(file.content)) if file.sealed else bytes(file.content)
+
+
+def record_uses(run_ids: Sequence[int], runs: Sequence[NewRun]) -> None:
+    """In the transaction that makes the runs."""
+    uses = [
+        FileUse(run_id=run_id, file_id=file_id)
+        for run_id, run in zip(run_ids, runs, strict=True)
+        for file_id in {*FILE_ID.findall(run.payload), *FILE_ID.findall(run.context or "")}
+    ]
+    if uses:
+        FileUse.objects.bulk_create(uses, batch_size=USES_AT_ONCE)
 
 
 def _printable(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from time import time
 
-from automate.engine import bell, commits, sql
+from automate.engine import bell, commits, files, sql
 from automate.engine.runner import Runner
 from automate.engine.sql import NewRun
 from automate.models import Run
@@ -13,6 +13,7 @@ from automate.models.transactions import writing
 def enqueue(runs: Sequence[NewRun]) -> list[int]:
     """Call inside `writing()`, with whatever else must land together with the runs."""
     ids = sql.insert_runs(runs, time())
+    files.record_uses(ids, runs)
     bell.ring()
     return ids
 
@@ -22,6 +23,7 @@ def run_in_foreground(run: NewRun, on_wait: Callable[[float | None], None] = lam
     with Runner(foreground=True) as runner:
         with writing():
             [run_id] = sql.insert_runs([run], time(), owner=runner.lease_id)
+            files.record_uses([run_id], [run])
             [start] = commits.with_entries(sql.claim_own(runner.lease_id, run_id, time()))
         runner.adopt(start)
         was_waiting = False

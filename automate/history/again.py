@@ -13,7 +13,6 @@ from automate.history import announcing
 from automate.models import Event, Run, Version, Workflow
 from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
-from automate.triggers import attachments
 from automate.workflows import drafts
 from automate.workflows.running import keep_sample
 from automate.workflows.validation import require_valid
@@ -38,11 +37,7 @@ def run_again(runs: Sequence[Run]) -> list[int]:
     texts = {pk: (payload, context) for pk, payload, context in stored}
     new = [NewRun(run.workflow_id, version.pk, _source_after(run), *texts[run.pk], run.mode) for run in runs]
     with writing():
-        run_ids = enqueue(new)
-        for run, fresh, run_id in zip(runs, new, run_ids, strict=True):
-            # The event's files go with the newer run, which clean-up deletes last.
-            attachments.hand_over(fresh.payload, run_id, owner_id=run.pk)
-    return run_ids
+        return enqueue(new)
 
 
 def _source_after(run: Run) -> str:

@@ -4,7 +4,7 @@ import time
 
 from django.utils import timezone
 
-from automate.history import announcing, bulk, cleanup, mail, sample_files, search_index, statistics
+from automate.history import announcing, bulk, cleanup, files, mail, search_index, statistics
 from automate.models import Installation
 from automate.models.transactions import writing
 from automate.triggers import recurring
@@ -43,4 +43,4 @@ def keep_up() -> None:
 
 def clear_leftovers() -> None:
     cleanup.delete_leftovers(timezone.now())
-    sample_files.delete_unused(timezone.now())
+    files.delete_unused(timezone.now())

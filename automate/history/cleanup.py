@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Max, OuterRef, QuerySet, Subquery
 
 from automate.core.chunks import chunks
 from automate.core.times import parse_duration
 from automate.engine import outcomes
-from automate.history import pacing, search_index
+from automate.history import files, pacing, search_index
 from automate.models import Batch, BulkJob, Change, Receipt, Run, Tally, Version, Workflow
 from automate.models.transactions import giving_way
 
@@ -25,12 +26,14 @@ KEEP_JOBS = timedelta(days=30)
 def delete_old_runs(now: datetime, until: float) -> None:
     """Workflows take turns, so that one large history cannot keep the others waiting."""
     expired = [(runs, pacing.Pace()) for runs in _expired(now)]
+    file_ids: set[UUID] = set()
     while expired and time.monotonic() < until:
         runs, pace = expired.pop(0)
         if ids := pace.next_few(runs):
             with pace.giving_way():
-                _delete(runs.filter(pk__in=ids))
+                file_ids |= _delete(runs.filter(pk__in=ids))
             expired.append((runs, pace))
+    files.delete_unused(now, among=file_ids)
 
 
 def delete_leftovers(now: datetime) -> None:
@@ -84,12 +87,16 @@ def _ended_before(now: datetime, keep: Any, tallied_as: int, **whose: Any) -> It
         )
 
 
-def _delete(runs: QuerySet[Run]) -> None:
+def _delete(runs: QuerySet[Run]) -> set[UUID]:
+    """Gives their files, which stay for now."""
     # Looked at again under the lock, since one may have been retried.
     sources = dict(runs.select_for_update().order_by("pk").values_list("pk", "source"))
-    if ids := list(sources):
-        outcomes.withdraw(ids)
-        search_index.forget(ids[0], ids[-1])
-        if "batch" in sources.values():
-            Batch.objects.filter(run__in=ids).update(run=None)
-        Run.objects.filter(pk__in=ids).only("pk").delete()
+    if not (ids := list(sources)):
+        return set()
+    outcomes.withdraw(ids)
+    search_index.forget(ids[0], ids[-1])
+    if "batch" in sources.values():
+        Batch.objects.filter(run__in=ids).update(run=None)
+    file_ids = files.let_go(ids)
+    Run.objects.filter(pk__in=ids).only("pk").delete()
+    return file_ids

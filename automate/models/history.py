@@ -4,7 +4,7 @@ from django.db import models
 
 from automate.core.wording import ACRONYMS, counted, spell_kind
 from automate.models.fields import JsonText, Prose
-from automate.models.runs import Mode, Run, RunStatus
+from automate.models.runs import Mode, Run, RunStatus, SavedFile
 from automate.models.users import User
 from automate.models.workflows import Workflow
 
@@ -72,6 +72,29 @@ class Failure(models.Model):
 
     def __str__(self) -> str:
         return f"Failure in run {self.run_id}"
+
+
+class Rerun(models.Model):
+    """Links a run to one that was started again from it, for as long as the original is kept."""
+
+    original = models.ForeignKey(Run, models.CASCADE, related_name="reruns")
+    run = models.OneToOneField(Run, models.DO_NOTHING, primary_key=True, related_name="origin", db_constraint=False)
+
+    class Meta:
+        ordering = ["run_id"]
+
+    def __str__(self) -> str:
+        return f"Run {self.original_id}, again as {self.run_id}"
+
+
+class FileUse(models.Model):
+    """A file that a run was started with. It is kept for as long as that run."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    file = models.ForeignKey(SavedFile, models.DO_NOTHING, related_name="+", db_constraint=False)
+
+    def __str__(self) -> str:
+        return f"File of run {self.run_id}"
 
 
 class AlertMail(models.Model):

@@ -58,8 +58,6 @@ def start(arrivals: Sequence[Arrival]) -> None:
     if direct := [arrival for arrival in wanted if not arrival.placing]:
         for arrival, run_id in zip(direct, enqueue([arrival.run for arrival in direct]), strict=True):
             arrival.run_id = run_id
-            if arrival.files or arrival.run.source != "webhook":
-                attachments.hand_over(arrival.run.payload, run_id)
     collected = defaultdict(list)
     for arrival in wanted:
         if arrival.placing:

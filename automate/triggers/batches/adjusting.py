@@ -11,7 +11,7 @@ from automate.core.triggers import totals
 from automate.core.triggers.batches import BatchRule
 from automate.models import Batch, BatchRecord, Version
 from automate.models.transactions import writing
-from automate.triggers import attachments, compiled, state
+from automate.triggers import compiled, state
 from automate.triggers.batches.filling import arrival_slot
 from automate.triggers.batches.releasing import collecting, release_one
 
@@ -38,7 +38,6 @@ def remove_record(record_id: int) -> Batch:
         state.lock(list(records.values_list("batch__workflow", flat=True)))
         if not (record := records.select_related("batch").first()):
             raise InvalidInput("That record is no longer waiting: it was released or removed.")
-        attachments.discard(record.payload)
         record.delete()
         if not _recount(record.batch).count:
             record.batch.delete()
@@ -47,9 +46,7 @@ def remove_record(record_id: int) -> Batch:
 
 def discard(workflow_id: int) -> None:
     """Throw away what is collecting. Call inside `writing()`, holding the lock."""
-    for batch in collecting(workflow_id=workflow_id):
-        attachments.discard("".join(batch.records.values_list("payload", flat=True)))
-        batch.delete()
+    collecting(workflow_id=workflow_id).delete()
 
 
 def _follow_rule(batch: Batch, version_id: int, old: BatchRule, new: BatchRule) -> None:

@@ -12,7 +12,7 @@ from automate.engine import sql
 from automate.engine.starting import enqueue
 from automate.models import Batch, BatchReport, Run
 from automate.models.transactions import writing
-from automate.triggers import attachments, state
+from automate.triggers import state
 
 Reason = Batch.Reason
 FIGURES_KEPT = timedelta(days=31)
@@ -48,7 +48,6 @@ def release_one(batch: Batch, version_id: int, reason: str) -> int:
     # The records are JSON already, and are only joined.
     payload = f'{{"records":[{",".join(batch.records.values_list("payload", flat=True))}],{jsontext.dumps(facts)[1:]}'
     [run_id] = enqueue([sql.NewRun(batch.workflow_id, version_id, "batch", payload)])
-    attachments.hand_over(payload, run_id)
     batch.records.all().delete()
     batch.released_at, batch.due_at, batch.reason, batch.run_id = timezone.now(), None, reason, run_id
     batch.save(update_fields=["released_at", "due_at", "reason", "run"])

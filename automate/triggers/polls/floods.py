@@ -41,6 +41,4 @@ def skip(workflow: Workflow) -> int:
     """Drop the held items. Their keys stay known, so they never come back."""
     with writing():
         state.lock([workflow.pk])
-        for payload in list(workflow.held_items.filter(payload__contains='{"file":').values_list("payload", flat=True)):
-            attachments.discard(payload)
         return workflow.held_items.all().delete()[0]

@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from automate.core.errors import InvalidInput
-from automate.models import SavedFile
+from automate.models.history import FileUse
 from automate.triggers import sampling
 from automate.triggers.activation import deactivate
 from automate.triggers.polls import floods
@@ -54,7 +54,7 @@ def test_new_mail_runs_once_with_its_attachments_and_stays_unread(dovecot, secur
         assert [check_now(flow)[1:] for _ in range(2)] == [(1, 0, None), (0, 0, None)]
         client.select(readonly=True)
         assert client.search(None, "UNSEEN")[1] == [b"1 2"]
-    [mail], file = payloads(), SavedFile.objects.get(run__isnull=False)
+    [mail], file = payloads(), FileUse.objects.get().file
     assert (mail["subject"], mail["from_name"], mail["text"].strip()) == ("Räkning", "Åsa", "Hej då")
     assert (mail["attachments"][0]["name"], bytes(file.content)) == ("räkning.pdf", bytes(range(256)))
 

@@ -4,6 +4,7 @@ import pytest
 
 from automate.core.expressions import Scope, compile_value, reference_to
 from automate.models import Event, SavedFile
+from automate.models.history import FileUse
 from tests.support.triggers import deliver, hook, live, payloads
 from tests.triggers.webhooks.uploads import MULTIPART, UPLOAD
 
@@ -42,13 +43,17 @@ def test_an_upload_keeps_its_bytes_with_its_run():
     run_id = deliver(live(hook()), UPLOAD, content_type=MULTIPART).json["run"]
     [form], file = payloads(), SavedFile.objects.get()
     assert (form["note"], form["doc"]["name"], form["doc"]["size"]) == ("hi", "a.bin", 3)
-    assert (bytes(file.content), file.id.hex, file.run_id) == (b"\xff\x00\xfe", form["doc"]["file"], run_id)
+    assert (bytes(file.content), file.id.hex, FileUse.objects.get().run_id) == (
+        b"\xff\x00\xfe",
+        form["doc"]["file"],
+        run_id,
+    )
 
 
 def test_a_collected_upload_passes_to_the_batchs_run():
     flow = live(hook({"count": 2}))
     answers = [deliver(flow, UPLOAD, content_type=MULTIPART) for _ in range(2)]
-    assert [file.run_id for file in SavedFile.objects.all()] == [answers[1].json["run"]] * 2
+    assert [use.run_id for use in FileUse.objects.all()] == [answers[1].json["run"]] * 2
 
 
 def test_a_binary_body_becomes_a_file():
