@@ -80,9 +80,10 @@ class Part(BaseModel):
             return data
         return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self, *, defaults: bool = False, exclude: Any = None) -> dict[str, Any]:
         """As a file would have it: defaults are left out."""
-        return self.model_dump(mode="json", exclude_defaults=True)
+        # Not pydantic's JSON mode, which rounds long decimals.
+        return jsontext.loads(jsontext.dumps(self.model_dump(exclude_defaults=not defaults, exclude=exclude)))
 
 
 class Retry(Part):
@@ -170,7 +171,7 @@ class Definition(Part):
     def behaviour_digest(self) -> str:
         """Equal for two definitions that differ only in where cards sit and in the trigger's sample."""
         looks = {"trigger": {"at": True, "sample": True}, "steps": {"__all__": {"at": True}}}
-        return digest(self.model_dump(mode="json", exclude_defaults=True, exclude=looks))  # type: ignore[arg-type]
+        return digest(self.model_dump(exclude_defaults=True, exclude=looks))  # type: ignore[arg-type]
 
 
 def digest(data: Any) -> str:

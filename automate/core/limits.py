@@ -1,12 +1,14 @@
 """Past these, input gets a quick and clear refusal."""
 
+from connectors.sdk import values
+
 MEGABYTE = 1024 * 1024
 
 MAX_BODY_BYTES = 10 * MEGABYTE
 MAX_FILE_BYTES = 50 * MEGABYTE
 MAX_LOOP_OUTPUT_BYTES = 200 * MEGABYTE
 MAX_TEXT_CHARACTERS = 10 * MEGABYTE
-MAX_DEPTH = 100
+MAX_DEPTH = values.MAX_DEPTH
 MAX_STEPS = 1_000
 MAX_LOOP_ITEMS = 10_000
 MAX_PARALLEL_ITEMS = 1_000

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from automate.core import jsontext
+from connectors.sdk import values
 
 # Digits and exponent are bounded so that no text makes arithmetic slow.
 NUMBER = re.compile(r"[+-]?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][+-]?\d{1,3})?", re.ASCII)
@@ -19,15 +20,10 @@ class Placeholder(str):
 
 
 def as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return str(value)
-    if value is None:
-        return ""
-    if type(value) is int:
-        return str(value)
-    if isinstance(value, float):
+    """In a template, a decimal has no exponent and no needless zeros: 10.0 is 10."""
+    if isinstance(value, float) and NUMBER.fullmatch(repr(value)):
         return _digits(Decimal(repr(value)))
-    return jsontext.dumps(value)
+    return values.as_text(value)
 
 
 def as_number(value: Any) -> int | Decimal | None:

@@ -13,6 +13,7 @@ from ruamel.yaml.reader import ReaderError
 from automate.core.errors import InvalidInput
 from automate.core.jsontext import TOO_DEEP, check_depth
 from automate.core.limits import MAX_BODY_BYTES, MAX_DEPTH
+from connectors.sdk.values import LongDecimal, read_decimal, whole_characters
 
 TAG = "tag:yaml.org,2002:"
 KNOWN_TAGS = {
@@ -64,6 +65,9 @@ def dumps(value: Any) -> str:
         tuple, lambda representer, pair: representer.represent_sequence(TAG + "seq", pair, flow_style=True)
     )
     yaml.representer.add_representer(str, _represent_text)
+    yaml.representer.add_representer(
+        LongDecimal, lambda representer, number: representer.represent_scalar(TAG + "float", repr(number))
+    )
     text = io.StringIO()
     yaml.dump(value, text)
     return text.getvalue()
@@ -125,13 +129,13 @@ def _scalar(node: Node) -> Any:
         case "float" if node.value[-1].isalpha() or not math.isfinite(float(node.value)):
             return node.value
         case "float":
-            return float(node.value)
+            return read_decimal(node.value)
     return _text(node)
 
 
 def _text(node: Node) -> str:
     # JSON, which is YAML too, writes an emoji as two escapes.
-    return str(node.value.encode("utf-16", "surrogatepass").decode("utf-16"))
+    return whole_characters(node.value)
 
 
 def _at(node: Node, message: str) -> InvalidInput:

@@ -8,6 +8,7 @@ from automate.core.errors import InvalidInput
 from automate.engine import driver, tables
 from automate.models import Table, audit
 from automate.models.transactions import giving_way, writing
+from connectors.sdk.values import is_number
 
 CELLS_DELETED_AT_ONCE = 40_000
 
@@ -63,6 +64,6 @@ def _typed(text: str, old: Any) -> Any:
     if old is not None and not isinstance(old, str):
         with suppress(InvalidInput):
             new = jsontext.parse(text)
-            if type(new) is type(old) or {type(new), type(old)} == {int, float}:
+            if type(new) is type(old) or (is_number(new) and is_number(old)):
                 return new
     return text

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from connectors.sdk.errors import bad_input
-from connectors.sdk.values import as_text
+from connectors.sdk.values import LongDecimal, as_text
 
 ROW_NUMBER = "row_number"
 HEADER_SEARCH_ROWS = 20
@@ -64,7 +64,7 @@ def letters(index: int) -> str:
 
 
 def _cell(value: Any) -> Any:
-    too_long = isinstance(value, int) and abs(value) >= MAX_EXACT_NUMBER
+    too_long = isinstance(value, LongDecimal) or (isinstance(value, int) and abs(value) >= MAX_EXACT_NUMBER)
     return as_text(value) if too_long or isinstance(value, dict | list) else value
 
 

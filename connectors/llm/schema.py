@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from connectors.sdk import Field, StepError
-from connectors.sdk.values import as_text, parse_json
+from connectors.sdk.values import LongDecimal, as_text, parse_json
 
 # For each type, its name in JSON Schema and what it is once parsed.
 TYPES = {
     "text": ("string", (str,)),
-    "number": ("number", (int, float)),
+    "number": ("number", (int, float, LongDecimal)),
     "boolean": ("boolean", (bool,)),
     "list": ("array", (list,)),
 }

@@ -1,10 +1,27 @@
-"""JSON values as they travel to and from other systems."""
+"""JSON values: reading and writing them, their text, and paths into them. Expressions use this module too."""
 
+import json
+import re
 from typing import Any
 
 import pydantic_core
 
+from connectors.sdk.decimals import LongDecimal as LongDecimal
+from connectors.sdk.decimals import Written
+from connectors.sdk.decimals import read_decimal as read_decimal
+
 MAX_DEPTH = 100
+CONTAINERS = (dict, list)
+ABSENT: Any = object()
+LIST_ENDS = {"first": 0, "last": -1}
+LIST_INDEX = re.compile(r"-?[0-9]{1,18}")
+
+SURROGATE_ESCAPES = re.compile(r"\\\\|(?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+")
+# JSON text in outline: what is part of a number as 0, and what can follow one as a comma.
+OUTLINE = bytes.maketrans(b"123456789.+-E]} \t\r\n", b"000000000000e,,,,,,")
+SIXTEEN_DIGITS = b"0" * 16
+MANY_DIGITS = re.compile(SIXTEEN_DIGITS + rb"(?:e0+)?(?:,|\Z)")
+LONG_EXPONENT = re.compile(rb"e000+(?:,|\Z)")
 
 
 class TooDeep(ValueError):
@@ -13,24 +30,64 @@ class TooDeep(ValueError):
 
 
 def parse_json(text: str) -> Any:
+    """Read JSON from outside, or raise ValueError."""
     try:
-        value = pydantic_core.from_json(text, allow_inf_nan=False)
+        value = load_json(text)
     except ValueError as error:
-        raise TooDeep() if "recursion limit" in str(error) else error from None
-    if text.count("{") + text.count("[") <= MAX_DEPTH:
-        return value
+        if "recursion limit" in str(error):
+            raise TooDeep from None
+        # JavaScript cuts text in the middle of an emoji, and writes the half that is left as an escape.
+        if (mended := SURROGATE_ESCAPES.sub(_whole_escapes, whole_characters(text))) == text:
+            raise
+        return parse_json(mended)
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        check_depth(value)
+    return value
+
+
+def load_json(text: str | bytes) -> Any:
+    """Read JSON that `dump_json` wrote."""
+    source = text.encode() if isinstance(text, str) else text
+    value = pydantic_core.from_json(source, allow_inf_nan=False)
+    # That parser rounds. The slow one is asked only if a number may be long, and writing the value back differs.
+    if _may_be_long(source.translate(OUTLINE)) and not _is_spelled(value, source):
+        return json.loads(source, parse_float=read_decimal)
+    return value
+
+
+def dump_json(value: Any, indent: int | None = None) -> str:
+    written = Written()
+    try:
+        text = pydantic_core.to_json(value, indent=indent, inf_nan_mode="strings", context=written).decode()
+    except pydantic_core.PydanticSerializationError:
+        # Half a surrogate pair, or a connector's own object, must not stop a commit that other runs share.
+        return whole_characters(json.dumps(value, indent=indent, ensure_ascii=False, default=str))
+    return written.unquoted(text) if written else text
+
+
+def check_depth(value: Any, depth: int = 0) -> None:
+    """Of a value that sits `depth` levels down."""
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return value
-        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+    for _ in range(max(MAX_DEPTH - depth, 0) + 1):
+        # By identity: a structure doubled twenty times has a million parts, but twenty different ones.
+        if not (containers := {id(item): item for item in level if isinstance(item, CONTAINERS)}.values()):
+            return
+        level = [part for item in containers for part in (item.values() if isinstance(item, dict) else item)]
     raise TooDeep
 
 
+def whole_characters(text: str) -> str:
+    """With each surrogate pair joined, and U+FFFD for half of one, which no encoding can write."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def as_text(value: Any) -> str:
-    """Text stays as it is; anything else is spelled as in JSON."""
-    return value if isinstance(value, str) else pydantic_core.to_json(value).decode()
+    """Text stays as it is and null is empty. Anything else is spelled as in JSON."""
+    if isinstance(value, str):
+        return str(value)
+    if value is None:
+        return ""
+    return str(value) if type(value) is int else dump_json(value)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -42,14 +99,47 @@ def words(items: list[Any]) -> list[str]:
     return " ".join(map(as_text, items)).replace(",", " ").split()
 
 
-def dig(value: Any, path: str) -> Any:
-    """The value at a dotted path, or None. A key may itself hold dots, as `@odata.nextLink` does."""
+def is_number(value: Any) -> bool:
+    return type(value) is int or isinstance(value, float)
+
+
+def is_file(value: Any) -> bool:
+    return isinstance(value, dict) and "file" in value and value.keys() >= {"name", "size", "content_type"}
+
+
+def child(holder: Any, key: Any) -> Any:
+    """One step along a path, or ABSENT."""
+    if isinstance(holder, dict):
+        return holder.get(key if type(key) is str else as_text(key), ABSENT)
+    if key == "size" and isinstance(holder, list | str):
+        return len(holder)
+    if isinstance(holder, list):
+        if isinstance(key, str):
+            key = int(key) if LIST_INDEX.fullmatch(key) else LIST_ENDS.get(key)
+        if type(key) is int and -len(holder) <= key < len(holder):
+            return holder[key]
+    return ABSENT
+
+
+def dig(value: Any, path: str, default: Any = None) -> Any:
+    """The value at a dotted path. A key may itself hold dots, as `@odata.nextLink` does."""
     while path:
         if isinstance(value, dict) and path in value:
             return value[path]
         key, _, path = path.partition(".")
-        if isinstance(value, list) and key.removeprefix("-").isdecimal() and -len(value) <= int(key) < len(value):
-            value = value[int(key)]
-        else:
-            value = value.get(key) if isinstance(value, dict) else None
+        if (value := child(value, key)) is ABSENT:
+            return default
     return value
+
+
+def _may_be_long(outline: bytes) -> bool:
+    return bool((SIXTEEN_DIGITS in outline and MANY_DIGITS.search(outline)) or LONG_EXPONENT.search(outline))
+
+
+def _is_spelled(value: Any, source: bytes) -> bool:
+    written = pydantic_core.to_json(value)
+    return written == source or written.translate(None, b" ") == source.translate(None, b" \t\r\n")
+
+
+def _whole_escapes(escapes: re.Match[str]) -> str:
+    return json.dumps(whole_characters(json.loads(f'"{escapes[0]}"')))[1:-1]

@@ -6,10 +6,12 @@ This is the one module that reaches into pg8000.
 import socket
 from typing import Any
 
+from pg8000.converters import JSON, JSON_ARRAY, JSONB, JSONB_ARRAY, _array_in
 from pg8000.core import CoreConnection
 from pg8000.exceptions import DatabaseError, InterfaceError
 
 from connectors.sdk import StepError
+from connectors.sdk.values import parse_json
 from connectors.sql.results import Result, require_room
 from connectors.sql.servers import Encryption, Server
 from connectors.sql.statements import syntax
@@ -46,6 +48,10 @@ class Session(CoreConnection):
             ssl_context=encryption.context if encryption.required else False,
         )
         self.register_in_adapter(INTERVAL, str)
+        for kind in (JSON, JSONB):
+            self.register_in_adapter(kind, _read_json)
+        for kind in (JSON_ARRAY, JSONB_ARRAY):
+            self.register_in_adapter(kind, _array_in(_read_json))
 
     def start(self, read_only: bool, seconds: float) -> None:
         self.execute_simple("begin read only" if read_only else "begin")
@@ -64,6 +70,14 @@ class Session(CoreConnection):
     def handle_DATA_ROW(self, data: bytes, context: Any) -> None:
         require_room(len(context.rows) + 1, len(context.columns))
         super().handle_DATA_ROW(data, context)
+
+
+def _read_json(text: str) -> Any:
+    """pg8000's own reader rounds long decimals."""
+    try:
+        return parse_json(text)
+    except ValueError as error:
+        raise StepError("sql", f"A JSON value in the result cannot be used: {error}.") from None
 
 
 def _encrypted_if_possible(sock: socket.socket, server: Server, encryption: Encryption) -> socket.socket:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pydantic_core
 
 from connectors.sdk import StepError
+from connectors.sdk.values import read_decimal
 
 MAX_ROWS = 100_000
 MAX_VALUES = 2_000_000
@@ -34,12 +35,15 @@ def _json(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float | Decimal):
-        # Text keeps the digits that a float would lose.
-        if not math.isfinite(value) or Decimal(str(float(value))) != Decimal(str(value)):
+        if not math.isfinite(value):
             return str(value)
-        return int(value) if isinstance(value, Decimal) and value == int(value) else float(value)
+        if isinstance(value, float):
+            return value
+        return int(value) if value == int(value) else read_decimal(format(value, "f"))
     if isinstance(value, list):
         return [_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _json(item) for key, item in value.items()}
     if isinstance(value, bytes):
         return value.hex()
     return pydantic_core.to_jsonable_python(value, fallback=str)

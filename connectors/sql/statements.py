@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from connectors.sdk.errors import bad_input
-from connectors.sdk.values import as_text
+from connectors.sdk.values import as_text, read_decimal
 
 HOLE = "\0"
 READING = re.compile(r"(?:\s|\(|--[^\n]*|/\*.*?\*/)*+(select|with|values|table|show|describe)\b", re.I | re.S)
@@ -94,7 +94,7 @@ def _without_values(sql: str) -> tuple[str, list[Any]]:
     try:
         while (start := sql.find("⟦", position)) >= 0:
             parts.append(sql[position:start])
-            value, end = json.JSONDecoder().raw_decode(sql, start + 1)
+            value, end = json.JSONDecoder(parse_float=read_decimal).raw_decode(sql, start + 1)
             values.append(value)
             position = end + 1
     except ValueError:

@@ -111,7 +111,7 @@ def _parts(definition: Definition) -> dict[str, Part]:
 
 
 def _fields(part: Part | None) -> Fields | None:
-    return None if part is None else part.model_dump(mode="json", exclude={"trigger", "steps"})
+    return None if part is None else part.as_data(defaults=True, exclude={"trigger", "steps"})
 
 
 def _flat(fields: Fields) -> Fields:

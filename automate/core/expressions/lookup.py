@@ -7,14 +7,13 @@ from typing import Any
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions.context import Scope
-from automate.core.expressions.notation import INDEX, write_path
+from automate.core.expressions.notation import write_path
 from automate.core.expressions.tree import Reference
 from automate.core.values import Placeholder, as_text, describe, shorten
+from connectors.sdk.values import ABSENT, child
 
 MAX_KEYS_NAMED = 30
-LIST_ENDS = {"first": 0, "last": -1}
 STEP_OUTPUT = re.compile(r"step[0-9]+|steps\.[\w-]+|steps\[[^]]*\]")
-ABSENT: Any = object()
 
 
 class MissingField(ExpressionError):
@@ -42,20 +41,6 @@ def present(value: Any) -> Any:
     raise MissingField(value.explain())
 
 
-def child(holder: Any, key: Any) -> Any:
-    """One step along a path, or ABSENT."""
-    if isinstance(holder, dict):
-        return holder.get(key if type(key) is str else as_text(key), ABSENT)
-    if key == "size" and isinstance(holder, list | str):
-        return len(holder)
-    if isinstance(holder, list):
-        if isinstance(key, str):
-            key = int(key) if INDEX.fullmatch(key) else LIST_ENDS.get(key)
-        if type(key) is int and -len(holder) <= key < len(holder):
-            return holder[key]
-    return ABSENT
-
-
 def look_up(scope: Scope, path: Sequence[Any], origin: Reference) -> Any:
     holder: Any = scope
     for depth, key in enumerate(path):
@@ -63,7 +48,7 @@ def look_up(scope: Scope, path: Sequence[Any], origin: Reference) -> Any:
             return holder
         if type(holder) is Placeholder:
             return placeholder_for(path)
-        if (value := child(holder, key)) is ABSENT:
+        if (value := child(holder, as_text(key) if isinstance(key, float) else key)) is ABSENT:
             if is_sampled(scope, path) or is_sampled(scope, origin):
                 return placeholder_for(path)
             return Missing(lambda: _explain(path, depth, holder))  # noqa: B023 (the loop ends here)

@@ -1,6 +1,5 @@
 """Translates python-liquid's nodes into our tree. It knows that library's internals, hence the pinned version."""
 
-import math
 import re
 from typing import Any
 
@@ -13,6 +12,7 @@ from liquid.builtin.tags import assign_tag, capture_tag, case_tag, for_tag, if_t
 from automate.core.errors import ExpressionError
 from automate.core.expressions import tree
 from automate.core.expressions.filters import GUARDS, find_filter
+from automate.core.expressions.filters.numbers import exact, to_json_number
 from automate.core.expressions.notation import read_key
 
 MAX_FILTERS = 100
@@ -147,10 +147,9 @@ class Reader:
                 return self.path(node, guarded)
             case primitive.RangeLiteral():
                 return tree.Range(self.operand(node.start, guarded), self.operand(node.stop, guarded))
-            case primitive.FloatLiteral() if node.value.is_integer():
-                return tree.Literal(int(node.value))
-            case primitive.FloatLiteral() if math.isinf(node.value):
-                raise ExpressionError("A number in the expression is too large.")
+            case primitive.FloatLiteral():
+                # From its spelling, since Liquid has rounded its value.
+                return tree.Literal(to_json_number(exact(node.token.value)))
             case primitive.Literal():
                 return tree.Literal(node.value)
             case primitive.Empty() | primitive.Blank():

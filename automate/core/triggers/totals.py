@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Context, Decimal
+from fractions import Fraction
 from typing import Any
 
 from automate.core import jsontext
+from automate.core.expressions.filters.numbers import to_json_number
 from automate.core.values import as_number
 
 # Records that use ids as keys would otherwise make every new record cost more than the last.
@@ -51,7 +53,7 @@ def combine(many: Iterable[Totals]) -> Totals:
 
 def figures(totals: Totals) -> Iterator[tuple[Path, dict[str, Any]]]:
     for name, (total, least, most, count) in totals.items():
-        amounts = {"sum": total, "min": least, "max": most, "mean": EXACT.divide(Decimal(total), count)}
+        amounts = {"sum": total, "min": least, "max": most, "mean": Fraction(total) / count}
         yield tuple(jsontext.loads(name)), {key: _plain(amount) for key, amount in amounts.items()} | {"count": count}
 
 
@@ -75,6 +77,5 @@ def _include(totals: Totals, name: str, total: Decimal, least: Any, most: Any, c
         totals[name] = [str(total), str(least), str(most), count]
 
 
-def _plain(amount: str | Decimal) -> int | float:
-    number = Decimal(amount)
-    return int(number) if number == int(number) else float(number)
+def _plain(amount: str | Decimal | Fraction) -> Any:
+    return to_json_number(Fraction(amount))

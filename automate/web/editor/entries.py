@@ -17,6 +17,7 @@ from automate.web.editor.cells import read_cell
 from automate.web.editor.settings import entered_settings, in_form_words
 from automate.web.editor.widgets import ABSENT, is_typed, rule_inputs
 from connectors.sdk import Input, Inputs
+from connectors.sdk.values import is_number
 
 CONFIG = "config."
 OWN_KEYS = ("connection", "depends_on", "join", "position", "for_each", "parallel")
@@ -99,7 +100,7 @@ def _read_text(declared: Input, text: str) -> Any:
 
 
 def _as_number(text: str) -> Any:
-    return value if type(value := read_cell(text.strip())) in (int, float) else text
+    return value if is_number(value := read_cell(text.strip())) else text
 
 
 def _read_group(inputs: Inputs, entered: Any) -> dict[str, Any]:

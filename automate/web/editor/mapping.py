@@ -19,13 +19,14 @@ from automate.engine.approval_links import hide_secrets
 from automate.web.editor.entries import CONFIG, inputs_of
 from automate.web.editor.loading import Opened, open_draft
 from automate.workflows.samples import Sample, Samples
+from connectors.sdk.values import is_number
 
 MAX_ROWS = 1_500
 MAX_ROWS_OF_A_SOURCE = 300
 MAX_PREVIEWS = 200
 ITEMS_LISTED = 3
 PREVIEW_CHARACTERS = 400
-KINDS = {str: "text", bool: "true or false", int: "number", float: "number", list: "list", dict: "object"}
+KINDS = {str: "text", bool: "true or false", list: "list", dict: "object"}
 
 Path = tuple[str | int, ...]
 
@@ -86,7 +87,7 @@ def _preview(text: str, escape: Any, scope: Scope) -> dict[str, str]:
         return {"tone": "warning", "text": f"Not in the sample: {error}"}
     except InvalidInput as error:
         return {"tone": "danger", "text": str(error)}
-    kind = "null" if value is None else KINDS.get(type(value), "known in a run")
+    kind = "null" if value is None else "number" if is_number(value) else KINDS.get(type(value), "known in a run")
     return {"tone": "neutral", "kind": kind, "text": shorten(as_text(value), PREVIEW_CHARACTERS)}
 
 

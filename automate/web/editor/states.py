@@ -32,7 +32,7 @@ class State:
         cards = {}
         for card in self.scene.cards:
             part = self._draft.part(card.id)
-            content = _stamp(part.model_dump_json(exclude={"at"}))
+            content = _stamp(jsontext.dumps(part.model_dump(exclude={"at"})))
             if (stamp := _stamp(f"{content}{card}")) not in stamps:
                 cards[card.id] = {"stamp": stamp, "content": content, "notes": card.notes, **self._clip(card.id)}
                 cards[card.id]["html"] = render_card(card) if with_html else None
@@ -55,7 +55,7 @@ class State:
         if number == TRIGGER or not self._editable:
             return {}
         safe = self._secrets.without(step := self._draft.step(number))
-        data = safe.model_dump(mode="json", exclude_defaults=True, exclude={"at"})
+        data = safe.as_data(exclude={"at"})
         return {"clip": jsontext.dumps(data), "withheld": safe.config != step.config}
 
     def _status(self) -> str:

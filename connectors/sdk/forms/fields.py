@@ -13,7 +13,8 @@ import pydantic
 
 from connectors.sdk.errors import StepError
 from connectors.sdk.http.urls import parse_url
-from connectors.sdk.values import as_list, as_text
+from connectors.sdk.values import LongDecimal, as_list, as_text, read_decimal
+from connectors.sdk.values import is_file as is_file
 
 if TYPE_CHECKING:
     from connectors.sdk.forms.inputs import Inputs
@@ -119,7 +120,11 @@ class Input:
         field = self._field
         bounds = pydantic.Field(ge=field.min, le=field.max, max_length=field.max_length)
         config = pydantic.ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
-        annotation: Any = Annotated[self.type, bounds, *self._notes]
+        declared = self.type
+        if self.item_type in (int, float):
+            number: Any = Annotated[self.item_type, pydantic.WrapValidator(_with_every_digit)]
+            declared = list[number] if self.many else number
+        annotation: Any = Annotated[declared, bounds, *self._notes]
         return pydantic.TypeAdapter(annotation, config=config).validator.validate_python
 
     def _choose(self, value: Any) -> Any:
@@ -152,8 +157,11 @@ def as_label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def is_file(value: Any) -> bool:
-    return isinstance(value, dict) and value.keys() >= {"file", "name", "size", "content_type"}
+def _with_every_digit(value: Any, validate: Callable[[Any], Any]) -> Any:
+    """pydantic would make a plain float of it."""
+    given = repr(value) if isinstance(value, LongDecimal) else value
+    number = validate(given)
+    return read_decimal(str(given).strip()) if isinstance(number, float) and type(given) in (str, int) else number
 
 
 def _check_file(value: Any) -> Any:

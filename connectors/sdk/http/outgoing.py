@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-import pydantic_core
-
 from connectors.sdk.errors import bad_input
 from connectors.sdk.http.urls import encode_pairs, pairs
-from connectors.sdk.values import as_list, as_text
+from connectors.sdk.values import as_list, as_text, dump_json
 
 if TYPE_CHECKING:
     from connectors.sdk.context import Host
@@ -48,5 +46,5 @@ def encode_body(
     if form is not None:
         return encode_pairs(form).encode(), "application/x-www-form-urlencoded"
     if json is not None:
-        return pydantic_core.to_json(json, inf_nan_mode="strings"), "application/json"
+        return dump_json(json).encode(), "application/json"
     return None, ""

@@ -111,6 +111,8 @@ def fill_in(template: str, connection: Mapping[str, Any]) -> str:
 
 def segment(value: Any) -> str:
     """A value as one part of a path, whatever characters it holds."""
+    if value is None:
+        raise bad_input("A part of the address is null.")
     return quote(as_text(value), safe="")
 
 

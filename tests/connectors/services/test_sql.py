@@ -5,6 +5,7 @@ import pytest
 from automate.triggers.polls.polling import check_now
 from connectors.sdk import Effect, installed
 from connectors.sdk.operations import look_up
+from connectors.sdk.values import LongDecimal
 from connectors.sql import results, running
 from tests.connectors.calling import context
 from tests.connectors.services.databases import Database
@@ -35,7 +36,9 @@ def test_rows_come_as_json_with_their_count(db):
     }
     assert set(installed()["sql"].actions["query"].sample) == set(output)
     assert db.output("update orders set total = 12345678901234567890.12") == {"rows": [], "count": 2}
-    assert db.output("select max(total) as most from orders")["rows"] == [{"most": "12345678901234567890.12"}]
+    assert db.output("select max(total) as most from orders")["rows"] == [
+        {"most": LongDecimal("12345678901234567890.12")}
+    ]
     assert look_up(context("sql", connection={"url": db.url}), "Test", installed()["sql"].connection_test).startswith(
         "Connected"
     )

@@ -5,6 +5,7 @@ import pytest
 from automate.core.errors import InvalidInput
 from automate.models import LedgerEntry
 from automate.workflows.connections import save_connection
+from connectors.sdk.values import parse_json
 from connectors.sql.running import MAX_CONNECTIONS
 from connectors.sql.servers import encryption, read_url
 from tests.connectors.calling import MemoryHost, context, failure, perform
@@ -109,3 +110,9 @@ def test_a_simulation_shows_where_each_value_would_go(engine):
     step = action("call", "sql.query", {"sql": "delete from orders where id = {{ trigger.id }}"})
     run = engine.run(workflow(step), {"id": 7}, simulate=True)
     assert run["steps"]["call"]["input"] == {"sql": "delete from orders where id = ⟦7⟧"}
+
+
+def test_long_decimals_keep_their_digits_in_mapped_values_and_in_json(db):
+    sql = "select {{ trigger.a }}::numeric as a, {{ trigger }}::jsonb as b, array[{{ trigger }}::json] as c"
+    given = parse_json('{"a": 12345678901234567.89}')
+    assert db.output(sql, given)["rows"] == [given | {"b": given, "c": [given]}]

@@ -75,7 +75,7 @@ def test_filter_gives_the_right_value_and_type(expression, result):
         ("rows | sum", "an object is not a number"),
         ("rows | where: 'n', 'greater', 1", "Did you mean 'greater_than'?"),
         ("'{' | parse_json", "Not valid JSON"),
-        ("'[1e999]' | parse_json", "too large"),
+        ("'1e999' | parse_json | plus: 1", "larger than the limit"),
         ("'/w==' | base64_decode", "not Base64 of UTF-8"),
         ("'a' | regex_extract: 'a', 2", "no group 2"),
     ],

@@ -1,6 +1,5 @@
 """Filters on lists. Null is an empty list, and any other value a list of one."""
 
-from functools import reduce
 from typing import Any
 
 from automate.core import jsontext
@@ -8,8 +7,9 @@ from automate.core.expressions.context import Context, check_list_size, join_tex
 from automate.core.expressions.filters.numbers import whole
 from automate.core.expressions.filters.registry import register
 from automate.core.expressions.filters.texts import as_separator
-from automate.core.expressions.lookup import ABSENT, MissingField, child, name_keys
+from automate.core.expressions.lookup import MissingField, name_keys
 from automate.core.values import Placeholder, as_number, as_text, describe, equality_key
+from connectors.sdk.values import ABSENT, child, dig
 
 
 def as_list(value: Any) -> list[Any]:
@@ -26,11 +26,7 @@ def column(context: Context, value: Any, key: Any) -> list[Any]:
     if key is None:
         return items
     name = as_text(key)
-    path = name.split(".")
-    found = [
-        item[name] if isinstance(item, dict) and name in item else reduce(child, path, item)
-        for item in context.timed(items)
-    ]
+    found = [dig(item, name, ABSENT) if name else child(item, name) for item in context.timed(items)]
     if items and all(cell is ABSENT for cell in found):
         keys = keys_of(context, items)
         there = f"Their keys are {name_keys(keys)}." if keys else f"The first item is {describe(items[0])}."

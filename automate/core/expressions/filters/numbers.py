@@ -2,18 +2,24 @@
 
 import math
 import operator
+from decimal import Context
 from fractions import Fraction
 from typing import Any
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions.filters.registry import register
 from automate.core.values import as_number, as_text, describe
+from connectors.sdk.values import read_decimal
 
 Exact = int | Fraction
 
 MAX_DIGITS = 300
 TOO_LARGE = 10**MAX_DIGITS
 MAX_PLACES = 100
+MOST_PLACES_UNIT = 10**MAX_PLACES
+EXACT = Context(prec=MAX_DIGITS + MAX_PLACES)
+FLOAT_DIGITS = 16
+FEWEST_PLACES = 6
 # ISO 4217 currencies whose minor unit is not a hundredth.
 CURRENCY_PLACES = {
     **dict.fromkeys(["BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF", "UGX", "VND", "VUV"], 0),
@@ -44,6 +50,11 @@ def to_json_number(result: Any) -> Any:
         return result
     if _bounded(result).denominator == 1:
         return int(result)
+    if MOST_PLACES_UNIT % result.denominator == 0:
+        return read_decimal(format(EXACT.divide(result.numerator, result.denominator), "f"))
+    # Its decimals never end. A float has room for enough of them, unless the number is large.
+    if abs(result) >= 10 ** (FLOAT_DIGITS - FEWEST_PLACES):
+        return to_json_number(round(result, FEWEST_PLACES))
     return round(result) if float(result).is_integer() else float(result)
 
 
