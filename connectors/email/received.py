@@ -1,43 +1,94 @@
 """A message that has arrived, as `trigger`."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from email import message_from_bytes, policy
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
 from functools import cache
 from typing import Any
 
 from imap_tools import MailMessage
 
 from connectors.sdk import Context
+from connectors.sdk.markup import html_to_text
 
 CONTENT = ("text", "html", "attachments")
+FOLD = re.compile(r"\r?\n(?: |\t+)")
+# Decoding takes time that grows with the square of a header's length.
+MAX_DECODED_CHARACTERS = 20_000
+
+
+class Unfolding(policy.Compat32):
+    """Gives each header as one line, in which bytes beyond ASCII are UTF-8."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return FOLD.sub(" ", value).strip().encode(errors="surrogateescape").decode(errors="replace")
+
+
+class Mail(MailMessage):
+    def __init__(self, raw: bytes) -> None:
+        self.obj = message_from_bytes(raw, policy=Unfolding())
 
 
 def describe(ctx: Context, raw: bytes, is_whole: bool) -> dict[str, Any]:
     """Anyone can send mail, so a part that cannot be read is only named: it must not hold up the mail behind it."""
-    parsed = cache(lambda: MailMessage.from_bytes(raw))
+    parsed = cache(lambda: Mail(raw))
     unreadable = []
 
-    def part(name: str, read: Callable[[MailMessage], Any], otherwise: Any = "") -> dict[str, Any]:
+    def part(name: str, read: Callable[[Mail], Any], otherwise: Any = "") -> dict[str, Any]:
         if is_whole or (raw and name not in CONTENT):
             with suppress(Exception):
                 return {name: read(parsed())}
         unreadable.append(name)
         return {name: otherwise}
 
-    def save(mail: MailMessage) -> list[dict[str, Any]]:
-        return [ctx.host.save_file(f.filename or "attachment", f.content_type, f.payload) for f in mail.attachments]
+    def save(mail: Mail) -> list[dict[str, Any]]:
+        return [ctx.host.save_file(_file_name(f.part), f.content_type, f.payload) for f in mail.attachments]
 
     return {
-        **part("message_id", lambda mail: str(mail.obj.get("Message-ID", "")).strip()),
+        **part("message_id", lambda mail: "".join(_decoded(mail.obj.get("Message-ID", "")).split())),
         **part("from", lambda mail: mail.from_),
-        **part("from_name", lambda mail: mail.from_values.name if mail.from_values else ""),
+        **part("from_name", lambda mail: _one_line(mail.from_values.name) if mail.from_values else ""),
         **part("to", lambda mail: list(mail.to), []),
         **part("cc", lambda mail: list(mail.cc), []),
-        **part("subject", lambda mail: mail.subject),
+        **part("subject", lambda mail: _decoded(mail.obj.get("Subject", ""))),
         # The library gives the year 1900 for a date that is missing or garbled.
         **part("date", lambda mail: mail.date.isoformat() if mail.date.year > 1900 else None, None),
-        **part("text", lambda mail: mail.text),
+        **part("text", _text),
         **part("html", lambda mail: mail.html),
         **part("attachments", save, []),
         "unreadable": unreadable,
     }
+
+
+def _decoded(text: str) -> str:
+    if len(text) > MAX_DECODED_CHARACTERS:
+        raise HeaderParseError("The header is too long.")
+    decode_header(text)  # Raises for broken base64, which the decoder below would pass off as text.
+    return _one_line(policy.default.header_factory("Subject", text))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines()).strip()
+
+
+def _file_name(part: Message) -> str:
+    """A file is worth having even if its name cannot be read."""
+    with suppress(HeaderParseError):
+        return _decoded(part.get_filename("")) or "attachment"
+    return "attachment"
+
+
+def _text(mail: Mail) -> str:
+    """The library's text may be no more than that of a message that is attached."""
+    has_text = mail.text.strip() and _has_plain_part(mail.obj)
+    return mail.text if has_text or not mail.html else html_to_text(mail.html)
+
+
+def _has_plain_part(part: Any) -> bool:
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        return any(map(_has_plain_part, part.get_payload()))
+    return part.get_content_type() == "text/plain" and not part.get_filename()
