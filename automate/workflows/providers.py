@@ -14,6 +14,7 @@ from automate.engine.storage import DirectStorage
 from automate.models import Connection, Installation, audit
 from automate.models.transactions import writing
 from connectors.sdk import AddressPolicy, Context, Host, Input, OAuth2, Option, StepError
+from connectors.sdk.auth.accounts import Token
 from connectors.sdk.auth.trying_out import Verdict, try_out
 from connectors.sdk.forms.dropdowns import list_options
 
@@ -36,7 +37,7 @@ def try_connection(connection: Connection) -> Verdict:
         try:
             return try_out(ctx)
         except StepError as error:
-            if error.kind in ("blocked", "smtp"):
+            if error.kind in ("blocked", "smtp") and not error.temporary:
                 ctx.account.report(error.message)
             # What it was first marked for may have been put right since.
             marked = Connection.objects.filter(pk=connection.pk, sealed=connection.sealed).exclude(broken_at=None)
@@ -75,8 +76,11 @@ def finish_sign_in(attempt: SignIn, code: str) -> None:
         token = _grant(connection).redeem(ctx, code, attempt.redirect_uri, attempt.verifier)
     unchanged = Connection.objects.filter(pk=connection.pk, sealed=connection.sealed)
     with writing():
-        if not unchanged.update(**Connection.token_columns(token), broken_at=None, problem=""):
+        if not (current := unchanged.select_for_update().first()):
             raise changed
+        # Some providers give a refresh token only at the first sign-in.
+        token = token._replace(refresh=token.refresh or Token(*current.read_token()).refresh)
+        unchanged.update(**Connection.token_columns(token), broken_at=None, problem="")
         audit.record("signed in to", connection)
 
 

@@ -1,6 +1,7 @@
 """Handing a message to the connection's server, under the same guard and deadline as HTTP."""
 
 import base64
+import re
 import smtplib
 import socket
 from collections.abc import Iterator
@@ -13,20 +14,38 @@ from connectors.sdk.network.sockets import call, connect
 from connectors.sdk.network.tls import tls_context
 
 DEFAULT_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+FULL_NAME = re.compile(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+(?!local(domain|host)?$)[a-z]{2,}", re.IGNORECASE)
+TEMPORARY, PERMANENT = range(400, 500), range(500, 600)
+CLOSING = 421
+
+Reply = tuple[int, bytes]
 
 
 class Session(smtplib.SMTP):
     def __init__(self, host: str, port: int, security: str, ca_certificate: str) -> None:
         self._tls = None if security == "none" else tls_context("smtp", ca_certificate)
         self._security = security
-        # Left to itself, smtplib asks DNS for this machine's name, with no time limit.
-        super().__init__(host, port, local_hostname=socket.gethostname())
+        try:
+            # Left to itself, smtplib asks DNS for this machine's name, with no time limit.
+            super().__init__(host, port, local_hostname=socket.gethostname())
+        except OSError:
+            self.close()
+            raise
 
     def _get_socket(self, host: str, port: int, timeout: Any) -> socket.socket:
         sock = connect(host, port, call.policy)
         return self._tls.wrap_socket(sock, server_hostname=host) if self._tls and self._security == "tls" else sock
 
+    def getreply(self) -> Reply:
+        """After “not now”, smtplib would try an older greeting or another login, and report only how that went."""
+        code, text = super().getreply()
+        if code in TEMPORARY:
+            raise smtplib.SMTPResponseException(code, text)
+        return code, text
+
     def sign_in(self, username: str, password: str) -> None:
+        assert self.sock
+        self.local_hostname = greeting_name(socket.gethostname(), self.sock.getsockname()[0])
         if self._security == "starttls":
             self.starttls(context=self._tls)
         self.ehlo_or_helo_if_needed()
@@ -38,16 +57,43 @@ class Session(smtplib.SMTP):
         elif username:
             self.login(username, password)
 
-    def data(self, msg: Any) -> tuple[int, bytes]:
+    def hand_over(self, letter: Letter) -> dict[str, Reply]:
+        """As `sendmail`, but it knows the moment from which the server may have accepted the message."""
+        _expect(250, self.mail(letter.sender, [f"size={len(letter.content)}"] if self.has_extn("size") else []))
+        replies = {address: self._name_recipient(address) for address in letter.recipients}
+        refused = {address: reply for address, reply in replies.items() if reply[0] not in (250, 251)}
+        if len(refused) == len(replies):
+            raise smtplib.SMTPRecipientsRefused(refused)
+        _expect(354, self.docmd("data"))
+        self.send(re.sub(rb"(?m)^\.", b"..", letter.content).removesuffix(b"\r\n") + b"\r\n")
         call.sent = True
-        return super().data(msg)
+        code, text = self.docmd(".")
+        if code in PERMANENT:
+            raise smtplib.SMTPDataError(code, text)
+        if code // 100 != 2:
+            raise smtplib.SMTPServerDisconnected("its answer to the message was garbled")
+        return refused
+
+    def _name_recipient(self, address: str) -> Reply:
+        self.putcmd("rcpt", f"TO:<{address}>")
+        code, text = super().getreply()
+        if code == CLOSING:
+            raise smtplib.SMTPResponseException(code, text)
+        return code, text
+
+
+def greeting_name(host_name: str, own_address: str) -> str:
+    """RFC 5321 allows a full name or else an address in brackets, and strict servers hold us to it."""
+    if FULL_NAME.fullmatch(host_name):
+        return host_name
+    return f"[IPv6:{own_address.partition('%')[0]}]" if ":" in own_address else f"[{own_address}]"
 
 
 def deliver(ctx: Context, letter: Letter) -> dict[str, str]:
     """Send the letter. Gives the recipients that the server refused, with its reasons, if it took any other."""
     with signed_in(ctx) as session:
-        refused = session.sendmail(letter.sender, letter.recipients, letter.content)
-    return {address: _reply(*reply) for address, reply in refused.items()}
+        refused = session.hand_over(letter)
+    return {address: _spelled(*reply) for address, reply in refused.items()}
 
 
 @contextmanager
@@ -64,16 +110,16 @@ def signed_in(ctx: Context) -> Iterator[Session]:
                 # The message is accepted, so the answer to our goodbye is not worth waiting for.
                 session.putcmd("quit")
     except smtplib.SMTPRecipientsRefused as error:
-        reasons = "; ".join(f"{address}: {_reply(*reply)}" for address, reply in error.recipients.items())
-        raise _refusal(f"{host} refused the recipients. {reasons}") from None
+        reasons = "; ".join(f"{address}: {_spelled(*reply)}" for address, reply in error.recipients.items())
+        temporary = any(code in TEMPORARY for code, _ in error.recipients.values())
+        raise _refusal(f"{host} refused the recipients. {reasons}", temporary=temporary) from None
     except smtplib.SMTPResponseException as error:
-        is_login = isinstance(error, smtplib.SMTPAuthenticationError)
-        subject, reply = (
-            "the user name or password" if is_login else "the message",
-            _reply(error.smtp_code, error.smtp_error),
-        )
-        kind = "connection" if is_login and error.smtp_code >= 500 else "smtp"
-        raise _refusal(f"{host} refused {subject}: {reply}", kind) from None
+        reply = _spelled(error.smtp_code, error.smtp_error)
+        if error.smtp_code in TEMPORARY:
+            raise _refusal(f"{host} asks to try again later: {reply}", temporary=True) from None
+        if isinstance(error, smtplib.SMTPAuthenticationError) and error.smtp_code in PERMANENT:
+            raise _refusal(f"{host} refused the user name or password: {reply}", "connection") from None
+        raise _refusal(f"{host} refused the message: {reply}") from None
     except smtplib.SMTPNotSupportedError as error:
         advice = "Check its port, its security and whether it needs a user name."
         raise _refusal(f"{host} does not fit the connection's settings: {error} {advice}") from None
@@ -81,9 +127,14 @@ def signed_in(ctx: Context) -> Iterator[Session]:
         raise call.failure(host, error) from None
 
 
-def _refusal(message: str, kind: str = "smtp") -> StepError:
-    return StepError(kind, message, sent=call.sent)
+def _expect(code: int, reply: Reply) -> None:
+    if reply[0] != code:
+        raise smtplib.SMTPResponseException(*reply)
 
 
-def _reply(code: int, text: bytes | str) -> str:
+def _refusal(message: str, kind: str = "smtp", temporary: bool = False) -> StepError:
+    return StepError(kind, message, sent=call.sent, temporary=temporary)
+
+
+def _spelled(code: int, text: bytes | str) -> str:
     return f"{code} {text.decode(errors='replace') if isinstance(text, bytes) else text}"

@@ -1,5 +1,6 @@
 """One request to a token endpoint, through the same guard as any other."""
 
+import re
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 # Not the step's own timeout: hanging up early could lose the only copy of a new refresh token.
 TOKEN_REQUEST_SECONDS = 20
 RENEW_EARLY_SECONDS = 60
-PASSING_ERRORS = ("temporarily_unavailable", "server_error", "slow_down")
+TEMPORARY_ERROR = re.compile(r"(temporarily|service).unavailable|(server|internal).(error|failure)|slow_down", re.I)
+RATE_LIMIT = re.compile(r"rate.?limit|too.many.requests", re.I)
 
 
 def request_token(ctx: "Context", grant: "ClientCredentials", kind: str, as_client: bool = True, **form: str) -> Token:
@@ -43,7 +45,8 @@ def request_token(ctx: "Context", grant: "ClientCredentials", kind: str, as_clie
         # A redirect is not followed, as it would carry the secrets to a server that nobody chose.
         answer = exchange("POST", url, headers, body.encode(), deadline, ctx.host.private_targets, certificate)
     except StepError as error:
-        raise StepError(error.kind, f"No access token could be fetched. {error}", sent=False) from None
+        message = f"No access token could be fetched. {error}"
+        raise StepError(error.kind, message, sent=False, temporary=error.kind == "timeout") from None
     is_sign_in = grant.asks_a_person(connection)
     return _read(Response(ctx, "POST", url, *answer), asked_at, is_sign_in)
 
@@ -66,13 +69,17 @@ def _refusal(response: Response, reply: dict[str, Any], is_sign_in: bool) -> Ste
     host, status = response.address.origin.host, response.status
     said = ": ".join(str(reply[name]) for name in ("error", "error_description", "message") if reply.get(name))
     reason = response.ctx.redact(said)[:EXCERPT_CHARACTERS].rstrip(".") or f"status {status}"
-    if status >= 500 or status in (408, 429) or reply.get("error") in PASSING_ERRORS:
+    # A notice of maintenance, or a firewall's challenge, says nothing about the credentials.
+    is_page = status in (200, 403) and not reply
+    is_limited = status == 429 or bool(RATE_LIMIT.search(said))
+    if status >= 500 or status == 408 or is_page or is_limited or TEMPORARY_ERROR.search(said):
         return StepError(
             "http",
-            f"{host} gave no access token just now ({reason}).",
+            f"{host} gave no access token just now ({reason})." + " If that lasts, check the token URL." * is_page,
             status=status,
             retry_after=response.retry_after,
-            rate_limited=status == 429,
+            rate_limited=is_limited,
+            temporary=True,
             sent=False,
         )
     # Providers name a spent refresh token in many ways. Only these two errors blame the app instead.

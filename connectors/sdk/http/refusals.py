@@ -28,21 +28,31 @@ def messages(errors: Any, key: str = "message") -> list[Any]:
 
 
 def refusal(
-    response: Response, *reasons: Any, advice: str | None = None, rejected: bool = False, **waiting: Any
+    response: Response,
+    *reasons: Any,
+    advice: str | None = None,
+    rejected: bool = False,
+    temporary: bool = False,
+    **waiting: Any,
 ) -> StepError:
     """`reasons` are the service's own words. `rejected` blames the credentials, as a 401 does by itself.
 
+    `temporary` means that nothing was accepted and a later try may be.
     `waiting` may hold `rate_limited` and `retry_after`.
     """
     service, status = response.ctx.connector.label, response.status
     waiting.setdefault("rate_limited", status == 429)
     if waiting["rate_limited"]:
         opening, advice = f"{service} asks for a pause", ""
+    elif status >= 500:
+        opening = f"{service} is having trouble ({status})"
     else:
-        opening = f"{service} is having trouble ({status})" if status >= 500 else f"{service} refused this"
+        opening = f"{service} refused this" + " for now" * temporary
     # Redacted before it is shortened, or the cut could leave half a secret.
     said = response.ctx.redact("; ".join(as_text(reason).strip().rstrip(".") for reason in reasons if reason))
     advice = ADVICE.get(401 if rejected else status, "") if advice is None else advice
     detail = said[:EXCERPT_CHARACTERS] or ("" if str(status) in opening else f"status {status}")
     message = f"{opening}{detail and ': '}{detail}. {advice}".strip()
-    return response.rejected(message) if rejected else response.error(message, **waiting)
+    failure = response.rejected(message) if rejected else response.error(message, **waiting)
+    failure.temporary = temporary
+    return failure

@@ -76,7 +76,10 @@ def test_neither_a_redirect_nor_another_address_gets_a_secret(provider):
     ("answer", "kind"),
     [
         (Reply(200, json={"error": "bad_verification_code"}), "connection"),
-        (Reply(200, body="<html>"), "connection"),
+        (Reply(404, body="<html>"), "connection"),
+        (Reply(200, body="<html>"), "http"),
+        (Reply(403, body="<html>"), "http"),
+        (Reply(400, json={"error": "Access Denied", "error_description": "You have made too many requests"}), "http"),
         (Reply(400, json={"error": "temporarily_unavailable"}), "http"),
         (Reply(429), "http"),
         (Reply(502, body="<html>"), "http"),
@@ -85,7 +88,7 @@ def test_neither_a_redirect_nor_another_address_gets_a_secret(provider):
 def test_only_a_lasting_refusal_blames_the_connection(provider, answer, kind):
     provider.next_answers = [answer]
     error = failure(request, "me", context(connection=provider.connection()))
-    assert (error.kind, error.sent) == (kind, False)
+    assert (error.kind, error.sent, error.temporary) == (kind, False, kind == "http")
 
 
 def test_a_connection_that_nobody_signed_in_to_says_so(provider):
