@@ -85,14 +85,17 @@ def _compile_path(path: tree.Path) -> Evaluator:
 def compile_chain(chain: tree.Chain, in_html: bool) -> Evaluator:
     """The result may be Missing or a Placeholder."""
     read = compile_operand(chain.head)
-    for call, following in zip(chain.calls, [*chain.calls[1:], None], strict=False):
+    last_guard = max((index for index, call in enumerate(chain.calls) if call.name in GUARDS), default=-1)
+    for index, (call, following) in enumerate(zip(chain.calls, [*chain.calls[1:], None], strict=False)):
         # A fraction stays exact from one arithmetic filter to the next, so a third times three is one.
         settles = FILTERS[call.name].arithmetic and not (following and FILTERS[following.name].arithmetic)
-        read = _compile_call(read, call, chain.head, settles, in_html)
+        read = _compile_call(read, call, chain.head, settles, in_html, is_guarded=index < last_guard)
     return read
 
 
-def _compile_call(read: Evaluator, call: tree.Call, head: tree.Operand, settles: bool, in_html: bool) -> Evaluator:
+def _compile_call(
+    read: Evaluator, call: tree.Call, head: tree.Operand, settles: bool, in_html: bool, is_guarded: bool
+) -> Evaluator:
     known = FILTERS[call.name]
     function, takes_context, guards = known.function, known.takes_context, call.name in GUARDS
     timed = not (guards or known.arithmetic)
@@ -124,6 +127,8 @@ def _compile_call(read: Evaluator, call: tree.Call, head: tree.Operand, settles:
             lacks_field = isinstance(error, MissingField) and is_sampled(context.scope, origin)
             if lacks_field or (context.scope.sampled and _holds_placeholder(value)):
                 return placeholder_for(source or [call.name])
+            if is_guarded and isinstance(error, MissingField):
+                return value if known.drops_matches else Missing(error.__str__)
             place = f"{write_path(source)} | " if source else ""
             raise ExpressionError(f"{place}{call.name}: {error}") from None
 

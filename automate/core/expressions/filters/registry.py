@@ -22,6 +22,8 @@ class Filter:
     # It takes and may give an exact Fraction.
     arithmetic: bool = False
     on_integers: Callable[[int, int], int] | None = None
+    # If no item has the key, it has nothing to drop, and a `default` must not take the place of the whole list.
+    drops_matches: bool = False
 
     @cached_property
     def _parameters(self) -> dict[str, inspect.Parameter]:

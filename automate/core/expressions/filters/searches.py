@@ -29,7 +29,7 @@ def where(context: Context, value: Any, key: Any, *test: Any) -> list[Any]:
     return [item for item, passed in _verdicts(context, value, key, test) if passed]
 
 
-@register()
+@register(drops_matches=True)
 def reject(context: Context, value: Any, key: Any, *test: Any) -> list[Any]:
     """Drop the items that where would keep."""
     return [item for item, passed in _verdicts(context, value, key, test) if not passed]
