@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from automate import data_folder, environment
@@ -50,10 +52,12 @@ def test_an_installation_that_cannot_be_used_exits_2_with_the_cause(tmp_path, po
         assert cause in Site(tmp_path, **variables).command("token", expect=2).stderr
 
 
-def test_with_the_wrong_key_nothing_is_served_stored_or_backed_up(site):
+def test_with_the_wrong_key_nothing_is_served_run_stored_or_backed_up(site):
     site.connect("chat", "slack", token="xoxb-1")
     site.env["AUTOMATE_SECRET_KEY"] = "another"
-    for arguments in (["serve", "--port", 0], ["connect", "chat", "slack"], ["backup", site.folder / "backup"]):
+    run = ["run", Path(__file__).parents[1] / "examples/vip-orders.yaml"]
+    site.command(*run, "--simulate")
+    for arguments in (["serve", "--port", 0], ["connect", "chat", "slack"], ["backup", site.folder / "backup"], run):
         assert "does not open the stored" in site.command(*arguments, stdin='{"token": "xoxb-2"}', expect=2).stderr
 
 

@@ -8,6 +8,7 @@ from automate.core.times import iso
 from automate.engine.describing import describe_run
 from automate.management.base import AutomateCommand
 from automate.management.inputs import about, read_input
+from automate.management.keys import require_the_right_key
 from automate.management.workflow_files import read_valid_workflow
 from automate.workflows import running
 from automate.workflows.validation import find_connection_problems
@@ -25,6 +26,8 @@ class Command(AutomateCommand):
 
     def handle(self, *, file: str, payload: str | None, simulate: bool, **_: Any) -> None:
         definition = read_valid_workflow(file)
+        if not simulate:
+            require_the_right_key()
         with about(payload or file):
             data = jsontext.parse(read_input(payload)) if payload else running.sample_payload(definition)
         for problem in [] if simulate else find_connection_problems(definition):
