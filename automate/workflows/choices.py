@@ -1,5 +1,7 @@
 """Edits that choose from the connectors: a new step, another action for a step, another trigger."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from automate.core.definition import StepDefinition, TriggerDefinition
@@ -27,37 +29,57 @@ def add_step(
     at: steps.Place | None = None,
 ) -> Edited:
     """`choice` is `connector.action`, or `custom:` and the id of a custom action."""
+    if old := draft.graph.steps.get(key.strip()):
+        edited = change_step(draft, old.number or 0, choice)
+        return replace(
+            edited, message=f"{old.key} already existed, so it was updated in place. {edited.message}".strip()
+        )
     return steps.add(draft, _chosen_step(choice), key.strip(), source, output, target, at)
 
 
 def change_step(draft: Draft, step: int, choice: str) -> Edited:
+    """A custom action is taken exactly as it was saved. Any other keeps the inputs that fit."""
     old, new = draft.step(step), _chosen_step(choice)
-    action = catalog.find_action(new)
-    connection = old.connection if old.connection and old.connector == new.connector else new.connection
-    new = changed(new, config=_fitting(old.config, action) | new.config, connection=connection)
-    message = f"{old.key} is now “{action.label}”."
-    if dropped := [name for name in old.config if name not in new.config]:
-        message += f" Left out: {', '.join(dropped)}."
-    return Edited(steps.replace(draft, old, new).definition, message, [step])
+    if choice.startswith(CUSTOM):
+        return steps.replace(draft, old, new, f"{old.key} is now a copy of the custom action.")
+    if new.operation == old.operation:
+        return Edited(draft.definition, steps=[step])
+    action, is_same_service = catalog.find_action(new), old.connector == new.connector
+    # A request's method, address, headers and body are meant for one service.
+    is_request = any("url" in each.inputs.fields for each in (action, _action_of(old) or action))
+    config = _fitting(old.config, action) if is_same_service or not is_request else {}
+    new = changed(new, config=config, connection=(is_same_service and old.connection) or new.connection)
+    return steps.replace(draft, old, steps.succeeding(old, new), f"{old.key} is now “{action.label}”.")
 
 
 def change_trigger(draft: Draft, choice: str) -> Edited:
+    """Inputs describe one service's events, so another service's trigger starts without them."""
     old = draft.definition.trigger
     connector, _, event = choice.partition(".")
     declared = catalog.find_trigger(TriggerDefinition(connector=connector, event=event))
-    is_same_connector = old.connector == connector
-    if is_same_connector and old.event in ("", event):
-        return Edited(draft.definition, steps=[TRIGGER])
+    with suppress(InvalidInput):
+        if catalog.find_trigger(old) is declared:
+            return Edited(draft.definition, steps=[TRIGGER])
+    is_same_service = old.connector == connector
     trigger = TriggerDefinition(
         connector=connector,
         event=event,
-        connection=old.connection if is_same_connector else _usual_connection(connector, declared),
-        config=_fitting(old.config, declared),
+        connection=old.connection if is_same_service else _usual_connection(connector, declared),
+        config=_fitting(old.config, declared) if is_same_service else {},
         batch=old.batch if declared.kind in ("webhook", "poll") else None,
         at=old.at,
     )
-    definition = draft.definition.model_copy(update={"trigger": trigger})
-    return Edited(definition, f"The trigger is now “{declared.label}”.", [TRIGGER])
+    message = f"The trigger is now “{declared.label}”."
+    dropped = [name for name in old.config if name not in trigger.config] + ["batch"] * (old.batch != trigger.batch)
+    if dropped:
+        message += f" Left out: {', '.join(dropped)}."
+    return Edited(draft.definition.model_copy(update={"trigger": trigger}), message, [TRIGGER])
+
+
+def _action_of(step: StepDefinition) -> Operation | None:
+    with suppress(InvalidInput):
+        return catalog.find_action(step)
+    return None
 
 
 def _chosen_step(choice: str) -> StepDefinition:

@@ -1,6 +1,10 @@
 """Changing a workflow's draft. Every change, from any interface, ends in `store`."""
 
+import re
+from collections.abc import Collection
 from typing import Any
+
+from django.db.models import QuerySet
 
 from automate.core import layout
 from automate.core.definition import Definition, StepDefinition
@@ -12,10 +16,11 @@ from automate.core.graph import Graph
 from automate.core.limits import MAX_STEPS
 from automate.core.numbering import keep_numbers
 from automate.core.reading import read_definition, read_step
-from automate.models import Step, Workflow
+from automate.models import Change, Step, Workflow
 from automate.models.transactions import writing
 
 KEPT_CHANGES = 1_000
+REPLACED = "replaced"
 
 
 def locked(workflow: Workflow) -> Workflow:
@@ -24,11 +29,17 @@ def locked(workflow: Workflow) -> Workflow:
 
 
 def store(
-    workflow: Workflow, definition: Definition, before: Definition | None = None, token: str = "", tab: str = ""
+    workflow: Workflow,
+    definition: Definition,
+    before: Definition | None = None,
+    token: str = "",
+    tab: str = "",
+    replaced: Collection[int] = (),
 ) -> Definition:
     """Make the draft equal to a definition whose steps are numbered, and return it with every step placed.
 
     Call inside `writing()`, on a locked workflow. Pass the draft as `before` if it is at hand.
+    The steps in `replaced` lose their samples.
     """
     workflow.refuse_if_archived()
     if len(definition.steps) > MAX_STEPS:
@@ -45,11 +56,20 @@ def store(
 
     patch = patches.compare(before, definition)
     _store_steps(workflow, before, definition, {int(name) for name in patch if name.isdigit()} - {TRIGGER})
+    if replaced:
+        workflow.steps.filter(number__in=replaced).update(sample=None, sampled_at=None)
     if not is_new:
-        touched = "\n".join(sorted(patches.touched(patch))).replace("\0", "")
+        names = patches.touched(patch) | {f"{number}/{REPLACED}" for number in replaced}
+        touched = "\n".join(sorted(names)).replace("\0", "")
         workflow.changes.create(revision=workflow.revision, token=token, tab=tab, touched=touched, patch=patch)
         workflow.changes.filter(revision__lte=workflow.revision - KEPT_CHANGES).delete()
     return definition
+
+
+def replaced_by(changes: QuerySet[Change]) -> list[int]:
+    """The numbers of the steps that these changes replaced."""
+    touched = changes.filter(touched__contains=f"/{REPLACED}").values_list("touched", flat=True)
+    return [int(number) for names in touched for number in re.findall(rf"(?m)^(\d+)/{REPLACED}$", names)]
 
 
 def _store_steps(workflow: Workflow, before: Definition, after: Definition, numbers: set[int]) -> None:

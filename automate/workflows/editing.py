@@ -39,7 +39,7 @@ def save_edit(workflow: Workflow, author: Author, edit: Callable[[Draft], Edited
         if not (patch := patches.compare(before, edited.definition)):
             return Saved(workflow, edited, has_changed=False)
         _refuse_if_stale(workflow, author, patch)
-        stored = drafts.store(workflow, edited.definition, before, author.token, author.tab)
+        stored = drafts.store(workflow, edited.definition, before, author.token, author.tab, edited.replaced)
     return Saved(workflow, replace(edited, definition=stored), has_changed=True)
 
 
@@ -51,7 +51,7 @@ def revert(draft: Draft, workflow: Workflow, tokens: list[str]) -> Edited:
     definition = draft.definition
     for change in changes:
         definition = patches.revert(definition, change.patch)
-    return Edited(definition)
+    return Edited(definition, replaced=drafts.replaced_by(changes))
 
 
 def _refuse_if_stale(workflow: Workflow, author: Author, patch: patches.Patch) -> None:

@@ -15,7 +15,7 @@ from automate.engine import catalog
 from automate.engine.logic import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
 from automate.models.runs import WHOLE_STEP
-from automate.workflows.drafts import hidden_keys
+from automate.workflows.drafts import hidden_keys, replaced_by
 from automate.workflows.running import SAMPLE_REQUEST, sample_payload
 
 EXAMPLE = "example data"
@@ -80,7 +80,9 @@ class Samples:
         if run:
             ran = {step.key: step for step in run.version.definition.steps}
             entries = run.entries.filter(item=WHOLE_STEP, status="succeeded")
-            same = {key: now for key, then in ran.items() if (now := self._still(then)) and now.key in wanted}
+            replaced = replaced_by(self._workflow.changes.filter(created_at__gt=run.version.created_at))
+            still = {key: self._still(then, replaced) for key, then in ran.items()}
+            same = {key: now for key, now in still.items() if now and now.key in wanted}
             for key, output, file in entries.filter(key__in=same).values_list("key", "output", "file"):
                 if output != DISCARDED:
                     found[same[key].key] = Sample(output, f"run {run.pk}", file=file)
@@ -90,9 +92,12 @@ class Samples:
                 found[key] = Sample(output, "its last test", file=found[key].file if key in found else None)
         return found
 
-    def _still(self, then: StepDefinition) -> StepDefinition | None:
+    def _still(self, then: StepDefinition, replaced: list[int]) -> StepDefinition | None:
         now = self.draft.by_number.get(then.number or 0)
-        return now if now and now.operation == then.operation else None
+        if not now or now.operation != then.operation:
+            return None
+        is_same_call = (now.connection, now.config) == (then.connection, then.config)
+        return now if is_same_call or now.number not in replaced else None
 
     def before(self, step: StepDefinition) -> tuple[Scope, dict[str, Sample]]:
         """What a step's expressions see, and the sample of each earlier step on its path, in running order."""

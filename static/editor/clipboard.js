@@ -5,7 +5,7 @@ import { toast } from "../js/toast.js";
 
 const OURS = /^\s*\{\s*"automate"\s*:\s*"steps"/;
 const FOREIGN = "The clipboard holds no steps. Copy some on a canvas first.";
-const WITHHELD = " Credentials typed into a step are left out.";
+const WITHHELD = " Credentials typed into a step paste only in this workflow.";
 
 export class Clipboard {
   #editor;
@@ -62,7 +62,7 @@ export class Clipboard {
     const count = `${ids.length} ${ids.length === 1 ? "step" : "steps"}.${note}`;
     this.#lastCopy = this.#textOf(ids);
     if (type === "cut") {
-      session.edit("remove", { steps: ids }, { message: `Cut ${count}` });
+      session.edit("remove", { steps: ids }, { message: `Cut ${count}`, verb: "Cut" });
       selection.leave();
     } else {
       selection.markCopied(ids);

@@ -4,6 +4,7 @@ import { request } from "../js/requests.js";
 import { toast } from "../js/toast.js";
 import { History } from "./history.js";
 import { Outbox, newToken } from "./outbox.js";
+import { ask, questionOf } from "./question.js";
 
 const KEEPALIVE_CHARACTERS = 15_000;
 
@@ -41,11 +42,11 @@ export class Session extends EventTarget {
     this.#recover();
   }
 
-  /** Resolves with {message, steps}, or null if it was discarded. Rejects with the server's refusal. */
-  async save(name, args, { gesture, since = this.revision, tab = this.#tab, token = newToken(), message } = {}) {
+  /** Resolves with {message, steps}, or null if it was called off. Rejects with the server's refusal. */
+  async save(name, args, { gesture, since = this.revision, tab = this.#tab, token = newToken(), message, verb } = {}) {
     // Typing and arrow keys are saved after a pause, but must stay ahead of what came next.
     this.#fire("flush");
-    const outcome = await this.outbox.post({ name, arguments: args, token, tab, since });
+    const outcome = await this.#post({ name, arguments: args, token, tab, since }, verb);
     const entry = outcome?.changed && this.history.record(token, gesture);
     message ??= outcome?.message;
     if (entry && message) toast(message, { action: { label: "Undo", run: () => this.undo(entry) } });
@@ -85,6 +86,18 @@ export class Session extends EventTarget {
 
   get #known() {
     return [...this.cards.values()].map(({ stamp }) => stamp).join("");
+  }
+
+  async #post(edit, verb) {
+    try {
+      return await this.outbox.post(edit);
+    } catch (refusal) {
+      const question = questionOf(refusal);
+      if (!question) throw refusal;
+      const { effects } = question;
+      const isConfirmed = await ask({ effects, verb: verb ?? question.verb });
+      return isConfirmed ? this.#post({ ...edit, confirmed: effects }, verb) : null;
+    }
   }
 
   async #send(edit) {

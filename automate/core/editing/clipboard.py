@@ -1,15 +1,15 @@
 """Copies of steps: duplicated in place, pasted from the clipboard's text, or taken out of their workflow."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from automate.core import jsontext, layout
 from automate.core.definition import StepDefinition
-from automate.core.editing.draft import Draft, Edited, changed, fresh_name, names_a_step, paths_in
+from automate.core.editing.draft import Draft, Edited, changed, fresh_name, names_a_step
 from automate.core.editing.steps import rewritten
 from automate.core.errors import InvalidInput
-from automate.core.expressions import has_expression, reference_to
+from automate.core.expressions import has_expression
+from automate.core.expressions.referencing import replace_paths
 from automate.core.expressions.tree import Reference
 from automate.core.graph import split_dependency
 from automate.core.numbering import number_in
@@ -18,20 +18,23 @@ from automate.core.reading import read_definition
 from automate.core.wording import counted
 
 FOREIGN = "The clipboard holds no steps. Copy some on a canvas first."
-OUTPUT = re.compile(r"\{\{.*?\}\}", re.S)
 
 
-def paste(draft: Draft, text: str) -> Edited:
-    """Below everything else. In the workflow they came from, the copies follow what the originals followed."""
-    origin, copied = _read(text)
-    is_home = origin == draft.definition.slug
-    if not is_home:
-        # Here, that number is some other step.
-        own_numbers = {step.number for step in copied}
-        copied = [blanked(step, lambda path: number_in(path[0]) not in {None, *own_numbers}) for step in copied]
-    known = {step.key for step in copied}.union(draft.graph.steps if is_home else ())
-    copied = [_following_only(step, known) for step in copied]
+def paste(draft: Draft, copied: list[StepDefinition]) -> Edited:
+    """In the workflow they came from, the copies follow what the originals followed."""
+    return _pasted(draft, copied, {*draft.graph.steps, *(step.key for step in copied)})
 
+
+def paste_elsewhere(draft: Draft, copied: list[StepDefinition]) -> Edited:
+    """Here, the number of a step that did not come along is some other step's."""
+    own_numbers = {step.number for step in copied}
+    copied = [blanked(step, lambda path: number_in(path[0]) not in {None, *own_numbers}) for step in copied]
+    return _pasted(draft, copied, {step.key for step in copied})
+
+
+def _pasted(draft: Draft, copied: list[StepDefinition], may_follow: set[str]) -> Edited:
+    """Below everything else."""
+    copied = [_following_only(step, may_follow) for step in copied]
     taken = _places_taken(draft)
     # A column to the side, so that the links into them pass behind no card.
     left, bottom = max(x for x, _ in taken) + layout.COLUMN * bool(draft.steps), max(y for _, y in taken)
@@ -84,15 +87,21 @@ def standing_alone(step: StepDefinition) -> StepDefinition:
 
 
 def blanked(step: StepDefinition, is_lost: Callable[[Reference], bool]) -> StepDefinition:
-    def blank(text: str) -> str:
-        lost = next(filter(is_lost, paths_in(text)), None)
-        return reference_to([BLANK, lost[-1]]) if lost else text
+    """Each lost value gets a blank of its own, named after it."""
+    names: dict[Reference, str] = {}
 
-    # What a tag reads cannot be cut out alone, so there the whole text becomes the blank.
-    return _with_texts(step, lambda text: blank(OUTPUT.sub(lambda output: blank(output[0]), text)))
+    def blank(path: Reference) -> Reference:
+        if not is_lost(path):
+            return path
+        if path not in names:
+            names[path] = fresh_name(next(key for key in reversed(path) if isinstance(key, str)), names.values())
+        return BLANK, names[path]
+
+    return _with_paths(step, blank)
 
 
-def _read(text: str) -> tuple[Any, list[StepDefinition]]:
+def read(text: str) -> tuple[Any, list[StepDefinition]]:
+    """The slug of the workflow that the steps came from, and the steps."""
     try:
         data = jsontext.parse(text)
     except InvalidInput:
@@ -116,21 +125,21 @@ def _following_only(step: StepDefinition, keys: set[str]) -> StepDefinition:
 
 
 def _with_files(step: StepDefinition, files: dict[str, str]) -> StepDefinition:
-    def rename(text: str) -> str:
-        read = {path[1] for path in paths_in(text) if path[0] == "files" and path[1:]} & files.keys()
-        pattern = r"""(?<![\w.])(files(?:\.|\[["']))([\w-]+)"""
-        return re.sub(pattern, lambda match: match[1] + (files[match[2]] if match[2] in read else match[2]), text)
+    def rename(path: Reference) -> Reference:
+        return (
+            ("files", files[str(path[1])], *path[2:]) if path[0] == "files" and path[1:] and path[1] in files else path
+        )
 
     settings = step.settings.model_copy(update={"save_to_file": files.get(step.settings.save_to_file or "")})
-    return changed(_with_texts(step, rename), settings=settings)
+    return changed(_with_paths(step, rename), settings=settings)
 
 
-def _with_texts(step: StepDefinition, rewrite: Callable[[str], str]) -> StepDefinition:
+def _with_paths(step: StepDefinition, replacement: Callable[[Reference], Reference]) -> StepDefinition:
     def walk(value: Any) -> Any:
         if isinstance(value, dict):
             return {walk(name): walk(item) for name, item in value.items()}
         if isinstance(value, list):
             return [walk(item) for item in value]
-        return rewrite(value) if has_expression(value) else value
+        return replace_paths(value, replacement) if has_expression(value) else value
 
     return changed(step, config=walk(step.config), for_each=walk(step.for_each))

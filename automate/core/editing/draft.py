@@ -39,6 +39,8 @@ class Edited:
     definition: Definition
     message: str = ""
     steps: list[int] = field(default_factory=list)
+    # Steps that now make another call, so that what they gave before is no sample of theirs.
+    replaced: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,19 @@
 from typing import Any
 
 from automate.core import layout
-from automate.core.definition import Coordinate, StepDefinition
+from automate.core.definition import Coordinate, Settings, StepDefinition
 from automate.core.editing import links
-from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, fresh_name, reads
+from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, fresh_name, paths_in, reads
 from automate.core.errors import InvalidInput
 from automate.core.expressions import rewrite_references
 from automate.core.graph import Graph, split_dependency
-from automate.core.problems import CALL_SETTINGS
+from automate.core.problems import IN_LOOPS
 from automate.core.reading import read_step
 from automate.core.wording import counted
 
 Place = tuple[Coordinate, Coordinate]
+
+IDENTITY = ("key", "number", "position", "at", "depends_on", "join")
 
 
 def add(
@@ -26,11 +28,6 @@ def add(
     at: Place | None = None,
 ) -> Edited:
     """Add a step after `source`, and with a `target` into the link between the two."""
-    if key in draft.graph.steps:
-        old = draft.graph.steps[key]
-        fitting = {"config": old.config, "connection": old.connection} if old.operation == new.operation else {}
-        edited = replace(draft, old, new if new.config else changed(new, **fitting))
-        return Edited(edited.definition, f"{key} already existed, so it was updated in place.", edited.steps)
     identity = {
         "key": key or fresh_name(new.key, draft.names_in_use()),
         "number": draft.next_number,
@@ -59,41 +56,53 @@ def _inserted(
     return [changed(step, at=layout.free_spot((left, top), taken)), *moved]
 
 
-def replace(draft: Draft, old: StepDefinition, new: StepDefinition) -> Edited:
-    """Give a step another action. It keeps its key, number, place and links."""
-    settings = new.settings if new.settings.as_data() else old.settings
-    if new.type != "action":
-        unfit = [*CALL_SETTINGS, *["continue_on_error"] * (new.type == "filter")]
-        settings = type(settings)(**{name: value for name, value in settings if name not in unfit})
-    loop = new if new.for_each is not None or new.type in ("filter", "delay") else old
-    own = {name: getattr(new, name) for name in ("type", "connector", "action", "connection", "config")}
-    steps = [changed(old, settings=settings, for_each=loop.for_each, parallel=loop.parallel, **own)]
+def succeeding(old: StepDefinition, new: StepDefinition) -> StepDefinition:
+    """`new`, with what of the old step holds for any call: its limits, and its loop if the inputs still read that."""
+    settings = Settings(timeout=old.settings.timeout, discard_output=old.settings.discard_output)
+    is_looping = new.type in ("action", "transform") and any(path[0] in IN_LOOPS for path in paths_in(new.config))
+    loop = old if is_looping else new
+    return changed(new, settings=settings, for_each=loop.for_each, parallel=loop.parallel)
+
+
+def left_out(old: StepDefinition, new: StepDefinition) -> list[str]:
+    had, has = (
+        [*step.config, *(name for name in ("connection", "for_each") if getattr(step, name)), *step.settings.as_data()]
+        for step in (old, new)
+    )
+    return [name for name in had if name not in has]
+
+
+def replace(draft: Draft, old: StepDefinition, new: StepDefinition, message: str) -> Edited:
+    """Put a step in another's place. Of the old one, only its key, number, place and links remain."""
+    steps = [changed(new, **{name: getattr(old, name) for name in IDENTITY})]
     if old.type == "filter" and new.type != "filter":
         for follower in {link.target for link in draft.graph.outgoing[old.key]}:
             step = draft.graph.steps[follower]
             plain = [old.key if split_dependency(on)[0] == old.key else on for on in step.depends_on]
             steps.append(changed(step, depends_on=links.distinct(plain)))
-    return Edited(draft.having(*steps), steps=[old.number or 0])
+    if dropped := left_out(old, new):
+        message += f" Left out: {', '.join(dropped)}."
+    return Edited(draft.having(*steps), message, steps=[old.number or 0], replaced=[old.number or 0])
 
 
 def remove(draft: Draft, steps: list[int]) -> Edited:
     """Delete steps. What followed them now follows what came before them."""
     gone = {step.key: step for step in map(draft.step, steps)}
-    inherited: dict[str, list[str]] = {}
+    inherited: dict[str, StepDefinition] = {}
 
-    def bridged(depends_on: list[str]) -> list[str]:
-        keys = [split_dependency(on)[0] for on in depends_on]
-        parts = [inherited.get(key, []) if key in gone else [on] for key, on in zip(keys, depends_on, strict=True)]
-        return links.distinct(on for part in parts for on in part)
+    def bridged(step: StepDefinition) -> StepDefinition:
+        keys = [split_dependency(on)[0] for on in step.depends_on]
+        before = {key: inherited[key].depends_on if key in inherited else [] for key in keys if key in gone}
+        parts = [before.get(key, [on]) for key, on in zip(keys, step.depends_on, strict=True)]
+        depends_on = links.distinct(on for part in parts for on in part)
+        # Where branches met in the deleted step, they meet in the same way in the one that follows only it.
+        takes_over = len(keys) == 1 and keys[0] in inherited and len(depends_on) > 1
+        return changed(step, depends_on=depends_on, join=inherited[keys[0]].join if takes_over else step.join)
 
     for key in (key for key in draft.graph.depths if key in gone):
-        inherited[key] = bridged(gone[key].depends_on)
+        inherited[key] = bridged(gone[key])
     followers = {link.target for key in gone for link in draft.graph.outgoing[key]}
-    kept = [
-        changed(step, depends_on=bridged(step.depends_on)) if step.key in followers else step
-        for step in draft.steps
-        if step.key not in gone
-    ]
+    kept = [bridged(step) if step.key in followers else step for step in draft.steps if step.key not in gone]
     message = f"Deleted {next(iter(gone)) if len(gone) == 1 else counted(len(gone), 'step')}."
     if readers := [step.key for step in kept if reads(step, gone.values())]:
         message += f" Still reading from there: {', '.join(readers[:3])}{'…' * (len(readers) > 3)}."

@@ -1,7 +1,8 @@
-"""Which paths a structure reads, and renaming the steps among them."""
+"""Which paths a structure reads, and replacing them or renaming the steps among them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -16,6 +17,12 @@ STEP_NAME = re.compile(
     rf"|step(?P<number>[1-9][0-9]{{0,8}})(?![\w?-])|{INERT}|\.\.|\.?{KEY}",
     re.MULTILINE,
 )
+BRACKETED = r"""\[\s*(?:"[^"]*"|'[^']*'|-?\d+)\s*\]"""
+# A path, as far as it is spelled out: a segment that is computed holds a path of its own.
+PATH = re.compile(
+    rf"(?P<path>(?:{KEY}|(?<!\]){BRACKETED})(?:\s*\.{KEY}|{BRACKETED})*)|{INERT}|\.\.|\.{KEY}", re.MULTILINE
+)
+TAG = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}")
 
 
 def references(value: Any) -> list[Reference]:
@@ -39,6 +46,27 @@ def rewrite_references(value: Any, keys: Mapping[str, str], numbers: Mapping[int
     if isinstance(value, dict):
         return {rewrite_references(k, keys, numbers): rewrite_references(v, keys, numbers) for k, v in value.items()}
     return _rewrite_text(value, keys, numbers) if has_expression(value) else value
+
+
+def replace_paths(text: str, replacement: Callable[[Reference], Reference]) -> str:
+    """Put other paths in place of the global ones that a text reads. All around them stays as it is written."""
+    try:
+        read, spans = {path[0] for path in references(text)}, code_spans(text)
+    except ExpressionError:  # It is half typed.
+        read, spans = None, [tag.span() for tag in TAG.finditer(text)]
+
+    def replace(match: re.Match[str]) -> str:
+        with suppress(ExpressionError):
+            for path in references(f"{{{{ {match['path']} }}}}") if match["path"] else ():
+                if (read is None or path[0] in read) and (new := replacement(path)) != path:
+                    return write_path(new)
+        return match[0]
+
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [text[done:start], PATH.sub(replace, text[start:end])]
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def _references(value: Any) -> Iterator[tuple[Reference, bool]]:

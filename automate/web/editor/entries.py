@@ -10,7 +10,7 @@ from automate.core.editing.draft import TRIGGER, Draft, Edited
 from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.core.expressions import as_text, has_expression
 from automate.core.expressions.checks import CHECKS
-from automate.core.reading import read_definition
+from automate.core.reading import read_definition, read_step
 from automate.engine import catalog
 from automate.web.editor.batch_form import batch_input, without_blank_rules
 from automate.web.editor.cells import read_cell
@@ -62,8 +62,15 @@ def _update_trigger(draft: Draft, fields: dict[str, Any]) -> Edited:
 
 
 def replace_request(draft: Draft, step: int, config: str, connection: str = "") -> Edited:
-    edited = steps.update(draft, step, {"config": jsontext.parse(config), "connection": connection})
-    return Edited(edited.definition, "Filled in from the curl command.")
+    old = draft.step(step)
+    request = {
+        "connector": "http",
+        "action": "http_request",
+        "config": jsontext.parse(config),
+        "connection": connection,
+    }
+    new = steps.succeeding(old, read_step({"key": old.key, **request}))
+    return steps.replace(draft, old, new, "Filled in from the curl command.")
 
 
 def _read(declared: Input, entered: Any) -> Any:

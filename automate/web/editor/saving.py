@@ -10,16 +10,17 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, validate_call
 
 from automate.core import jsontext
-from automate.core.editing import clipboard, links, steps
+from automate.core.editing import clipboard, conditions, links, steps
 from automate.core.editing.draft import Conflict, Draft, Edited
 from automate.core.errors import InvalidInput
+from automate.core.graph import Graph
 from automate.models import Mode, Run, Workflow
 from automate.web import live
 from automate.web.access import can_edit
 from automate.web.editor import entries, settings
 from automate.web.editor.loading import open_draft
 from automate.web.editor.states import State
-from automate.workflows import choices, editing, versions
+from automate.workflows import choices, editing, pasting, versions
 
 EDITS: dict[str, Callable[..., Edited]] = {
     "add": choices.add_step,
@@ -29,7 +30,7 @@ EDITS: dict[str, Callable[..., Edited]] = {
     "enter": entries.enter,
     "link": links.link,
     "move": steps.move,
-    "paste": clipboard.paste,
+    "paste": pasting.paste,
     "remove": steps.remove,
     "rename": steps.rename,
     "request": entries.replace_request,
@@ -39,6 +40,9 @@ EDITS: dict[str, Callable[..., Edited]] = {
     "unlink": links.unlink,
     "workflow_settings": settings.apply_to_workflow,
 }
+NEED_THE_WORKFLOW = ("paste", "restore", "revert")
+# These are about something else than when other steps run, and can change that by the way.
+ASKING = {"add": "Change", "change_step": "Change", "remove": "Delete", "unlink": "Unlink"}
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")]  # As Unicode, \w would compile to 8 MB.
 
@@ -50,6 +54,11 @@ class Edit(BaseModel):
     tab: Name
     since: int = Field(ge=0, lt=2**31)
     known: str = ""
+    confirmed: list[str] = []
+
+
+class Question(Exception):
+    """An edit has effects, in `args`, that its author has not confirmed."""
 
 
 def show_state(request: HttpRequest, slug: str) -> HttpResponse:
@@ -61,9 +70,11 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
     workflow = get_object_or_404(Workflow, slug=slug)
     try:
         edit = Edit.model_validate(jsontext.parse(request.body))
-        own = {"workflow": workflow} if edit.name in ("restore", "revert") else {}
         author = editing.Author(edit.tab, edit.since, edit.token)
-        saved = editing.save_edit(workflow, author, partial(_checking(edit.name), **edit.arguments | own))
+        saved = editing.save_edit(workflow, author, partial(_apply, edit, workflow))
+    except Question as question:
+        asked = {"effects": question.args, "verb": ASKING[edit.name]}
+        return _json({"detail": " ".join(question.args), "question": asked}, status=409)
     except Conflict as conflict:
         # An edit made on this revision overwrites the values that are shown, and still nothing newer.
         clashes = [clash._asdict() for clash in conflict.clashes]
@@ -74,6 +85,15 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
     state = State(saved.workflow, Draft(edited.definition, saved.workflow.next_number), editable=True)
     outcome = {"changed": saved.has_changed, "message": edited.message, "steps": edited.steps}
     return _json(outcome | {"state": state.as_data(edit.known)})
+
+
+def _apply(edit: Edit, workflow: Workflow, draft: Draft) -> Edited:
+    own = {"workflow": workflow} if edit.name in NEED_THE_WORKFLOW else {}
+    edited = _checking(edit.name)(draft, **edit.arguments | own)
+    effects = conditions.loosened(draft.graph, Graph(edited.definition.steps)) if edit.name in ASKING else []
+    if not set(effects) <= set(edit.confirmed):
+        raise Question(*effects)
+    return edited
 
 
 @cache

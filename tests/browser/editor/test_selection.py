@@ -93,3 +93,21 @@ def test_a_cut_crosses_tabs_without_secrets_and_foreign_text_gets_a_message(edit
     target.type(box, "hello")
     target.press("Control+a", "Control+c", "Escape", "Control+v")
     expect(target.toast("The clipboard holds no steps")).to_be_visible()
+
+
+def test_cutting_a_filter_asks_first_and_pasting_puts_it_back(edit, page):
+    branches = transform("yes", after=["big"]), transform("no", after=["big.no"])
+    editor = edit(filter_step("big", "{{ trigger.big }}"), *branches)
+    before = editor.steps()
+    editor.card("big").focus()
+    editor.press("Delete")
+    expect(editor.dialog).to_contain_text("no runs only when big is No. It would run for every event.")
+    editor.press("Enter")
+    expect(editor.card("big")).to_be_focused()
+    assert editor.steps() == before
+    editor.press("Control+x")
+    editor.button("Cut anyway").click()
+    expect(editor.card("big")).to_have_count(0)
+    editor.press("Control+v")
+    expect(editor.toast("Pasted 1 step back in place.")).to_be_visible()
+    assert editor.steps() == before

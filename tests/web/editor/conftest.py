@@ -11,11 +11,24 @@ class Editor:
     def __init__(self, client, stored):
         self.client, self.workflow, self.url = client, stored, f"/workflows/{stored.slug}/"
 
-    def edit(self, name, known="", **arguments):
+    def edit(self, name, known="", confirmed=(), **arguments):
         self.workflow.refresh_from_db()
         edit = {"name": name, "arguments": arguments, "token": uuid4().hex, "tab": "tab", "known": known}
-        body = edit | {"since": self.workflow.revision}
+        body = edit | {"since": self.workflow.revision, "confirmed": confirmed}
         return self.client.post(f"{self.url}edits/", body, "application/json", headers={"X-Requested-With": "test"})
+
+    def insist(self, name, **arguments):
+        """Makes an edit that asks first."""
+        return self.edit(name, confirmed=self.edit(name, **arguments).json()["question"]["effects"], **arguments)
+
+    def copy(self, *numbers):
+        cards = self.get("state/").json()["cards"]
+        clips = ",".join(cards[str(number)]["clip"] for number in numbers)
+        return f'{{"automate":"steps","workflow":"{self.workflow.slug}","steps":[{clips}]}}'
+
+    @property
+    def steps(self):
+        return {step.key: step for step in self.workflow.draft().steps}
 
     def get(self, path):
         return self.client.get(self.url + path, headers={"X-Requested-With": "test"})

@@ -1,9 +1,10 @@
 import pytest
 
-from automate.core.editing.clipboard import duplicate, paste
+from automate.core.editing.clipboard import duplicate
 from automate.core.errors import InvalidInput
 from automate.workflows.choices import add_step
 from automate.workflows.custom_actions import save_custom_action
+from automate.workflows.pasting import paste
 from tests.support.workflows import filter_step, post, transform
 
 
@@ -11,7 +12,7 @@ def test_pasted_steps_read_each_other_and_leave_the_originals_alone(open_tab):
     reader = transform("b", ["{{ steps.a.from }}", "{{ step1.from }}", "{{ trigger.n }}", "{{ files.f }}"], after=["a"])
     tab = open_tab(transform("a", settings={"save_to_file": "f"}), reader)
     before = tab.draft.steps
-    tab.edit(paste, text=tab.copy("a", "b"))
+    tab.edit(paste, workflow=tab.workflow, text=tab.copy("a", "b"))
     copy = tab.steps["b_2"]
     assert copy.config["fields"] == ["{{ steps.a_2.from }}", "{{ step3.from }}", "{{ trigger.n }}", "{{ files.f_2 }}"]
     assert (copy.depends_on, tab.draft.steps[:2], tab.problems) == (["a_2"], before, [])
@@ -24,11 +25,11 @@ def test_a_copy_follows_what_its_original_follows_but_only_in_its_own_workflow(o
     merge = transform("m", "{{ steps.f.passed }}", after=["a", "f.no"], join="any")
     tab = open_tab(filter_step("f", "{{ trigger.n }}"), transform("a", after=["f"]), merge)
     tab.edit(duplicate, steps=[3])
-    tab.edit(paste, text=tab.copy("m"))
+    tab.edit(paste, workflow=tab.workflow, text=tab.copy("m"))
     assert [(tab.steps[key].depends_on, tab.steps[key].join) for key in ("m_2", "m_3")] == [(["a", "f.no"], "any")] * 2
     assert tab.problems == []
     other = open_tab(transform("a"), name="Other")
-    other.edit(paste, text=tab.copy("m"))
+    other.edit(paste, workflow=other.workflow, text=tab.copy("m"))
     assert other.steps["m"].depends_on == []
 
 
@@ -47,15 +48,16 @@ def test_in_another_workflow_a_step_number_does_not_point_at_a_stranger(open_tab
         transform("a"), transform("b", "x {{ step1.from }} {% if", after=["a"]), transform("c", "{{ step1.n }}")
     )
     target = open_tab(transform("stranger"), name="Other")
-    target.edit(paste, text=source.copy("b", "c"))
+    target.edit(paste, workflow=target.workflow, text=source.copy("b", "c"))
     assert target.steps["c"].config == {"fields": "{{ fill_in.n }}"}
     assert "step 'c', fields: Fill in the blank for n." in target.problems
 
 
 @pytest.mark.parametrize("text", ["hello", "", "[1]", '{"steps": []}', '{"automate": "steps", "steps": [7]}'])
 def test_foreign_text_is_refused(open_tab, text):
+    tab = open_tab()
     with pytest.raises(InvalidInput):
-        open_tab().edit(paste, text=text)
+        tab.edit(paste, workflow=tab.workflow, text=text)
 
 
 def test_a_custom_action_becomes_an_ordinary_step_with_blanks(open_tab):
@@ -68,3 +70,45 @@ def test_a_custom_action_becomes_an_ordinary_step_with_blanks(open_tab):
     custom.delete()
     config = other.steps["tell_the_crm"].config
     assert config == {"method": "POST", "url": "http://x.test/{{ fill_in.id }}", "json": {"n": "{{ trigger.n }}"}}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dear {{ trigger.name }},{% if @.vip %} thank you{% elsif @.n > 3 %} welcome back{% endif %}. step1.vip",
+        "{{ @.cents | divided_by: 100 | money: 'EUR' }}",
+        "{{ trigger.n | plus: @.n | default: 'step1.n' }}",
+        "{%- for line in @.lines limit: @.most -%}{{ line.sku }}{% endfor %}",
+        "{% for i in (1..@.n) %}{{ trigger.prices[@.sku].net }}{{ @.prices[trigger.sku].net }}{% endfor %}",
+        "{% case @.kind %}{% when @.usual, 'b' %}x{% endcase %}{% unless @.ok %}y{% endunless %}",
+        "{% assign n = @.n | times: 2 %}{% capture c %}{{ @.c }}{% endcapture %}{{ n }}{{ c }}",
+        "{% liquid\n  # step1.n\n  assign n = @.n\n  echo n\n%}{% raw %}{{ step1.n }}{% endraw %}",
+        "{{ @.n | plus: 1 }} {% if @.vip %} half typed",
+    ],
+)
+def test_only_the_reference_becomes_a_blank(open_tab, text):
+    def reader(text):
+        rules = [{"field": text, "check": "equals", "value": text}]
+        loop = transform("loop", {text: [text]}, after=["a"], for_each=text)
+        return [loop, {"key": "rule", "type": "filter", "config": {"rules": rules}, "depends_on": ["a"]}]
+
+    def texts(steps):
+        return [(step["config"], step.get("for_each")) for step in steps]
+
+    blanks = texts(reader(text.replace("@", "fill_in")))
+    for root in ("steps.a", "steps['a'].deep[0]", '["step1"]', "step1"):
+        source = open_tab(transform("a"), *reader(text.replace("@", root)))
+        saved = [save_custom_action(source.steps[key], root + key, "", None).step for key in ("loop", "rule")]
+        assert texts(saved) == blanks
+    target = open_tab(name="Other")
+    target.edit(paste, workflow=target.workflow, text=source.copy("loop", "rule"))
+    assert texts(step.as_data() for step in target.draft.steps) == blanks
+
+
+def test_different_values_get_different_blanks(open_tab):
+    fields = {"{{ steps.a.id }}": "{{ steps.a.id }}", "{{ steps.b.id }}": "{{ steps.b.tags[0] }}"}
+    tab = open_tab(transform("a"), transform("b"), transform("c", fields, after=["a", "b"]))
+    assert save_custom_action(tab.steps["c"], "Both", "", None).step["config"]["fields"] == {
+        "{{ fill_in.id }}": "{{ fill_in.id }}",
+        "{{ fill_in.id_2 }}": "{{ fill_in.tags }}",
+    }

@@ -1,0 +1,58 @@
+"""What must hold for each step to run, so that an edit which takes some of that away can be asked about first."""
+
+from typing import NamedTuple
+
+from automate.core.graph import NO, Graph, Link
+from automate.core.values import shorten
+
+MAX_CHARACTERS = 200
+
+
+class Condition(NamedTuple):
+    text: str
+    # Of a filter's output: its key. Of a choice of branches: what tells it from others, since its text may be cut.
+    source: str | int = ""
+
+
+Conditions = frozenset[Condition]
+
+
+def loosened(before: Graph, after: Graph) -> list[str]:
+    """A sentence for each step that loses a condition, but for those that only follow such a step."""
+    old, new = _conditions(before), _conditions(after)
+    lost = {key: old[key] - new[key] for key in new if key in old}
+    return [
+        f"{key} runs only when {_all_of(old[key])}. It would run "
+        + (f"whenever {_all_of(new[key])}." if new[key] else "for every event.")
+        for key in lost
+        if lost[key].difference(*(lost.get(link.source, ()) for link in after.incoming[key]))
+    ]
+
+
+def _conditions(graph: Graph) -> dict[str, Conditions]:
+    found: dict[str, Conditions] = {}
+    for key in graph.depths:
+        ways = {found[link.source] | _set_by(graph, link) for link in graph.incoming[key]}
+        found[key] = _any_of(ways) if ways and graph.steps[key].join == "any" else frozenset().union(*ways)
+    return found
+
+
+def _set_by(graph: Graph, link: Link) -> set[Condition]:
+    step = graph.steps[link.source]
+    if step.type == "filter":
+        return {Condition(f"{step.key} is {'No' if link.output == NO else 'Yes'}", step.key)}
+    return {Condition(f"{step.key} has been decided")} if step.is_approval else set()
+
+
+def _any_of(ways: set[Conditions]) -> Conditions:
+    shared = frozenset.intersection(*ways)
+    own = frozenset(way - shared for way in ways)
+    filters = [condition.source for way in own if len(way) == 1 for condition in way if condition.source]
+    # One way needs nothing more, or a filter's Yes and No meet again.
+    if not all(own) or len(set(filters)) < len(filters):
+        return shared
+    return shared | {Condition(shorten(f"either {' or '.join(sorted(map(_all_of, own)))}", MAX_CHARACTERS), hash(own))}
+
+
+def _all_of(conditions: Conditions) -> str:
+    return shorten(" and ".join(sorted(condition.text for condition in conditions)), MAX_CHARACTERS)
