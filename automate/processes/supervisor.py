@@ -7,6 +7,7 @@ import os
 import resource
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 class Supervisor:
     def __init__(self, listener: socket.socket | None, workers: bool) -> None:
+        self._listener = listener
         self._jobs: dict[str, Callable[[], None]] = {}
         if workers:
             self._jobs["workers"] = partial(_work, listener)
@@ -70,19 +72,29 @@ class Supervisor:
             self._started_at[name] = time.monotonic()
 
     def _stop(self) -> None:
-        for child in self._children.values():
-            child.terminate()
-        for child in self._children.values():
-            child.join(2)
-            if child.is_alive():
+        """The workers first. Until their calls are back, webhooks are still stored and replies still given."""
+        if self._jobs.pop("workers", None):
+            (workers := self._children["workers"]).terminate()
+            workers.join(2)
+            if workers.is_alive():
                 log.warning("Letting the calls under way finish.")
-                child.join()
+            while workers.is_alive():
+                self._start_missing()
+                workers.join(CHECK_SECONDS)
+        if self._listener:
+            # While this copy is open, the system goes on accepting connections that nobody will answer.
+            self._listener.close()
+            self._children["web"].terminate()
+            self._children["web"].join()
 
 
 def _serve(listener: socket.socket) -> None:
+    # Senders may be waiting already, so a stop is put off until it can be made in order.
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     from automate.processes import webserver
 
-    webserver.serve(listener)
+    webserver.serve(listener, stopping)
 
 
 def _work(listener: socket.socket | None) -> None:

@@ -9,21 +9,28 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from daphne.server import Server, twisted_loop  # isort: skip
+from channels.db import database_sync_to_async
 from daphne import http_protocol
-from django.db import connection
+from django.db import DatabaseError, InterfaceError, connection
 from twisted.internet import reactor
 
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
+from automate.engine.leases import a_worker_is_up
+from automate.triggers.webhooks import replies
+from automate.triggers.webhooks.deliveries import TRY_AGAIN
 from automate.web import intake
 from automate.web.asgi import application
 
 MAX_CONNECTIONS = 12
 DRAIN_SECONDS = 10
 LINGER_SECONDS = 2
+CHECK_SECONDS = 0.1
 
 TOO_LARGE_REASON = f"The body is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB."
 TOO_LARGE = b'{"detail":"%s"}' % TOO_LARGE_REASON.encode()
@@ -75,7 +82,7 @@ class BoundedRequest(http_protocol.WebRequest):
             twisted_loop.call_later(LINGER_SECONDS, self.channel.transport.loseConnection)
 
 
-def serve(listener: socket.socket) -> None:
+def serve(listener: socket.socket, stopping: threading.Event) -> None:
     if connection.vendor == "postgresql":
         # Each request has a thread, and would have a connection. A pool cannot be forked, so it is set only here.
         connection.settings_dict["OPTIONS"]["pool"] = {"min_size": 2, "max_size": MAX_CONNECTIONS, "timeout": 10}
@@ -87,7 +94,14 @@ def serve(listener: socket.socket) -> None:
 
     def listen() -> None:
         port = reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
-        twisted_loop.add_signal_handler(signal.SIGTERM, lambda: twisted_loop.create_task(_drain(server, port)))
+
+        def stop() -> None:
+            twisted_loop.add_signal_handler(signal.SIGTERM, lambda: None)
+            twisted_loop.create_task(_drain(server, port, listener))
+
+        twisted_loop.add_signal_handler(signal.SIGTERM, stop)
+        if stopping.is_set():
+            stop()
 
     server.ready_callable = listen
     listener.setblocking(False)
@@ -96,22 +110,36 @@ def serve(listener: socket.socket) -> None:
     server.run()
 
 
-async def _drain(server: Server, port: Any) -> None:
-    """Answer the requests under way, so that no sender is left unsure whether its event was taken."""
-    port.stopReading()
+async def _drain(server: Server, port: Any, listener: socket.socket) -> None:
+    """Answer every request until the last moment, so that no sender is left unsure whether its event was taken."""
     server.application = _refuse_while_stopping
-    deadline = time.monotonic() + DRAIN_SECONDS
-    while time.monotonic() < deadline and any(
-        isinstance(request, BoundedRequest) and "application_instance" in state and "disconnected" not in state
-        for request, state in server.connections.items()
-    ):
-        await asyncio.sleep(0.02)
+    begun, deadline = _under_way(server), time.monotonic() + replies.MAX_WAIT_SECONDS + DRAIN_SECONDS
+    while begun & _under_way(server) and time.monotonic() < deadline:
+        with suppress(DatabaseError, InterfaceError):
+            intake.shared().steps_can_run = await database_sync_to_async(a_worker_is_up)()
+        await asyncio.sleep(CHECK_SECONDS)
+    # Closing would reset the connections that the system has accepted and we have not.
+    port.stopReading()
+    port.numberAccepts = socket.SOMAXCONN
+    port.doRead()
+    port.socket.close()
+    listener.close()
+    deadline = time.monotonic() + LINGER_SECONDS
+    await asyncio.sleep(CHECK_SECONDS)  # For their requests to arrive.
+    while _under_way(server) and time.monotonic() < deadline:
+        await asyncio.sleep(CHECK_SECONDS)
     await asyncio.sleep(0.05)  # For the last answers to leave their buffers.
     os._exit(0)
 
 
+def _under_way(server: Server) -> set[BoundedRequest]:
+    """Also those whose body is still coming."""
+    requests = server.connections.items()
+    return {request for request, state in requests if type(request) is BoundedRequest and "disconnected" not in state}
+
+
 async def _refuse_while_stopping(scope: dict[str, Any], receive: Any, send: Any) -> None:
     if scope["type"] == "http":
-        headers = [(b"content-type", b"application/json"), (b"retry-after", b"5")]
+        headers = [(b"content-type", b"application/json"), (b"connection", b"close"), *TRY_AGAIN]
         await send({"type": "http.response.start", "status": 503, "headers": headers})
         await send({"type": "http.response.body", "body": STOPPING})

@@ -36,6 +36,7 @@ class Intake:
         self._held: Counter[str] = Counter()
         self._held_in_all = 0
         self._next_note = 0.0
+        self.steps_can_run = True  # False once the server is stopping and no worker is left.
 
     async def answer(self, delivery: Incoming, receive: Any) -> Answer | None:
         token, length = delivery.token, delivery.headers.get("content-length", "")
@@ -103,9 +104,12 @@ class Intake:
             if (waited := monotonic() - began) > replies.MAX_WAIT_SECONDS:
                 return replies.without_reply(run_id, f"its steps did not end within {replies.MAX_WAIT_SECONDS} s")
             await asyncio.sleep(min(0.005 + waited / 5, 0.1))
+            is_last_look = not self.steps_can_run
             with suppress(DatabaseError, InterfaceError):
                 awaited = replies.Awaited(run_id or 0, webhook.awaited, webhook.approvals)
                 results = await asyncio.wrap_future(self._results.submit(awaited))
+            if results is None and is_last_look:
+                return replies.without_reply(run_id, "Automate is stopping, and will run its steps when it is back")
         return await self._aside(delivery, replies.compose, webhook, delivery.names, run_id, results)
 
 
