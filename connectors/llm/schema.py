@@ -1,10 +1,10 @@
 """The fields to extract: as a JSON Schema for the model, and as a check of what it answers."""
 
-import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import Field, StepError
+from connectors.llm.answers import unusable
+from connectors.sdk import Field
 from connectors.sdk.values import LongDecimal, as_text, parse_json
 
 # For each type, its name in JSON Schema and what it is once parsed.
@@ -14,7 +14,6 @@ TYPES = {
     "boolean": ("boolean", (bool,)),
     "list": ("array", (list,)),
 }
-CODE_FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
 
 @dataclass(frozen=True)
@@ -50,15 +49,12 @@ def schema_of(fields: list[Wanted]) -> dict[str, Any]:
 
 
 def read_answer(answer: str, fields: list[Wanted]) -> dict[str, Any]:
-    """Not every server enforces the schema."""
+    """Not every server enforces the schema. Left to itself, a model may think aloud, or wrap the object in words."""
+    said = answer if answer.lstrip().startswith("{") else answer.rpartition("</think>")[2]
     try:
-        found = parse_json(CODE_FENCE.sub("", answer.strip()))
+        found = parse_json(said[said.find("{") : said.rfind("}") + 1])
     except ValueError:
         found = None
     if not isinstance(found, dict) or not any(field.name in found for field in fields):
         raise unusable(f"The model did not answer with the fields, but with: {answer[:200]}")
     return {field.name: field.read(found.get(field.name)) for field in fields}
-
-
-def unusable(message: str) -> StepError:
-    return StepError("model", message)

@@ -100,3 +100,62 @@ def test_an_answer_that_does_not_fit_fails_the_step(service):
     ]:
         service.next_replies = [reply]
         assert words in service.error("extract")["message"]
+
+
+RETRY = {"settings": {"retry": {"count": 1}}}
+
+
+@pytest.mark.parametrize(
+    ("reply", "words", "attempts"),
+    [
+        (answer("It was", "model_length"), "cut off", 1),
+        (answer("It was", "content_filter"), "ended with content_filter", 1),
+        (answer("It was", "unheard_of"), "ended with unheard_of", 1),
+        (answer("It was", "error"), "broke off", 2),
+        (answer("It was", None), "broke off", 2),
+        (answer(" \n"), "is empty", 2),
+        (answer([{"type": "thinking", "thinking": []}]), "is empty", 2),
+        (Reply(json={"choices": []}), "is empty", 2),
+        (
+            Reply(json={"choices": [{"message": {"content": "It"}, "error": {"code": 502, "message": "Gone"}}]}),
+            "Gone",
+            2,
+        ),
+        (Reply(529, json={"error": {"type": "overloaded_error", "message": "Overloaded"}}), "(529): Overloaded", 2),
+        (Reply(json={"error": {"message": "Upstream hiccup"}}), "Upstream hiccup", 2),
+        (Reply(json={"error": {"code": 402, "message": "No credit"}}), "No credit", 1),
+        (Reply(400, json=[{"error": {"code": 400, "message": "API key not valid"}}]), "API key not valid", 1),
+        (Reply(422, json={"message": {"detail": [{"loc": ["body", "n"], "msg": "Too big"}]}}), "body.n: Too big", 1),
+        (Reply(404, json={"detail": "No such model"}), "No such model", 1),
+        (Reply(400, body="Prompt too long"), "Prompt too long", 1),
+    ],
+)
+def test_only_a_whole_answer_succeeds_and_the_servers_own_trouble_is_retried(service, waits, reply, words, attempts):
+    service.next_replies = [reply] * 2
+    step = service.step("ask", options=RETRY)
+    assert (step["status"], step["attempts"]) == ("failed", attempts)
+    assert words in step["error"]["message"]
+
+
+def test_a_limit_is_waited_out_wherever_it_is_stated(service, waits):
+    gemini = [{"error": {"code": 429, "message": "Quota", "details": [{}, {"retryDelay": "17s"}]}}]
+    service.next_replies = [Reply(json={"error": {"code": 429, "message": "Slow"}}), Reply(429, json=gemini)]
+    assert (service.output("ask")["text"], waits[1:]) == ("Because.", [17])
+
+
+def test_an_answer_in_chunks_is_its_text_without_the_thinking(service):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm"}]}
+    service.next_replies = [
+        answer([thinking, {"type": "text", "text": "Be"}, {"type": "text", "text": "cause"}], "eos")
+    ]
+    assert service.output("ask")["text"] == "Because"
+
+
+def test_extraction_asks_for_less_of_a_server_that_lacks_a_format(service):
+    lacking = Reply(400, json={"error": {"message": "This response_format type is unavailable now"}})
+    service.next_replies = [lacking, lacking, answer('<think>{a}?</think>Here:\n```json\n{"name": "Ada"}\n```')]
+    assert service.output("extract")["name"] == "Ada"
+    asked = [request.json.get("response_format", {}).get("type") for request in service.requests]
+    assert asked == ["json_schema", "json_object", None]
+    service.next_replies = [Reply(400, json={"error": {"message": "Too long"}})]
+    assert "Too long" in service.error("extract")["message"]

@@ -1,0 +1,73 @@
+"""Signing in to a model server, and reading the many ways in which such servers refuse."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any
+
+from connectors.sdk import Credentials, Field, Response, StepError
+from connectors.sdk.http.refusals import refusal
+from connectors.sdk.values import as_list, as_text, dig
+
+OVERLOADED = 529
+# OpenAI sends these with 429 as well, though waiting does not mend them.
+NO_CREDIT = re.compile(r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded")
+STATUS_BY_WORDS = {"rate_limit": 429, "overloaded": OVERLOADED, "invalid_request": 400}
+
+
+class OptionalKey:
+    def fields(
+        self, api_key: Annotated[str, Field("API key", "A local server may need none.", secret=True)] = ""
+    ) -> None: ...
+
+    def credentials(self, connection: Mapping[str, Any]) -> Credentials:
+        key = connection["api_key"].strip()
+        return Credentials({"Authorization": f"Bearer {key}"} if key else {})
+
+
+def check(response: Response) -> None:
+    body: Any = "" if response.text.lstrip().startswith("<") else response.text
+    with suppress(StepError):
+        body = response.json()
+    # Gemini puts its error in a list, and OpenRouter beside the half of an answer that it got.
+    error = dig(body, "error") or dig(body, "0.error") or dig(body, "choices.0.error")
+    if response.status < 400 and not error:
+        return
+    error = error or body
+    name = f"{dig(error, 'type')} {dig(error, 'code')}"
+    status = response.status if response.status >= 400 else _meant_status(error, name) or response.status
+    out_of_credit = bool(NO_CREDIT.search(name))
+    # Asking changes nothing, so any fault of the server's is worth another try. Other endpoints may have acted.
+    is_question = response.address.path.endswith("completions")
+    raise refusal(
+        replace(response, status=status),
+        *_reasons(error),
+        dig(error, "metadata.raw"),
+        temporary=status == OVERLOADED or (is_question and not out_of_credit and not 400 <= status < 500),
+        rate_limited=status == 429 and not out_of_credit,
+        retry_after=_pause(error),
+    )
+
+
+def _meant_status(error: Any, name: str) -> int | None:
+    """A gateway has sent its 200 before it knows how the model fares."""
+    if re.fullmatch(r"[45][0-9]{2}", code := as_text(dig(error, "code"))):
+        return int(code)
+    return next((status for words, status in STATUS_BY_WORDS.items() if words in name), None)
+
+
+def _reasons(error: Any) -> list[Any]:
+    """Servers built on FastAPI, Mistral's among them, list each fault with its place under `detail`."""
+    if isinstance(error, list):
+        return [reason for each in error for reason in _reasons(each)]
+    if said := dig(error, "msg"):
+        return [f"{'.'.join(map(as_text, as_list(dig(error, 'loc'))))}: {said}".removeprefix(": ")]
+    said = dig(error, "message") or dig(error, "detail")
+    return _reasons(said) if said else [error]
+
+
+def _pause(error: Any) -> float | None:
+    """Gemini names it in the body."""
+    delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", as_text(dig(d, "retryDelay"))) for d in as_list(dig(error, "details")))
+    return next((float(delay[1]) for delay in delays if delay), None)
