@@ -10,6 +10,7 @@ from automate.engine import catalog
 from automate.models import Connection, ImportedConnector, audit
 from automate.models.transactions import writing
 from automate.workflows.connections import readable_fields
+from automate.workflows.replacing_apis import broken_connections, broken_steps, needed_steps
 from automate.workflows.usage import users_of_actions
 from connectors.sdk import Connector, installed
 from connectors.sdk.auth.destinations import addresses_of
@@ -34,7 +35,7 @@ def import_connector(source: bytes, name: str = "", base_url: str = "", replace:
     with writing():
         stored = ImportedConnector.objects.select_for_update().filter(name=name).first()
         if stored and replace:
-            _make_way(build_connector(name, blueprint_of(stored)), new)
+            _make_way(blueprint_of(stored), blueprint, new)
         elif stored or Connection.objects.filter(connector=name).exists():
             raise InvalidInput(f"The name “{name}” is taken. Choose another, or replace that connector on its page.")
         stored = stored or ImportedConnector(name=name)
@@ -49,6 +50,8 @@ def remove_connector(stored: ImportedConnector) -> None:
     with writing():
         if names := sorted({use.name for uses in users_of_actions(stored.name).values() for use in uses}):
             raise InvalidInput(f"Workflows use this connector: {', '.join(names)}.")
+        if places := [place for place, _ in needed_steps(stored.name)]:
+            raise InvalidInput(f"It is still needed: {'; '.join(places)}.")
         if names := list(Connection.objects.filter(connector=stored.name).values_list("name", flat=True)):
             raise InvalidInput(f"Delete its connections first: {', '.join(names)}.")
         audit.record("deleted", stored)
@@ -71,15 +74,11 @@ def _read(source: bytes, base_url: str) -> Blueprint:
         raise InvalidInput(str(error)) from None
 
 
-def _make_way(old: Connector, new: Connector) -> None:
-    lost = {
-        f"{action} (in {use.name})"
-        for action, uses in users_of_actions(old.name).items()
-        for use in uses
-        if use.live and action not in new.actions
-    }
-    if lost:
-        raise InvalidInput(f"The new file lacks actions that active workflows use: {', '.join(sorted(lost))}.")
+def _make_way(old_file: Blueprint, new_file: Blueprint, new: Connector) -> None:
+    old = build_connector(new.name, old_file)
+    if broken := [*broken_steps(old, new), *broken_connections(new, old_file, new_file)]:
+        advice = "Import it under another name, and move your workflows over to that connector."
+        raise InvalidInput("\n".join(["Nothing was replaced, since the new file would break these:", *broken, advice]))
     # A new file must not send a stored secret to another server, so its connections keep the addresses they had.
     for connection in Connection.objects.select_for_update().filter(connector=old.name):
         fields = readable_fields(connection)

@@ -1,13 +1,15 @@
 import json
 import random
+from importlib import import_module
 
 import pytest
 import requests
+from django.apps import apps
 
 from automate.core import yamltext
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
-from automate.models import Connection, ImportedConnector
+from automate.models import Connection, ImportedConnector, Step
 from automate.triggers.activation import activate
 from automate.workflows.connections import edit_connection, save_connection
 from automate.workflows.drafts import import_data
@@ -15,6 +17,7 @@ from automate.workflows.openapi_import import blueprint_of, import_connector, re
 from connectors.sdk.openapi import UnusableFile, build_connector, read_blueprint
 from tests.support.fake_http import Reply
 from tests.support.pets import PET, PETS
+from tests.support.site import ROOT
 from tests.support.specs import load_spec, spec_path
 from tests.support.waiting import eventually
 from tests.support.workflows import action, transform, workflow
@@ -192,7 +195,99 @@ def test_what_workflows_use_is_neither_replaced_away_nor_removed(transactional_d
     activate(import_data(workflow(action("add", "pets.add_pet", {}))))
     with pytest.raises(InvalidInput, match="is taken"):
         store(description())
-    with pytest.raises(InvalidInput, match=r"add_pet \(in Test\)"):
+    with pytest.raises(InvalidInput, match="“add” of Test: There is no action “add_pet”"):
         store(description(operationId="other"), replace=True)
     with pytest.raises(InvalidInput, match="Workflows use this connector: Test"):
         remove_connector(stored)
+
+
+def test_an_entered_base_url_holds_for_operations_with_servers_of_their_own(engine, fake_http):
+    fake_http.script("POST", lambda request: Reply(json=request.path))
+    file = description(fake_http.url("/main"), servers=[{"url": fake_http.url("/uploads")}])
+    file["paths"]["/toys"] = {"servers": [{"url": fake_http.url("/toys-api")}], "post": {"operationId": "addToy"}}
+    store(file, name="as_filed")
+    store(file, name="staging", base_url=fake_http.url("/staging"))
+    save_connection("own", "as_filed", {"base_url": fake_http.url("/own")})
+
+    def paths(connector, **options):
+        run = engine.run(workflow(*(action(key, f"{connector}.add_{key}", {}, **options) for key in ("pet", "toy"))))
+        return [step["output"] for step in run["steps"].values()]
+
+    assert paths("staging") == ["/staging/pets", "/staging/toys"]
+    assert paths("as_filed", connection="own") == ["/own/pets", "/own/toys"]
+    assert paths("as_filed") == ["/uploads/pets", "/toys-api/toys"]
+
+
+def test_an_api_that_was_imported_with_other_servers_is_moved_to_its_base_url(engine, fake_http):
+    fake_http.script("POST", lambda request: Reply(json=request.path))
+    stored = store(description(), base_url=fake_http.url("/v1"))
+    as_released = stored.blueprint.replace(
+        '"path":"/pets"', f'"path":"{fake_http.url("/v1/pets").replace("http:", "https:")}"'
+    )
+    ImportedConnector.objects.update(blueprint=as_released, digest="as released")
+    (name,) = (path.stem for path in (ROOT / "automate" / "migrations").glob("*_one_server_per_api.py"))
+    import_module(f"automate.migrations.{name}").move_to_base_url(apps, None)
+    catalog.imported.refresh()
+    assert engine.run(workflow(action("add", "pets.add_pet", {})))["steps"]["add"]["output"] == "/v1/pets"
+    assert "add_pet" in blueprint_of(ImportedConnector.objects.get()).notes[0]
+
+
+def taking(*names, required=False, **schema):
+    return [{"in": "query", "name": name, "required": required, "schema": schema} for name in names]
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"parameters": taking("label")}, "There is no input “name”"),
+        ({"parameters": taking("name") + taking("age", required=True)}, "“age” is required"),
+        ({"parameters": taking("name", type="integer")}, "“name” must be a whole number"),
+        ({"parameters": taking("name"), "security": [{"key": []}]}, "It would need a connection"),
+    ],
+)
+def test_a_file_that_would_break_an_active_step_is_refused(transactional_db, change, complaint):
+    digest = store(description(parameters=taking("name"))).digest
+    activate(import_data(workflow(action("add", "pets.add_pet", {"name": "Rex"}))))
+    with pytest.raises(InvalidInput, match=f"Step “add” of Test: {complaint}"):
+        store(description(**change), replace=True)
+    assert ImportedConnector.objects.get().digest == digest
+    assert store(description(parameters=taking("name", "age")), replace=True).digest != digest
+
+
+def test_a_run_keeps_the_file_only_for_the_steps_that_it_has_yet_to_reach(engine, fake_http):
+    fake_http.reply("POST")
+    file = description(fake_http.url())
+    file["paths"]["/toys"] = {"post": {"operationId": "addToy"}}
+    stored = store(file)
+    pause = {"key": "pause", "type": "delay", "config": {"for": "1h"}, "depends_on": ["toy"]}
+    run = engine.start(workflow(action("toy", "pets.add_toy", {}), pause, action("add", "pets.add_pet", {}, ["pause"])))
+    engine.run_when(run, "waiting")
+    Step.objects.all().delete()
+    store(description(fake_http.url()), replace=True)
+    with pytest.raises(InvalidInput, match=f"“add” of Test, in unfinished run {run}: There is no action"):
+        store(description(operationId="other"), replace=True)
+    with pytest.raises(InvalidInput, match="still needed: Step “add”"):
+        remove_connector(stored)
+
+
+KEY, BEARER = {"type": "apiKey", "in": "header", "name": "Key"}, {"type": "http", "scheme": "bearer"}
+
+
+@pytest.mark.parametrize(
+    ("old", "fields", "new"),
+    [
+        (KEY, {"api_key": "s3cret"}, BEARER),
+        (KEY, {"auth": "api_key", "api_key": "s3cret"}, {"type": "http", "scheme": "basic"}),
+        (BEARER, {"token": "s3cret"}, KEY),
+        ({}, {"auth": "none"}, BEARER),
+    ],
+)
+def test_a_file_that_drops_a_connections_way_to_sign_in_is_refused(db, old, fields, new):
+    def secured(**schemes):
+        return description() | {"components": {"securitySchemes": schemes}}
+
+    store(secured(old=old))
+    save_connection("mine", "pets", fields)
+    with pytest.raises(InvalidInput, match="Connection “mine”"):
+        store(secured(new=new), replace=True)
+    store(secured(old=old, new=new if old else {}), replace=True)

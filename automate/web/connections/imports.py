@@ -18,13 +18,16 @@ class UploadForm(forms.Form):
         widget=forms.FileInput({"accept": ".json,.yaml,.yml"}),
     )
     name = forms.CharField(required=False, max_length=60, help_text="For workflow files. Empty takes the file's title.")
-    base_url = forms.CharField(label="Base URL", required=False, help_text="Empty takes the file's first server.")
+    base_url = forms.CharField(
+        label="Base URL", required=False, help_text="Every operation is sent there. Empty takes the file's servers."
+    )
 
 
 def upload(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     old = None if pk is None else get_object_or_404(ImportedConnector, pk=pk)
     if request.method != "POST":
-        form = UploadForm(initial={"base_url": blueprint_of(old).base_url} if old else {})
+        file = blueprint_of(old) if old else None
+        form = UploadForm(initial={"base_url": file.base_url} if file and not file.base_url_is_from_file else {})
         return render(request, "connections/import.html", {"form": form, "old": old})
     given = cleaned(UploadForm(request.POST, request.FILES))
     stored = import_connector(given["file"].read(), old.name if old else given["name"], given["base_url"], bool(old))

@@ -14,6 +14,8 @@ Problem = tuple[str, str]
 # Looks at several inputs together. Its values may still hold expressions.
 CrossCheck = Callable[[Mapping[str, Any]], Iterable[Problem]]
 IsDynamic = Callable[[Any], bool]
+# A null that was given, where None stands for nothing given.
+NULL: Any = object()
 
 
 class Inputs:
@@ -49,7 +51,7 @@ class Inputs:
         arguments = {}
         for name, value in checked.items():
             field = self.fields[name]
-            if field.group:
+            if field.group and value is not NULL:
                 groups = [field.item_type(**field.group.arguments(item)) for item in as_list(value)]
                 value = groups if field.many else groups[0]
             arguments[field.parameter] = value
@@ -63,6 +65,8 @@ class Inputs:
             path = f"{prefix}{name}"
             if (field := self.fields.get(name)) is None:
                 problems.append((path, f"There is no input “{path}”. {self._suggest(str(name))}"))
+            elif value is None and field.nullable:
+                given[name] = NULL
             elif not _is_blank(field, value):
                 try:
                     given[name] = _convert(field, value, is_dynamic, path, problems)

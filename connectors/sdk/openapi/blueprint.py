@@ -15,6 +15,7 @@ class Slot(BaseModel):
     item_type: str = ""
     style: str = ""  # How a list or an object is spelled outside JSON.
     required: bool = False
+    nullable: bool = False
     default: Any = None
     help: str = ""
     choices: list[Any] = []
@@ -28,6 +29,7 @@ class Endpoint(BaseModel):
     help: str
     method: str
     path: str
+    server: str = ""  # Its own in the file, which holds only while nobody enters a base URL.
     slots: list[Slot]
     content_type: str = ""
     needs_body: bool = False
@@ -49,12 +51,18 @@ class Scheme(BaseModel):
     token_url: str = ""
     authorize_url: str = ""
     scope: str = ""
+    is_assumed: bool = False  # The file does not declare it.
 
 
 class Blueprint(BaseModel):
     label: str
     description: str
     base_url: str
+    base_url_is_from_file: bool = False
     schemes: dict[str, Scheme]
     endpoints: list[Endpoint]
     notes: list[str] = []  # What could not be imported as the file has it.
+
+    @property
+    def declared_kinds(self) -> set[str]:
+        return {scheme.kind for scheme in self.schemes.values() if not scheme.is_assumed}

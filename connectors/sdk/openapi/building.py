@@ -19,6 +19,7 @@ from connectors.sdk.openapi.security import ways_of
 from connectors.sdk.operations import Effect
 
 TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool}
+NULL_HELP = "To send null, use {{ null }}."
 
 
 def build_connector(name: str, blueprint: Blueprint) -> Connector:
@@ -60,7 +61,8 @@ def _parameter(slot: Slot) -> inspect.Parameter:
     label = " ".join(word.upper() if word in ("id", "url") else word for word in words)
     field = Field(
         label[0].upper() + label[1:],
-        slot.help,
+        f"{slot.help} {NULL_HELP}".strip() if slot.nullable else slot.help,
+        nullable=slot.nullable,
         escape="json" if is_json_text(slot) else None,
         widget=_widget(slot),
         multiline=slot.type == "raw",

@@ -6,6 +6,7 @@ from typing import Any
 from connectors.sdk.context import Context
 from connectors.sdk.errors import bad_input
 from connectors.sdk.forms.fields import is_file
+from connectors.sdk.forms.inputs import NULL
 from connectors.sdk.http.bodies import payload
 from connectors.sdk.http.urls import segment
 from connectors.sdk.openapi.blueprint import Endpoint, Slot
@@ -35,6 +36,8 @@ def call(ctx: Context, endpoint: Endpoint, values: Mapping[str, Any], is_list: b
     if endpoint.gives_json:
         headers["Accept"] = "application/json"
     path = PATH_PARAMETER.sub(lambda name: segment(in_path[name[1]]), endpoint.path)
+    if not ctx.connection.get("base_url"):
+        path = endpoint.server + path
     body = _body(ctx, endpoint, [(slot, value) for slot, value in given if slot.place in ("property", "body")])
     options = {"params": within("query"), "headers": headers, **body}
     if is_list and (values.get("paginate") or not values["one_page"]):
@@ -52,6 +55,8 @@ def _given(slots: list[Slot], values: Mapping[str, Any]) -> list[tuple[Slot, Any
 
 
 def _value(slot: Slot, value: Any) -> Any:
+    if value is NULL:
+        return None
     if slot.slots:
         return {inner.key: item for inner, item in _given(slot.slots, vars(value))}
     if isinstance(value, float) and value.is_integer():

@@ -56,6 +56,12 @@ def python_name(name: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+def allows_null(schema: Node) -> bool:
+    """As OpenAPI 3.0 says it, or 3.1."""
+    kinds = schema.get("type")
+    return schema.get("nullable") is True or kinds == "null" or "null" in sequence(kinds)
+
+
 def _common(types: list[Any]) -> str:
     """`scalar` stands for a choice between text, numbers and booleans."""
     names = set(map(text, types))
@@ -116,7 +122,8 @@ class Document:
         required = {text(name) for part in parts for name in sequence(part.get("required"))}
         kinds = [kind for kind in sequence(flat.get("type")) if kind != "null"]
         kind = _common(kinds) if kinds else text(flat.get("type")) or ("object" if properties else "")
-        return flat | {"type": kind, "properties": properties, "required": list(required)}
+        nullable = any(map(allows_null, [*variants, *parts]))
+        return flat | {"type": kind, "properties": properties, "required": list(required), "nullable": nullable}
 
     def _either(self, variants: list[Node]) -> Node:
         """What fits any of them."""

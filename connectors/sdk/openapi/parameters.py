@@ -5,9 +5,10 @@ from typing import Any
 
 from connectors.sdk.http.response import JSON_TYPE
 from connectors.sdk.openapi.blueprint import Slot
-from connectors.sdk.openapi.document import Document, Node, mapping, prose, sequence, text, unique_name
+from connectors.sdk.openapi.document import Document, Node, allows_null, mapping, prose, sequence, text, unique_name
 
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
+MERGE_PATCH = "application/merge-patch+json"
 PATH_PARAMETER = re.compile(r"\{([^{}]+)\}")
 # OpenAPI has these said elsewhere, and ignored as parameters.
 OWN_HEADERS = ("accept", "content-type", "authorization")
@@ -50,6 +51,9 @@ def body_slots(document: Document, body: Node, taken: set[str]) -> tuple[str, li
         for slot in slots:
             slot.style = _style(mapping(mapping(media.get("encoding")).get(slot.key)), "form")
             slot.type = "string" if slot.type == "file" and content_type != MULTIPART else slot.type
+            for each in (slot, *slot.slots):
+                # Only JSON can say null, and a merge patch removes any property by it.
+                each.nullable = is_json and (each.nullable or content_type == MERGE_PATCH)
         return content_type, slots
     if is_form and not schema.get("properties") and schema.get("additionalProperties") is False:
         return "", []
@@ -72,6 +76,7 @@ def _properties(document: Document, schema: Node, taken: set[str], is_needed: bo
         if inner.get("readOnly") is True:
             continue
         slot = _slot(document, node, unique_name(key, taken), key, "property", is_needed and key in schema["required"])
+        slot.nullable = allows_null(inner) or allows_null(mapping(node))
         if not nested and _is_closed(inner, MAX_GROUP_PROPERTIES) and not inner.get("additionalProperties"):
             slot.slots = _properties(document, inner, set(), True, nested=True)
         taken.add(slot.name)

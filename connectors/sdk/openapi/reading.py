@@ -29,13 +29,13 @@ MAX_OPERATIONS = 2000
 
 
 def read_blueprint(root: Any, base_url: str = "") -> Blueprint:
-    """`base_url` takes the place of the file's own server. Raises UnusableFile."""
+    """`base_url` takes the place of all the file's servers. Raises UnusableFile."""
     _check_version(mapping(root))
     document, info = Document(root), mapping(root.get("info"))
     operations = list(_operations(document))
     if len(operations) > MAX_OPERATIONS:
         raise UnusableFile(f"The file has {len(operations):,} operations; the limit is {MAX_OPERATIONS:,}.")
-    base_url = _base_url(_server(root), base_url.strip())
+    is_from_file, base_url = not base_url.strip(), _base_url(_server(root), base_url.strip())
     needs = [sequence(operation.get("security", root.get("security"))) for _, _, operation in operations]
     schemes = read_schemes(document, [mapping(needed) for each in needs for needed in each], base_url)
     keys = {(key.place, key.name.lower()) for scheme in schemes.values() for key in scheme.keys}
@@ -46,11 +46,13 @@ def read_blueprint(root: Any, base_url: str = "") -> Blueprint:
         taken.add(name)
         endpoints[name] = _endpoint(document, name, method, path, operation, keys)
         endpoints[name].needs_connection = bool(needed) and all(needed)
+        endpoints[name].server = _own_server(operation, base_url) if is_from_file else ""
     label = prose(info.get("title"), 60) or "Imported API"
     return Blueprint(
         label=label,
         description=prose(info.get("description"), 120) or "Imported from its OpenAPI file.",
         base_url=base_url,
+        base_url_is_from_file=is_from_file,
         schemes=schemes,
         endpoints=list(endpoints.values()),
         notes=list(_notes(document, len(endpoints))),
@@ -82,6 +84,11 @@ def _server(owner: Node) -> str:
     )
 
 
+def _own_server(operation: Node, base_url: str) -> str:
+    server = _server(operation).rstrip("/")
+    return server if HAS_SCHEME.match(server) and "{" not in server and server != base_url else ""
+
+
 def _base_url(server: str, given: str) -> str:
     try:
         url = parse_url(given or server)
@@ -103,14 +110,12 @@ def _endpoint(
     body = document.resolve(operation.get("requestBody")) if method not in ("get", "head") else {}
     content_type, in_body = body_slots(document, body, {slot.name for slot in slots})
     answer = _json_answer(document, mapping(operation.get("responses")))
-    own_server = _server(operation)
-    is_elsewhere = HAS_SCHEME.match(own_server) and "{" not in own_server and own_server != _server(document.root)
     return Endpoint(
         name=name,
         label=prose(operation.get("summary"), 70).rstrip(".") or as_label(name),
         help=prose(operation.get("description")) or f"{method.upper()} {path}",
         method=method.upper(),
-        path=own_server.rstrip("/") + path if is_elsewhere else path,
+        path=path,
         slots=sorted(slots + in_body, key=lambda slot: not slot.required),
         content_type=content_type,
         needs_body=body.get("required") is True,

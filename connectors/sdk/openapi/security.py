@@ -44,7 +44,7 @@ def read_schemes(document: Document, requirements: list[Node], base_url: str) ->
         found += _others(scheme, " ".join(scopes), base_url)
     # A secret tells which way is meant when the connection does not say, so the way without one comes last.
     schemes: dict[str, Scheme] = {}
-    for each in [*found, Scheme(kind="bearer"), Scheme(kind="none")]:
+    for each in [*found, Scheme(kind="bearer", is_assumed=True), Scheme(kind="none", is_assumed=True)]:
         if each.kind == "api_key" or each.kind not in schemes:
             schemes[unique_name(each.kind, schemes)] = each
     return schemes

@@ -181,3 +181,16 @@ def test_a_search_by_post_is_paged_where_its_file_has_the_parameter(fake_http, c
     ctx = context(connector, connection={"base_url": fake_http.url()})
     assert perform(ctx, "do_it", paginate={"items": "pets", **way}, **config) == [1, 2]
     assert [(sent.target.removeprefix("/pets"), sent.json) for sent in fake_http.requests] == asked
+
+
+def test_null_is_sent_for_a_property_that_takes_it_and_left_out_of_others(send):
+    home = {"nullable": True, "properties": {"street": TEXT | {"nullable": True}, "city": TEXT}}
+    connector = imported({"requestBody": PETS})
+    assert send(connector, name="Rex", kind=None, weight=None, tag=None).json == {
+        "name": "Rex",
+        "kind": None,
+        "weight": None,
+    }
+    connector = imported(taking_json(home=home, tame={"type": "boolean"}))
+    assert send(connector, home=None, tame=False).json == {"home": None, "tame": False}
+    assert send(connector, home={"street": None, "city": None}).json == {"home": {"street": None}}
