@@ -16,7 +16,7 @@ from automate.models.transactions import writing
 
 class Approval(NamedTuple):
     entry: LedgerEntry
-    state: str  # waiting, approved, rejected, timed_out, cancelled or ended
+    state: str  # waiting, approved, rejected, timed_out, cancelled, archived or ended
     answer: dict[str, Any]
 
     @property
@@ -29,7 +29,8 @@ def waiting() -> QuerySet[LedgerEntry]:
     """Those that can still be answered, oldest first."""
     settled = Signal.objects.filter(Q(key=OuterRef("key")) | Q(kind=Signal.Kind.CANCEL), run=OuterRef("run"))
     in_time = Q(wake_at=None) | Q(wake_at__gt=timezone.now())
-    return LedgerEntry.objects.filter(AWAITING_APPROVAL, in_time, ~Exists(settled)).order_by("id")
+    unanswered = LedgerEntry.objects.filter(AWAITING_APPROVAL, in_time, ~Exists(settled))
+    return unanswered.exclude(run__workflow__archived=True).order_by("id")
 
 
 def of_run(run: Run) -> list[Approval]:
@@ -46,6 +47,8 @@ def of_run(run: Run) -> list[Approval]:
         if isinstance(entry.input, dict) and logic.is_approval(entry.input):
             answer = entry.output or unheard.get(entry.key) or {}
             state = _state(entry, answer, entry.key in open_keys, is_cancelled="" in unheard)
+            if state == "waiting" and run.workflow and run.workflow.archived:
+                state = "archived"
             approvals.append(Approval(entry, state, answer if isinstance(answer, dict) else {}))
     return approvals
 
@@ -63,6 +66,8 @@ def answer(run: Run, entry_id: int, approved: bool, by: str, comment: str = "") 
         # Every commit of a runner renews its lease, so this comes wholly before or after its look at the signals.
         list(Lease.objects.select_for_update(no_key=True).order_by("pk"))
         list(Run.objects.select_for_update(no_key=True).filter(pk=run.pk))
+        if run.workflow and run.workflow.archived:
+            raise InvalidInput("This cannot be answered, since its workflow is archived.")
         if not (entry := waiting().filter(run=run, pk=entry_id).first()):
             raise InvalidInput("Your answer came too late: this approval is no longer waiting.")
         repair.resume(run, entry.key, {"approved": approved, "by": by, "comment": comment, "timed_out": False})

@@ -15,12 +15,22 @@ def summarise_run(run: Run) -> dict[str, Any]:
         "status": run.status,
         "mode": run.mode,
         "source": run.source,
+        "rerun_of": rerun_of(run),
+        "reruns": reruns_of(run),
         "error": run.error,
         "created_at": run.created_at,
         "started_at": run.started_at,
         "finished_at": run.finished_at,
         "trigger": run.event.payload,
     }
+
+
+def rerun_of(run: Run) -> int | None:
+    return run.origin.original_id if hasattr(run, "origin") else None
+
+
+def reruns_of(run: Run) -> list[int]:
+    return [rerun.run_id for rerun in run.reruns.all()]
 
 
 def describe_run(run: Run, entries: Iterable[LedgerEntry] | None = None) -> dict[str, Any]:

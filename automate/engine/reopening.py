@@ -18,8 +18,15 @@ from automate.models.runs import STOPPED, UNFINISHED, WHOLE_STEP
 REOPENED = ("status", "history", "error", "input", "output", "file", "sealed", "started_at", "finished_at")
 
 
+def refuse_if_archived(run: Run) -> None:
+    """Its runs may go on by themselves, but nobody sets one going."""
+    if run.workflow:
+        run.workflow.refuse_if_archived()
+
+
 def require_stopped(run: Run) -> None:
     run.refuse_if_foreground()
+    refuse_if_archived(run)
     if run.error and not run.has_ended and (run.status != "waiting" or run.signals.exists()):
         raise InvalidInput(f"Other steps of run {run.pk} are under way. Try again once it has ended or waits.")
     if not run.can_be_retried:

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from django.db.models import TextField
+from django.db.models import F, TextField
 from django.db.models.functions import Cast
 
 from automate.core.discarding import DISCARDED
+from automate.core.errors import InvalidInput
 from automate.core.triggers.batches import sample_record
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.history import announcing
-from automate.models import Event, Run, Version, Workflow
+from automate.models import Event, Failure, Run, Version, Workflow
+from automate.models.history import Rerun
 from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
 from automate.workflows import drafts
@@ -29,7 +31,10 @@ def newest_version(run: Run) -> Version:
 
 
 def run_again(runs: Sequence[Run]) -> list[int]:
-    """For runs of one version, new ones with the same trigger data and mode, on the newest version."""
+    """For runs of one version, new ones with the same trigger data and mode, on the newest version.
+
+    They take the place of the old ones, which leave their alerts.
+    """
     for run in runs:
         _workflow_of(run).refuse_if_archived()
     version, events = newest_version(runs[0]), Event.objects.filter(run__in=runs)
@@ -37,7 +42,11 @@ def run_again(runs: Sequence[Run]) -> list[int]:
     texts = {pk: (payload, context) for pk, payload, context in stored}
     new = [NewRun(run.workflow_id, version.pk, _source_after(run), *texts[run.pk], run.mode) for run in runs]
     with writing():
-        return enqueue(new)
+        run_ids = enqueue(new)
+        Rerun.objects.bulk_create(Rerun(original=run, run_id=pk) for run, pk in zip(runs, run_ids, strict=True))
+        Run.objects.filter(pk__in=[run.pk for run in runs]).update(revision=F("revision") + 1)
+        Failure.objects.filter(run__in=runs).delete()
+    return run_ids
 
 
 def _source_after(run: Run) -> str:
@@ -53,6 +62,10 @@ def use_as_sample(run: Run) -> None:
         draft, sample = workflow.draft(), run.event.payload
         if draft.trigger.batch is not None:
             sample = sample_record(sample)  # A batch's sample is one record.
+        if sample is None:
+            raise InvalidInput(
+                f"Run {run.pk} started with null, which cannot be a sample. Type null under Run instead."
+            )
         # In two changes: the editor goes by the newest change of the sample, and this one may equal the present one.
         for each in (None, sample):
             drafts.store(workflow, draft.with_trigger(sample=each))

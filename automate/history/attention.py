@@ -22,6 +22,7 @@ from django.utils import timezone
 
 from automate.core.wording import counted
 from automate.models import Cause, Connection, Failure, HeldItem, Refusal, TriggerState
+from automate.models.history import UNDISMISSED
 from automate.models.transactions import writing
 
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
@@ -41,6 +42,7 @@ class Alert:
     cause: Cause | None = None
     runs: int = 0
     refusing: str = ""  # The slug of the workflow that refused deliveries.
+    last_refusal: int = 0
 
 
 def alerts() -> list[Alert]:
@@ -62,8 +64,8 @@ def count() -> int:
 
 
 def open_causes() -> QuerySet[Any]:
-    """Causes with failed runs that nobody has retried or dismissed, the latest first."""
-    failures = Failure.objects.filter(cause=OuterRef("pk"))
+    """Causes with failed runs that nobody has retried, run again or dismissed, the latest first."""
+    failures = _open_failures()
     latest = failures.order_by("-at", "-run")[:1]
     return (
         _undismissed()
@@ -71,26 +73,29 @@ def open_causes() -> QuerySet[Any]:
             last_at=Subquery(latest.values("at")),
             runs=Subquery(failures.values(count=Func("cause", function="COUNT", output_field=IntegerField()))),
             # Whether an announcement covers failures that still need attention.
-            is_told=Exists(_open_failures().filter(at__lte=OuterRef("announced_at"))),
+            is_told=Exists(failures.filter(at__lte=OuterRef("announced_at"))),
             last_run=Subquery(latest.values("run")),
             message=Subquery(latest.values("message")),
             slug=F("workflow__slug"),
             name=F("workflow__name"),
+            is_archived=F("workflow__archived"),
         )
         .order_by("-last_at")
     )
 
 
-def dismiss(cause: Cause) -> None:
-    """Its runs stay failed. The next one to fail in this way opens the alert again."""
+def dismiss(cause: Cause, until: datetime | None = None) -> None:
+    """Its runs stay failed. One that fails in this way after `until`, or after now, keeps the alert open."""
+    failures = cause.failures.filter(UNDISMISSED)
     with writing():
-        last_at = cause.failures.aggregate(last=Max("at"))["last"]
-        Cause.objects.filter(pk=cause.pk).update(dismissed_at=last_at or F("dismissed_at"))
+        if last_at := (failures.filter(at__lte=until) if until else failures).aggregate(last=Max("at"))["last"]:
+            Cause.objects.filter(pk=cause.pk).update(dismissed_at=last_at)
 
 
-def clear_refusals(slug: str) -> None:
+def clear_refusals(slug: str, up_to: int | None = None) -> None:
+    refusals = Refusal.objects.filter(workflow__slug=slug)
     with writing():
-        Refusal.objects.filter(workflow__slug=slug).delete()
+        (refusals if up_to is None else refusals.filter(pk__lte=up_to)).delete()
 
 
 def _undismissed() -> QuerySet[Cause]:
@@ -162,6 +167,6 @@ def _refusals() -> list[Alert]:
         pk__in=_refused().order_by().values("workflow").annotate(last=Max("pk")).values("last")
     )
     return [
-        Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/?step=", at, refusing=slug)
-        for slug, name, reason, at in latest.values_list("workflow__slug", "workflow__name", "reason", "at")
+        Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/?step=", at, refusing=slug, last_refusal=pk)
+        for pk, slug, name, reason, at in latest.values_list("pk", "workflow__slug", "workflow__name", "reason", "at")
     ]

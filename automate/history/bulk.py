@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import F
+from django.http import QueryDict
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -19,6 +20,7 @@ from automate.history import again, pacing
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import BulkJob, BulkPart, HandledRun, LeftOut, Run, RunStatus, User, audit
+from automate.models.history import Rerun
 from automate.models.runs import STOPPED, UNFINISHED, WHOLE_STEP
 from automate.models.transactions import writing
 
@@ -28,11 +30,7 @@ PARTS_AT_ONCE = 2_000
 TASK_SECONDS = 20
 RETRIES = (Action.RETRY, Action.RETRY_NEWEST)
 ENDED = tuple(status for status in RunStatus.values if status not in UNFINISHED)
-SUITED: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(RETRIES, (*STOPPED, "waiting")),
-    Action.RUN_AGAIN: ENDED,
-    Action.CANCEL: UNFINISHED,
-}
+SUITED: dict[str, tuple[str, ...]] = {Action.RUN_AGAIN: ENDED, Action.CANCEL: UNFINISHED}
 VERBS: dict[str, str] = {
     Action.RETRY: "retried",
     Action.RETRY_NEWEST: "retried, on the newest version,",
@@ -43,15 +41,17 @@ VERBS: dict[str, str] = {
 
 def suited(action: str, wanted: RunFilter) -> Found:
     if action not in RETRIES:
-        return Found(wanted, SUITED[action])
+        return Found(wanted, SUITED[action], with_dismissed=action == Action.CANCEL)
     # A cancelled run is retried only if the filter asks for those, and one that waits if it names a failure.
     statuses = STOPPED if wanted.status else ("failed",)
-    return Found(wanted, (*statuses, "waiting") if wanted.cause or wanted.connection else statuses)
+    return Found(
+        wanted, (*statuses, "waiting") if wanted.cause or wanted.connection else statuses, with_dismissed=False
+    )
 
 
-def start(action: str, wanted: RunFilter, user: User | None) -> BulkJob:
-    """The runs are chosen now, and handled oldest first."""
-    if not (ids := suited(action, wanted).ids()[::-1]):
+def start(action: str, wanted: RunFilter, user: User | None, confirmed: list[int] | None = None) -> BulkJob:
+    """For the runs that were confirmed, or else those that match now. They are handled oldest first."""
+    if not (ids := suited(action, wanted).ids()[::-1] if confirmed is None else confirmed):
         raise InvalidInput("None of the runs that match can be handled in this way.")
     parts = [BulkPart(run_ids=some) for some in chunks(ids, pacing.MOST_RUNS_AT_ONCE)]
     with writing():
@@ -107,17 +107,27 @@ def advance(job_id: int, until: float) -> bool:
 
 def _handle(job: BulkJob, run_ids: list[int]) -> dict[int, str]:
     """Gives why each run that it left out was."""
-    left_out = dict.fromkeys(run_ids, "It has been deleted.")
-    fitting, version_of = [], attrgetter("version_id")
-    runs = Run.objects.filter(pk__in=run_ids).select_for_update().order_by("pk")
-    for run in runs.prefetch_related("version", "workflow__published"):
-        left_out[run.pk] = f"Its status has become {run.status}."
-        if run.status in SUITED[job.action]:
-            del left_out[run.pk]
-            fitting.append(run)
+    locked = Run.objects.filter(pk__in=run_ids).select_for_update().order_by("pk")
+    runs, version_of = list(locked.prefetch_related("version", "workflow__published")), attrgetter("version_id")
+    left_out = dict.fromkeys(set(run_ids).difference(run.pk for run in runs), "It has been deleted.")
+    left_out |= _overtaken(job, runs)
+    fitting = [run for run in runs if run.pk not in left_out]
     for _, alike in groupby(sorted(fitting, key=version_of), version_of):
         left_out |= _refusals(partial(_act, job), list(alike))
     return left_out
+
+
+def _overtaken(job: BulkJob, runs: list[Run]) -> dict[int, str]:
+    """The runs that are no longer what they were chosen for, or that somebody has dealt with in another way."""
+    # A run to cancel goes from queued to running to waiting by itself, and is meant all the same.
+    wanted = RunFilter() if job.action == Action.CANCEL else RunFilter.read(QueryDict(job.query))
+    found = suited(job.action, wanted)
+    reasons = dict.fromkeys(found.without_failure([run.pk for run in runs]), "Its failure was dismissed or retried.")
+    reasons |= {run.pk: f"Its status has become {run.status}." for run in runs if not found.has_status(run.status)}
+    if job.action != Action.CANCEL:
+        reruns = Rerun.objects.filter(original__in=[run for run in runs if run.can_be_retried])
+        reasons |= {rerun.original_id: f"It was run again as run {rerun.run_id}." for rerun in reruns}
+    return reasons
 
 
 def _refusals(act: Callable[[list[Run]], None], runs: list[Run]) -> dict[int, str]:

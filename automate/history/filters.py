@@ -30,7 +30,7 @@ class RunFilter(BaseModel):
     since: Text = Field(default="", description="A time, or how long ago, such as 24h.")
     until: Text = Field(default="", description="A time, or how long ago.")
     connection: Text = Field(default="", description="Runs that failed at a step that uses this connection.")
-    cause: Id | None = Field(default=None, description="Runs that failed in this way.")
+    cause: Id | None = Field(default=None, description="Runs that this alert counts.")
     job: Id | None = Field(default=None, description="Runs that this bulk job retried, cancelled or started.")
     before: Id | None = Field(default=None, description="Runs with a lower id.")
 

@@ -14,6 +14,7 @@ from automate.core import jsontext
 from automate.history import search, search_index
 from automate.history.filters import RunFilter
 from automate.models import Failure, HandledRun, Mode, Run, RunStatus, Tally, Workflow
+from automate.models.history import UNDISMISSED
 from automate.models.runs import UNFINISHED
 
 HOUR = timedelta(hours=1)
@@ -26,8 +27,11 @@ def handled_by(job_id: int) -> Q:
 class Found:
     """The runs that match. Unfinished ones are few and found by their status; ended ones are in the tallies."""
 
-    def __init__(self, wanted: RunFilter, statuses: tuple[str, ...] = tuple(RunStatus.values)) -> None:
+    def __init__(
+        self, wanted: RunFilter, statuses: tuple[str, ...] = tuple(RunStatus.values), with_dismissed: bool = True
+    ) -> None:
         self._wanted = wanted
+        self._with_dismissed = with_dismissed and not wanted.cause  # A cause means what its alert counts.
         self._statuses = [status for status in statuses if wanted.status in (None, status)]
         self._since, self._until = wanted.times()
         self._terms = search.terms_of(wanted.q)
@@ -59,6 +63,15 @@ class Found:
         # In one statement, which sees each run either as unfinished or in a tally.
         first, *others = self._counts()
         return sum(int(count or 0) for count in first.union(*others, all=True))
+
+    def has_status(self, status: str) -> bool:
+        return status in self._statuses
+
+    def without_failure(self, ids: list[int]) -> set[int]:
+        """Those that no longer have the failure that the filter names."""
+        if not self._by_failure:
+            return set()
+        return set(ids).difference(self._failures().filter(run__in=ids).values_list("run", flat=True))
 
     def _asks_only(self, *names: str) -> bool:
         return not self._wanted.query(**dict.fromkeys(names)) and self._statuses == RunStatus.values
@@ -123,7 +136,8 @@ class Found:
 
     def _failures(self) -> QuerySet[Failure, Any]:
         causes = {"cause": self._wanted.cause, "cause__connection": self._wanted.connection}
-        return Failure.objects.filter(**{name: value for name, value in causes.items() if value}).values("run")
+        failures = Failure.objects.all() if self._with_dismissed else Failure.objects.filter(UNDISMISSED)
+        return failures.filter(**{name: value for name, value in causes.items() if value}).values("run")
 
     def _runs(self, **more: Any) -> QuerySet[Run]:
         bounds = {"created_at__gte": self._since, "created_at__lt": self._until, "pk__lt": self._wanted.before}

@@ -3,14 +3,16 @@
 from typing import Any
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
+from automate.engine import reopening, repair
+from automate.engine.describing import reruns_of
 from automate.history import again
 from automate.models import Run, audit
 from automate.models.transactions import writing
 
 
-def retry(run: Run, newest: bool = False) -> None:
+def retry(run: Run, newest: bool = False, anyway: bool = False) -> None:
     with writing():
+        _refuse_if_run_again(run, anyway)
         repair.retry(run, again.newest_version(run) if newest else None)
         audit.record("retried", run, "on the newest version" if newest else "")
 
@@ -33,11 +35,22 @@ def end_delay(run: Run, key: str) -> None:
     if any(step.key == key and step.is_approval for step in run.version.definition.steps):
         raise InvalidInput(f"The step '{key}' waits for an approval. Approve or reject it instead.")
     with writing():
+        reopening.refuse_if_archived(run)
         repair.resume(run, key)
         audit.record("ended a delay in", run, key)
 
 
-def mark_done(run: Run, key: str, item: int, output: Any) -> None:
+def mark_done(run: Run, key: str, item: int, output: Any, anyway: bool = False) -> None:
     with writing():
+        _refuse_if_run_again(run, anyway)
         repair.mark_done(run, key, item, output)
         audit.record("marked a step as done in", run, key)
+
+
+def _refuse_if_run_again(run: Run, anyway: bool) -> None:
+    # The lock makes this wait for a Run again that is under way.
+    if not anyway and Run.objects.select_for_update().filter(pk=run.pk).first() and (reruns := reruns_of(run)):
+        raise InvalidInput(
+            f"Run {run.pk} was run again as run {reruns[-1]}, so going on with it could do the same work twice. "
+            'To do so, send {"anyway": true}.'
+        )

@@ -1,12 +1,15 @@
 """What is kept beside the runs, so that a million of them can be counted, searched and repaired."""
 
 from django.db import models
+from django.db.models import F, Q
 
 from automate.core.wording import ACRONYMS, counted, spell_kind
 from automate.models.fields import JsonText, Prose
 from automate.models.runs import Mode, Run, RunStatus, SavedFile
 from automate.models.users import User
 from automate.models.workflows import Workflow
+
+UNDISMISSED = Q(cause__dismissed_at=None) | Q(at__gt=F("cause__dismissed_at"))
 
 
 class Tally(models.Model):
@@ -59,7 +62,7 @@ class Cause(models.Model):
 
 
 class Failure(models.Model):
-    """A failed step of a live run, from when the run ends or waits until it is retried."""
+    """A failed step of a live run, from when the run ends or waits until it is retried or run again."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="failures", db_index=False)
     cause = models.ForeignKey(Cause, models.CASCADE, related_name="failures", db_index=False)

@@ -3,14 +3,14 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Count, Max
 from django.utils import timezone
 
 from automate.core.chunks import chunks
 from automate.core.definition import TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.engine import catalog, repair
-from automate.models import BatchRecord, Run, TriggerState, User, Workflow, audit
+from automate.models import BatchRecord, TriggerState, User, Workflow, audit
 from automate.models.transactions import writing
 from automate.models.workflows import new_webhook_token
 from automate.triggers import batches, clock, compiled, schedules, state
@@ -26,8 +26,9 @@ RUNS_PER_CANCEL = 500
 
 
 class Unfinished(NamedTuple):
-    waiting_runs: int
+    run_ids: list[int]
     records: int
+    last_record_id: int
 
 
 def activate(workflow: Workflow, user: User | None = None, catch_up: bool = True) -> None:
@@ -68,16 +69,25 @@ def deactivate(workflow: Workflow, cancel_waiting: bool = False, discard_batches
         current.poll_at = current.fire_at = None
         clock.stop(workflow)
         _switch(workflow, current, active=False)
-        if discard_batches:
-            batches.discard(workflow.pk)
-    if cancel_waiting:
-        for run_ids in chunks(_waiting_runs(workflow).values_list("id", flat=True), RUNS_PER_CANCEL):
-            repair.cancel(run_ids)
+    drop_unfinished(workflow, cancel_waiting, discard_batches)
+
+
+def drop_unfinished(
+    workflow: Workflow, runs: bool, records: bool, run_ids: list[int] | None = None, up_to: int | None = None
+) -> None:
+    """Cancel the waiting runs and discard the collected records, as asked: those that were shown, or else all."""
+    if records:
+        batches.discard(workflow.pk, up_to)
+    if runs:
+        for some in chunks(_waiting_run_ids(workflow) if run_ids is None else run_ids, RUNS_PER_CANCEL):
+            repair.cancel(some)
 
 
 def unfinished(workflow: Workflow) -> Unfinished:
     """What deactivating would leave behind."""
-    return Unfinished(_waiting_runs(workflow).count(), BatchRecord.objects.filter(batch__workflow=workflow).count())
+    records = BatchRecord.objects.filter(batch__workflow=workflow)
+    collected = records.aggregate(records=Count("id"), last_record_id=Max("id", default=0))
+    return Unfinished(_waiting_run_ids(workflow), **collected)
 
 
 def can_catch_up(workflow: Workflow) -> bool:
@@ -130,8 +140,8 @@ def _aim(current: TriggerState, trigger: CompiledTrigger, version_id: int, basel
     current.poll_at = now
 
 
-def _waiting_runs(workflow: Workflow) -> QuerySet[Run]:
-    return workflow.runs.filter(status__in=("queued", "waiting"))
+def _waiting_run_ids(workflow: Workflow) -> list[int]:
+    return list(workflow.runs.filter(status__in=("queued", "waiting")).values_list("id", flat=True))
 
 
 def _switch(workflow: Workflow, current: TriggerState, active: bool) -> None:

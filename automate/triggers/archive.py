@@ -2,6 +2,7 @@
 
 from automate.models import Workflow, audit
 from automate.models.transactions import writing
+from automate.triggers import sampling
 from automate.triggers.activation import deactivate
 
 
@@ -9,6 +10,7 @@ def archive(workflow: Workflow) -> None:
     """It is switched off, so runs under way go on and batches hold."""
     with writing():
         deactivate(workflow)
+        sampling.stop_listening(workflow)
         _mark(workflow, archived=True)
 
 

@@ -26,6 +26,7 @@ LISTEN_SECONDS = 120
 
 def listen(workflow: Workflow) -> None:
     """For a while, the next delivery becomes the sample. While the workflow is inactive it starts no run."""
+    workflow.refuse_if_archived()
     if not is_webhook(workflow.trigger):
         raise InvalidInput("Only a webhook trigger can listen for an event.")
     _receiver(workflow.draft())
@@ -46,6 +47,7 @@ def is_listening(workflow: Workflow) -> bool:
 
 def fetch_recent(workflow: Workflow) -> Any:
     """Make a recent item of the polled source the sample, and give it. It is not counted as seen."""
+    workflow.refuse_if_archived()
     if (trigger := CompiledTrigger(workflow.draft().with_trigger(batch=None))).kind != "poll":
         raise InvalidInput("Only a polling trigger can fetch an item.")
     with closing(Storage()) as storage:
@@ -70,7 +72,9 @@ def draft_receiver(workflow_id: int) -> Receiver | None:
 
 
 def hear(workflow_id: int, sample: Sample) -> None:
-    """Only the first delivery counts. Call inside `writing()`."""
+    """Only the first delivery counts, and null, which means no sample, does not. Call inside `writing()`."""
+    if sample.payload is None:
+        return
     workflow = drafts.locked(Workflow(pk=workflow_id))
     if TriggerState.objects.filter(pk=workflow_id, listen_until__isnull=False).update(listen_until=None):
         _keep(workflow, sample)

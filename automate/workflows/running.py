@@ -21,6 +21,7 @@ from automate.workflows.validation import find_connection_problems, find_problem
 from automate.workflows.versions import snapshot
 
 SAMPLE_REQUEST = {"method": "POST", "headers": {}, "query": {}}
+SAMPLE = object()  # In place of a payload. None cannot say so, since null is one.
 
 
 def sample_payload(definition: Definition) -> Any:
@@ -39,7 +40,7 @@ def sample_event(definition: Definition) -> Any:
 
 
 def tested_samples(workflow: Workflow) -> dict[str, Any]:
-    return dict(workflow.steps.filter(sample__isnull=False).values_list("key", "sample"))
+    return dict(workflow.steps.exclude(sample=None, sampled_at=None).values_list("key", "sample"))
 
 
 def _connections_lacking(definition: Definition) -> list[Problem]:
@@ -48,7 +49,7 @@ def _connections_lacking(definition: Definition) -> list[Problem]:
 
 
 def start_run(
-    workflow: Workflow, payload: Any = None, simulate: bool = False, draft: bool = False, by_person: bool = False
+    workflow: Workflow, payload: Any = SAMPLE, simulate: bool = False, draft: bool = False, by_person: bool = False
 ) -> int:
     """Queue a run of the published version, or of the draft if asked or if there is none.
 
@@ -63,7 +64,7 @@ def start_run(
     if by_person and not simulate and (lacking := _connections_lacking(version.definition)):
         raise InvalidWorkflow(lacking)
     samples = tested_samples(workflow) if simulate else {}
-    payload = sample_payload(version.definition) if payload is None else payload
+    payload = sample_payload(version.definition) if payload is SAMPLE else payload
     run = _by_hand(workflow.pk, version.pk, payload, Mode.SIMULATE if simulate else Mode.LIVE, samples=samples)
     with writing():
         return enqueue([run])[0]
@@ -78,6 +79,7 @@ def run_file(definition: Definition, payload: Any, simulate: bool, on_wait: Call
 
 def run_one_step(workflow: Workflow, key: str, payload: Any, scope: dict[str, Any]) -> Run:
     """Run one step of the draft for real, with `scope` standing in for earlier steps. Its output becomes its sample."""
+    workflow.refuse_if_archived()
     draft = workflow.draft()
     if problems := [problem for problem in find_problems(draft) if problem.step == key]:
         raise InvalidWorkflow(problems)

@@ -8,7 +8,7 @@ from automate.engine.describing import describe_run
 from automate.engine.runner import Runner
 from automate.models import Run
 from automate.workflows.drafts import import_data
-from automate.workflows.running import start_run
+from automate.workflows.running import SAMPLE, start_run
 from tests.support.waiting import eventually
 from tests.support.workflows import ENDED
 
@@ -33,7 +33,7 @@ class Engine:
         finally:
             connection.close()
 
-    def start(self, workflow, payload=None, simulate=False):
+    def start(self, workflow, payload=SAMPLE, simulate=False):
         return start_run(import_data(workflow), payload, simulate, draft=True)
 
     def run_when(self, run_id, *statuses):
@@ -41,7 +41,7 @@ class Engine:
         wanted = statuses or ENDED
         return describe_run(eventually(Run.objects.filter(pk=run_id, status__in=wanted).first))
 
-    def run(self, workflow, payload=None, simulate=False):
+    def run(self, workflow, payload=SAMPLE, simulate=False):
         return self.run_when(self.start(workflow, payload, simulate))
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.apps import apps
 from django.urls import reverse
@@ -8,6 +10,7 @@ from automate.models import (
     AuditEntry,
     Connection,
     Event,
+    HeldItem,
     LedgerEntry,
     Row,
     Run,
@@ -21,7 +24,7 @@ from automate.triggers.activation import activate, deactivate
 from automate.web.admin import site
 from automate.workflows.connections import save_connection
 from automate.workflows.drafts import import_data
-from tests.support.triggers import hook, live
+from tests.support.triggers import deliver, hook, live
 from tests.support.workflows import transform, workflow
 
 
@@ -104,3 +107,28 @@ def test_a_connection_that_an_active_workflow_uses_cannot_be_deleted(client_of):
     deactivate(flow)
     owner.post(f"{page}{used.pk}/delete/", {"post": "yes"})
     assert not Connection.objects.filter(pk=used.pk).exists()
+
+
+def test_deleting_a_workflow_counts_the_events_that_go_with_it_and_asks_again_if_more_came(transactional_db, owner):
+    flow = live(hook({"count": 9}))
+    for n in range(2):
+        deliver(flow, {"n": n})
+    HeldItem.objects.create(workflow=flow, payload="{}")
+    deactivate(flow)
+    asked = owner.get(page := url(Workflow, "delete", flow.pk)).text
+    assert "Collected records that have not run: 2" in asked
+    assert "Held items that have not run: 1" in asked
+    HeldItem.objects.create(workflow=flow, payload="{}")
+    for count, left in [(re.search(r'name="counted" value="(\d+)"', asked)[1], 1), ("4", 0)]:
+        owner.post(page, {"post": "yes", "counted": count})
+        assert Workflow.objects.count() == left
+
+
+def test_deleting_rows_or_a_user_counts_what_goes(owner, client_of):
+    for title in "ab":
+        add_row("tasks", {"title": title})
+    chosen = {"action": "delete_selected", "_selected_action": list(Row.objects.values_list("pk", flat=True))}
+    assert "Rows: 2" in owner.post(url(Row, "changelist"), chosen).text
+    client_of("editor")
+    ApiToken.issue(editor := User.objects.get(username="editor"))
+    assert "API tokens: 1" in owner.get(url(User, "delete", editor.pk)).text

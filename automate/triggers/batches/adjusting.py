@@ -13,7 +13,7 @@ from automate.models import Batch, BatchRecord, Version
 from automate.models.transactions import writing
 from automate.triggers import compiled, state
 from automate.triggers.batches.filling import arrival_slot
-from automate.triggers.batches.releasing import collecting, release_one
+from automate.triggers.batches.releasing import collecting, release, release_one
 
 Reason = Batch.Reason
 
@@ -44,9 +44,36 @@ def remove_record(record_id: int) -> Batch:
     return record.batch
 
 
-def discard(workflow_id: int) -> None:
-    """Throw away what is collecting. Call inside `writing()`, holding the lock."""
-    collecting(workflow_id=workflow_id).delete()
+def discard(workflow_id: int, up_to: int | None = None) -> None:
+    """Throw away what is collecting, or only the records up to that one."""
+    with writing():
+        state.lock([workflow_id])
+        if up_to is not None:
+            for batch in collecting(workflow_id=workflow_id, records__pk__gt=up_to).distinct():
+                batch.records.filter(pk__lte=up_to).delete()
+                _recount(batch)
+        whole = collecting(workflow_id=workflow_id)
+        (whole if up_to is None else whole.exclude(records__pk__gt=up_to)).delete()
+
+
+def release_up_to(batch_id: int, record_id: int | None) -> int:
+    """Gives its run. Records that came after that one go on collecting in a new batch, due when this one was."""
+    with writing():
+        state.lock(list(Batch.objects.filter(pk=batch_id).values_list("workflow", flat=True)))
+        if not (batch := collecting(pk=batch_id).first()):
+            raise InvalidInput("That batch is no longer collecting.")
+        if record_id is None or not (first_later := batch.records.filter(pk__gt=record_id).first()):
+            return release(collecting(pk=batch_id))[0]
+        alike = {name: getattr(batch, name) for name in ("workflow_id", "group", "group_digest", "due_at", "reason")}
+        # A group has one open batch, so the new one is closed until the old one has gone.
+        rest = Batch.objects.create(**alike, opened_at=first_later.arrived_at, released_at=timezone.now())
+        batch.records.filter(pk__gt=record_id).update(batch=rest)
+        if not _recount(batch).count:
+            raise InvalidInput("Those records have been removed.")
+        [run_id] = release(collecting(pk=batch_id))
+        rest.released_at = None
+        _recount(rest)
+    return run_id
 
 
 def _follow_rule(batch: Batch, version_id: int, old: BatchRule, new: BatchRule) -> None:

@@ -28,7 +28,8 @@ def release(batches: QuerySet[Batch], reason: str = Reason.MANUAL) -> list[int]:
     for batch_id, workflow_id in list(batches.filter(released_at=None).order_by("id").values_list("id", "workflow")):
         with writing():
             state.lock([workflow_id])
-            if batch := batches.filter(pk=batch_id, released_at=None).first():
+            if batch := batches.filter(pk=batch_id, released_at=None).select_related("workflow").first():
+                batch.workflow.refuse_if_archived()
                 run_ids.append(release_one(batch, sql.published(workflow_id)[0], reason or batch.reason))
     return run_ids
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
 from automate.core import jsontext
 from automate.engine.sql import NewRun
 from automate.models import HeldItem, Workflow
@@ -19,16 +21,17 @@ def hold(flood: Sequence[Arrival]) -> None:
     HeldItem.objects.bulk_create(items, batch_size=ITEMS_PER_COMMIT)
 
 
-def let_through(workflow: Workflow) -> int:
+def let_through(workflow: Workflow, up_to: int | None = None) -> int:
     """Start the held items as if they had just been polled. Gives how many."""
     count = 0
-    while items := list(workflow.held_items.all()[:ITEMS_PER_COMMIT]):
+    while items := list(_held(workflow, up_to)[:ITEMS_PER_COMMIT]):
         version_id, trigger = state.published_trigger(workflow.pk)
         ready = {item.pk: Arrival(NewRun(workflow.pk, version_id, "poll", item.payload)) for item in items}
         for arrival in ready.values():
             arrival.place(trigger, trigger.scope(jsontext.loads(arrival.run.payload)))
         with writing():
             state.lock([workflow.pk])
+            Workflow.objects.get(pk=workflow.pk).refuse_if_archived()
             still_held = workflow.held_items.filter(pk__in=ready)
             ids = list(still_held.values_list("id", flat=True))
             arrivals.start([ready[pk] for pk in ids])
@@ -37,8 +40,12 @@ def let_through(workflow: Workflow) -> int:
     return count
 
 
-def skip(workflow: Workflow) -> int:
+def skip(workflow: Workflow, up_to: int | None = None) -> int:
     """Drop the held items. Their keys stay known, so they never come back."""
     with writing():
         state.lock([workflow.pk])
-        return workflow.held_items.all().delete()[0]
+        return _held(workflow, up_to).delete()[0]
+
+
+def _held(workflow: Workflow, up_to: int | None) -> QuerySet[HeldItem]:
+    return workflow.held_items.all() if up_to is None else workflow.held_items.filter(pk__lte=up_to)

@@ -1,6 +1,7 @@
 """What every admin page shares: no secrets, and lists that cost the same at any size."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -113,8 +114,15 @@ class ReadOnlyAdmin(BaseAdmin):
 class DeletesItsParts(BaseAdmin):
     """Django would list every part, and refuse because the parts' own pages are read-only."""
 
+    def parts_of(self, obj: Any) -> dict[str, int]:
+        """What goes with it that a person would miss, and how many of each."""
+        return {}
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        return [f"{obj}, with all it holds" for obj in objs], {self.opts.verbose_name_plural: len(objs)}, set(), []
+        counts = Counter({str(self.opts.verbose_name_plural): len(objs)})
+        for obj in objs:
+            counts += Counter(self.parts_of(obj))
+        return [str(obj) for obj in objs], counts, set(), []
 
 
 class WorkflowPartAdmin(ReadOnlyAdmin):

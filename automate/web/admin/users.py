@@ -37,6 +37,9 @@ class UserAdmin(DeletesItsParts):
         """One at a time and never oneself, so that an owner is always left."""
         return obj is not None and obj != request.user
 
+    def parts_of(self, obj: User) -> dict[str, int]:
+        return {"API tokens": obj.tokens.count(), "invitations": obj.invitations.count()}
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         if form.cleaned_data["new_password"]:
             obj.set_password(form.cleaned_data["new_password"])

@@ -3,12 +3,12 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
 from automate.core.reading import read_definition
-from automate.models import Change, CustomAction, Step, Version, Workflow
+from automate.models import BatchRecord, Change, CustomAction, Step, Version, Workflow
 from automate.models.transactions import writing
 from automate.triggers import activation
 from automate.web.access import signed_in_user
@@ -45,6 +45,36 @@ class WorkflowAdmin(DeletesItsParts):
     def has_delete_permission(self, request: HttpRequest, obj: Workflow | None = None) -> bool:
         """Only one that is off and has no history to lose."""
         return bool(obj and not obj.active and not obj.runs.exists())
+
+    def has_change_permission(self, request: HttpRequest, obj: Workflow | None = None) -> bool:
+        return not (obj and obj.archived)
+
+    def parts_of(self, obj: Workflow) -> dict[str, int]:
+        return {
+            "collected records that have not run": BatchRecord.objects.filter(batch__workflow=obj).count(),
+            "held items that have not run": obj.held_items.count(),
+            "steps": obj.steps.count(),
+            "published versions": obj.versions.exclude(number=None).count(),
+            "scheduled reports": obj.batch_reports.count(),
+        }
+
+    def render_delete_form(self, request: HttpRequest, context: dict[str, Any]) -> HttpResponse:
+        return super().render_delete_form(request, context | {"counted": self._waiting_events(context["object"])})
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """Asks again if it holds other events than the page counted."""
+        if request.method != "POST":
+            return super().delete_view(request, object_id, extra_context)
+        with writing():
+            if workflow := self.get_object(request, object_id):
+                drafts.locked(workflow)
+                if request.POST.get("counted", "0") != self._waiting_events(workflow):
+                    self.message_user(request, "Nothing was deleted: the numbers have changed.", messages.WARNING)
+                    return HttpResponseRedirect(request.path)
+            return super().delete_view(request, object_id, extra_context)
+
+    def _waiting_events(self, workflow: Workflow) -> str:
+        return str(BatchRecord.objects.filter(batch__workflow=workflow).count() + workflow.held_items.count())
 
     def save_model(self, request: HttpRequest, obj: Workflow, form: Any, change: bool) -> None:
         with writing():

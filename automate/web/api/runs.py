@@ -14,7 +14,7 @@ from automate.web.api.access import user_of
 from automate.web.api.finding import find_bulk_job, find_run, find_workflow
 from automate.web.api.lists import Window
 from automate.web.api.options import Options, refuse_unknown
-from automate.workflows.running import start_run
+from automate.workflows.running import SAMPLE, start_run
 
 RUNS_PER_QUERY = 100
 
@@ -22,16 +22,20 @@ router = Router(tags=["runs"])
 
 
 class Start(Options):
-    payload: Any = None
+    payload: Any = Field(default=None, description="Any JSON, null too. Left out, it is the trigger's sample.")
     simulate: bool = False
     draft: bool = False
 
 
-class Retry(Options):
+class Repair(Options):
+    anyway: bool = Field(default=False, description="Go on although the run was run again.")
+
+
+class Retry(Repair):
     newest: bool = Field(default=False, description="Move the run to the newest version first.")
 
 
-class Done(Options):
+class Done(Repair):
     index: int | None = Field(default=None, ge=0, lt=2**31, description="The item, in a loop.")
     output: Any = None
 
@@ -44,7 +48,8 @@ class Bulk(Options):
 @router.post("/workflows/{slug}/runs")
 def start_a_run(request: HttpRequest, slug: str, start: Body[Start] = Start()) -> dict[str, int]:
     """Start the published version, or the draft if asked or if there is none."""
-    return {"id": start_run(find_workflow(slug), start.payload, start.simulate, start.draft)}
+    payload = start.payload if "payload" in start.model_fields_set else SAMPLE
+    return {"id": start_run(find_workflow(slug), payload, start.simulate, start.draft)}
 
 
 @router.get("/runs")
@@ -52,7 +57,8 @@ def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilt
     """Newest first."""
     found = Found(wanted)
     ids = found.ids(window.limit, window.offset)
-    runs = Run.objects.select_related("version", "event").defer("version__content", "event__context")
+    runs = Run.objects.select_related("version", "event", "origin").defer("version__content", "event__context")
+    runs = runs.prefetch_related("reruns")
     items = [summarise_run(run) for some in chunks(ids, RUNS_PER_QUERY) for run in runs.filter(pk__in=some)]
     is_whole = not window.offset and len(ids) < window.limit
     return {"items": items, "count": len(items) if is_whole else found.count()}
@@ -66,7 +72,7 @@ def get_run(request: HttpRequest, run_id: int) -> dict[str, Any]:
 @router.post("/runs/{int:run_id}/retry")
 def retry_run(request: HttpRequest, run_id: int, how: Body[Retry] = Retry()) -> dict[str, Any]:
     """Go on from the failed steps, in the same run."""
-    repairs.retry(find_run(run_id), how.newest)
+    repairs.retry(find_run(run_id), how.newest, how.anyway)
     return get_run(request, run_id)
 
 
@@ -93,7 +99,8 @@ def end_delay(request: HttpRequest, run_id: int, key: str) -> dict[str, Any]:
 @router.post("/runs/{int:run_id}/steps/{slug:key}/done")
 def mark_done(request: HttpRequest, run_id: int, key: str, done: Body[Done] = Done()) -> dict[str, Any]:
     """Say that a call whose outcome is unknown did take effect, and go on after it."""
-    repairs.mark_done(find_run(run_id), key, WHOLE_STEP if done.index is None else done.index, done.output)
+    item = WHOLE_STEP if done.index is None else done.index
+    repairs.mark_done(find_run(run_id), key, item, done.output, done.anyway)
     return get_run(request, run_id)
 
 

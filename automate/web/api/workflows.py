@@ -73,9 +73,10 @@ def deactivate_workflow(request: HttpRequest, slug: str, options: Deactivation =
 
 
 @router.post("/workflows/{slug}/archive")
-def archive_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
-    """Switch it off and hide it. Nothing is deleted."""
+def archive_workflow(request: HttpRequest, slug: str, options: Deactivation = Deactivation()) -> dict[str, Any]:
+    """Switch it off and hide it. Unless asked otherwise, runs under way go on and batches hold."""
     archive.archive(workflow := find_workflow(slug))
+    activation.drop_unfinished(workflow, options.cancel_waiting, options.discard_batches)
     return _summarise(workflow)
 
 

@@ -17,7 +17,7 @@ from automate.core.triggers import totals
 from automate.core.values import as_text, shorten
 from automate.models import Batch, BatchRecord, Event, Run
 from automate.triggers import batches
-from automate.web import live
+from automate.web import live, shown
 from automate.web.batches.rows import loaded, rows_of
 from automate.web.responses import attachment, go_to
 
@@ -35,8 +35,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def release(request: HttpRequest, pk: int) -> HttpResponse:
-    if not batches.release(Batch.objects.filter(pk=pk)):
-        raise InvalidInput("That batch is no longer collecting.")
+    batches.release_up_to(pk, shown.up_to(request))
     return HttpResponse(status=204)
 
 
@@ -89,8 +88,8 @@ def _cells(record: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tupl
 
 
 def _revision(key: str) -> Any:
-    count, size, run_id = Batch.objects.values_list("count", "size", "run").get(pk=int(key.split()[0]))
-    return count, size, run_id and Run.objects.filter(pk=run_id).values_list("status").first()
+    *facts, run_id = Batch.objects.values_list("count", "size", "workflow__archived", "run").get(pk=int(key.split()[0]))
+    return facts, run_id and Run.objects.filter(pk=run_id).values_list("status").first()
 
 
 def _content(key: str) -> dict[str, Any]:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
 from automate.core.triggers.batches import BatchRule
 from automate.core.values import as_text
-from automate.models import Batch, Run
+from automate.models import Batch, BatchRecord, Run
 from automate.triggers import compiled
 
 # Loaded beside a batch, without the large fields of its version.
@@ -35,7 +35,9 @@ class Row(NamedTuple):
 
 
 def loaded(batches: QuerySet[Batch]) -> QuerySet[Batch]:
-    return batches.select_related(RELATED).defer(*UNNEEDED)
+    """With its last record from the same statement as its count, so that Release now takes what is shown."""
+    last = BatchRecord.objects.filter(batch=OuterRef("pk")).order_by("-id").values("id")[:1]
+    return batches.select_related(RELATED).defer(*UNNEEDED).annotate(last_record_id=Subquery(last))
 
 
 def rows_of(batches: Iterable[Batch]) -> list[Row]:

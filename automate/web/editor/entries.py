@@ -35,6 +35,8 @@ def enter(draft: Draft, step: int, fields: dict[str, Any]) -> Edited:
         own["batch"] = without_blank_rules(_read(batch_input(), fields["batch"]))
     if isinstance(payload := fields.get("sample"), str) and step == TRIGGER:
         own["sample"] = jsontext.parse(payload) if payload.strip() else None
+        if own["sample"] is None and payload.strip():
+            raise InvalidInput("A sample cannot be null. To try null, type it under Run.")
     if isinstance(timetable := fields.get("timetable"), dict):
         fields = fields | {CONFIG + name: value for name, value in timetable.items()}
     config = dict(part.config)

@@ -14,7 +14,7 @@ from automate.web import live
 from automate.web.canvas import lights_of
 from automate.web.editor.loading import Opened, open_draft
 from automate.web.editor.notes import listed_notes
-from automate.workflows.running import start_run
+from automate.workflows.running import SAMPLE, start_run
 from automate.workflows.samples import Samples
 
 NOTES_SHOWN = 5
@@ -46,7 +46,7 @@ def run(request: HttpRequest, slug: str) -> HttpResponse:
         return _ask(request, opened)
     text = request.POST.get("payload", "")
     try:
-        payload = jsontext.parse(text) if text.strip() else None
+        payload = jsontext.parse(text) if text.strip() else SAMPLE
         run_id = start_run(opened.workflow, payload, simulate="simulate" in request.POST, draft=True, by_person=True)
     except InvalidWorkflow as error:
         raise InvalidInput(f"Fix these first:\n{error}") from None

@@ -9,7 +9,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from automate.history import attention, mail
 from automate.models import AlertMail, Cause
+from automate.web import shown
 from automate.web.forms import AddressesField, cleaned, email_connection_field
+
+
+class DismissForm(forms.Form):
+    until = forms.DateTimeField(required=False)
 
 
 class MailForm(forms.Form):
@@ -19,14 +24,14 @@ class MailForm(forms.Form):
 
 @require_POST
 def dismiss(request: HttpRequest, cause_id: int) -> HttpResponse:
-    attention.dismiss(get_object_or_404(Cause, pk=cause_id))
-    return HttpResponseClientRefresh()
+    attention.dismiss(get_object_or_404(Cause, pk=cause_id), cleaned(DismissForm(request.POST))["until"])
+    return HttpResponse(status=204)
 
 
 @require_POST
 def clear_refusals(request: HttpRequest, slug: str) -> HttpResponse:
-    attention.clear_refusals(slug)
-    return HttpResponse(status=204) if "live" in request.GET else HttpResponseClientRefresh()
+    attention.clear_refusals(slug, shown.up_to(request))
+    return HttpResponse(status=204)
 
 
 def edit_mail(request: HttpRequest) -> HttpResponse:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Max
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
@@ -14,7 +14,7 @@ from automate.history import bulk
 from automate.history.filters import RunFilter
 from automate.history.finding import handled_by
 from automate.models import BulkJob, Failure, Run, RunStatus
-from automate.web import live
+from automate.web import live, shown
 from automate.web.access import signed_in_user
 from automate.web.responses import go_to
 
@@ -30,21 +30,18 @@ def confirm(request: HttpRequest, action: str) -> HttpResponse:
     if request.method == "POST":
         action = BulkJob.Action.RETRY_NEWEST if action == "retry" and "newest" in request.POST else action
         return _start(request, action, wanted)
-    # Runs that arrive while the dialog is open were not counted, so they are not meant.
-    wanted = wanted.model_copy(update={"before": (Run.objects.aggregate(last=Max("pk"))["last"] or 0) + 1})
-    context = {"action": action, "query": wanted.query(), "count": bulk.suited(action, wanted).count()}
+    ids = bulk.suited(action, wanted).ids()
+    context = {"action": action, "query": wanted.query(), "ids": ids, "count": len(ids)}
     return render(request, "runs/bulk.html", context | {"is_superseded": _is_superseded(wanted.cause)})
 
 
 def _start(request: HttpRequest, action: str, wanted: RunFilter) -> HttpResponse:
-    first = bulk.suited(action, wanted).ids(1)
-    job = bulk.start(action, wanted, signed_in_user(request))
+    job = bulk.start(action, wanted, signed_in_user(request), shown.run_ids(request))
     if job.total == 1 and action in bulk.RETRIES:
         # Its own page shows whether the retry worked. The job's is needed only to say why it was left out.
         bulk.advance(job.pk, time.monotonic() + ONE_RUN_SECONDS)
-        job.refresh_from_db()
-        if job.done and first:
-            return go_to(request, "run", *first)
+        if run := Run.objects.filter(handled_by(job.pk)).first():
+            return go_to(request, "run", run.pk)
     return go_to(request, "bulk-job", job.pk)
 
 

@@ -34,7 +34,7 @@ def _revision(_: str) -> Any:
 
 @lru_cache(maxsize=1)
 def _pulse(_: float) -> Any:
-    return Run.objects.aggregate(Max("pk")), statistics.backlog()
+    return Run.objects.aggregate(Max("pk")), statistics.backlog(), attention.count()
 
 
 def _content(key: str) -> dict[str, Any]:

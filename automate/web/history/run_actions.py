@@ -1,25 +1,35 @@
 """The run page's buttons. The page is live, so most need no answer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from automate.core import jsontext
+from automate.core.errors import InvalidInput
 from automate.engine import effects
+from automate.engine.describing import reruns_of
 from automate.history import again, repairs
 from automate.models import Run
+from automate.models.transactions import writing
 from automate.web.history.run_parts import place_in
 from automate.web.responses import go_to
 
 
 @require_POST
 def retry(request: HttpRequest, run_id: int) -> HttpResponse:
-    run, newest = get_object_or_404(Run, pk=run_id), "newest" in request.GET
-    if "confirmed" not in request.POST and (unknown := effects.unknown_writes([run])):
-        return render(request, "runs/retry_unknown.html", {"unknown": unknown})
-    repairs.retry(run, newest)
-    return go_to(request, "run", run.pk) if newest or "confirmed" in request.POST else HttpResponse(status=204)
+    newest, is_confirmed = "newest" in request.GET, "revision" in request.POST
+    run = get_object_or_404(Run, pk=run_id)
+    if not is_confirmed and run.can_be_retried:
+        risks = {"unknown": effects.unknown_writes([run]), "reruns": reruns_of(run)}
+        if any(risks.values()):
+            return render(request, "runs/retry_unknown.html", {"run": run, **risks})
+    with _as_shown(request, run) as run:
+        repairs.retry(run, newest, anyway=is_confirmed)
+    return go_to(request, "run", run.pk) if newest or is_confirmed else HttpResponse(status=204)
 
 
 def cancel(request: HttpRequest, run_id: int) -> HttpResponse:
@@ -33,8 +43,9 @@ def cancel(request: HttpRequest, run_id: int) -> HttpResponse:
 def run_again(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if request.method != "POST":
-        return render(request, "runs/again.html", {"run": run})
-    return go_to(request, "run", repairs.run_again(run))
+        return render(request, "runs/again.html", {"run": run, "reruns": reruns_of(run)})
+    with _as_shown(request, run) as run:
+        return go_to(request, "run", repairs.run_again(run))
 
 
 @require_POST
@@ -53,6 +64,18 @@ def end_delay(request: HttpRequest, run_id: int, key: str) -> HttpResponse:
 def mark_done(request: HttpRequest, run_id: int, key: str) -> HttpResponse:
     run, item = get_object_or_404(Run, pk=run_id), place_in(request).item
     if request.method != "POST":
-        return render(request, "runs/mark_done.html", {"run": run, "key": key})
-    repairs.mark_done(run, key, item, jsontext.parse(request.POST.get("output", "").strip() or "null"))
+        return render(request, "runs/mark_done.html", {"run": run, "key": key, "reruns": reruns_of(run)})
+    output = jsontext.parse(request.POST.get("output", "").strip() or "null")
+    with _as_shown(request, run) as run:
+        repairs.mark_done(run, key, item, output, anyway="revision" in request.POST)
     return go_to(request, "run", run.pk)
+
+
+@contextmanager
+def _as_shown(request: HttpRequest, run: Run) -> Iterator[Run]:
+    """The run, locked, unless something has happened to it since the dialog was opened."""
+    with writing():
+        run = get_object_or_404(Run.objects.select_for_update(), pk=run.pk)
+        if request.POST.get("revision") not in (None, str(run.revision)):
+            raise InvalidInput(f"Run {run.pk} has changed since this was opened. Close this and look again.")
+        yield run

@@ -8,8 +8,9 @@ from django.shortcuts import get_object_or_404, render
 
 from automate.core import jsontext
 from automate.core.graph import Graph
-from automate.engine.describing import describe_run
+from automate.engine.describing import describe_run, rerun_of, reruns_of
 from automate.models import Event, Failure, LedgerEntry, Run
+from automate.models.history import UNDISMISSED
 from automate.models.runs import WHOLE_STEP
 from automate.web import live
 from automate.web.canvas import draw, lights_of
@@ -35,25 +36,29 @@ def download(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 def _revision(run_id: str) -> Any:
-    return Run.objects.values_list("revision", "workflow__published", "workflow__revision").get(pk=int(run_id))
+    of_workflow = ("workflow__published", "workflow__revision", "workflow__archived")
+    return Run.objects.values_list("revision", *of_workflow).get(pk=int(run_id))
 
 
 def _content(run_id: str) -> dict[str, Any]:
-    run = Run.objects.select_related("version", "workflow").get(pk=int(run_id))
+    run = Run.objects.select_related("version", "workflow", "origin").get(pk=int(run_id))
     rows = _rows(run)
     payload = Event.objects.filter(run=run).values_list(blocks.start_of("payload"), flat=True).first()
-    cause_id = run.failures.order_by("pk").values_list("cause", flat=True).first() if run.error else None
+    failures = Failure.objects.filter(UNDISMISSED)
+    cause_id = failures.filter(run=run).order_by("pk").values_list("cause", flat=True).first() if run.error else None
     return {
         "run": run,
         "rows": rows,
         "trigger": blocks.block("Trigger data", payload or "null", run.pk, "trigger"),
         "opens_on_a_step": any(row.is_open for row in rows),
         "lights": lights_of(run),
-        "can_repeat": not run.is_foreground,
+        "can_repeat": not (run.is_foreground or (run.workflow and run.workflow.archived)),
+        "rerun_of": rerun_of(run),
+        "reruns": reruns_of(run),
         "has_newer_version": _has_newer_version(run),
         "has_unpublished_fix": _has_unpublished_fix(run),
         "cause_query": f"cause={cause_id}",
-        "same_cause": Failure.objects.filter(cause=cause_id).count() if cause_id else 0,
+        "same_cause": failures.filter(cause=cause_id).count() if cause_id else 0,
     }
 
 

@@ -6,6 +6,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from automate.engine import catalog
+from automate.web import shown
 from automate.web.assets import asset_url
 from automate.web.live.feeds import Topic
 
@@ -13,6 +14,7 @@ OWN_ICONS = {("logic", "transform"): "braces", ("logic", "delay"): "clock"}
 
 register = template.Library()
 register.simple_tag(asset_url, name="asset")
+register.filter(shown.packed)
 
 
 @register.simple_tag

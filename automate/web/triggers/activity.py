@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -13,7 +13,7 @@ from django_htmx.http import trigger_client_event
 from automate.models import TriggerState, Workflow
 from automate.triggers import activation, batches, clock
 from automate.triggers.polls import floods, polling
-from automate.web import live
+from automate.web import live, shown
 from automate.web.addresses import webhook_address
 
 RECENT = timedelta(hours=24)
@@ -28,7 +28,7 @@ def check_now(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def decide_held(request: HttpRequest, slug: str) -> HttpResponse:
     decide = floods.skip if request.POST.get("decision") == "skip" else floods.let_through
-    decide(get_object_or_404(Workflow, slug=slug))
+    decide(get_object_or_404(Workflow, slug=slug), shown.up_to(request))
     return HttpResponse(status=204)
 
 
@@ -41,10 +41,16 @@ def rotate(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _revision(slug: str) -> Any:
     own = ("epoch", "checked_at", "fire_at", "poll_at")
-    workflows = Workflow.objects.values_list("id", "webhook_token", *(f"trigger_state__{name}" for name in own))
+    workflows = Workflow.objects.values_list(
+        "id", "webhook_token", "archived", *(f"trigger_state__{name}" for name in own)
+    )
     facts = workflows.get(slug=slug)
     workflow = Workflow(pk=facts[0])
-    return facts, workflow.refusals.values_list("id").first(), workflow.held_items.count(), _collected(workflow)
+    return facts, workflow.refusals.values_list("id").first(), _held(workflow), _collected(workflow)
+
+
+def _held(workflow: Workflow) -> dict[str, int]:
+    return workflow.held_items.aggregate(held=Count("id"), last_held=Max("id"))
 
 
 def _collected(workflow: Workflow) -> dict[str, int]:
@@ -60,7 +66,7 @@ def _content(slug: str) -> dict[str, Any]:
         "state": state,
         "is_polling": is_polling,
         "next_check": clock.next_check(state) if state and is_polling else None,
-        "held": workflow.held_items.count(),
+        **_held(workflow),
         "first_held": workflow.held_items.first(),
         "refusals": workflow.refusals.all(),
         "collected": _collected(workflow),

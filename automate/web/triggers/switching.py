@@ -1,5 +1,6 @@
 """Switching a workflow on or off, with the answers from the list's or the editor's dialog."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from automate.triggers import activation
 from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.polls import sources
 from automate.triggers.polls.changeover import left_behind
+from automate.web import shown
 from automate.web.access import signed_in_user
 
 
@@ -19,7 +21,14 @@ def switch_as_answered(request: HttpRequest, workflow: Workflow, active: bool) -
     if active:
         activation.activate(workflow, signed_in_user(request), catch_up=request.POST.get("catch_up") != "no")
     else:
-        activation.deactivate(workflow, "cancel_waiting" in request.POST, "discard_batches" in request.POST)
+        switch_off_as_answered(request, workflow, activation.deactivate)
+
+
+def switch_off_as_answered(request: HttpRequest, workflow: Workflow, switch_off: Callable[[Workflow], None]) -> None:
+    run_ids, up_to = shown.run_ids(request), shown.up_to(request)
+    switch_off(workflow)
+    cancel, discard = "cancel_waiting" in request.POST, "discard_batches" in request.POST
+    activation.drop_unfinished(workflow, cancel, discard, run_ids, up_to)
 
 
 class Changeover(NamedTuple):

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from automate.models import Workflow
 from automate.triggers import activation, archive
 from automate.web.responses import attachment, go_to
+from automate.web.triggers.switching import switch_off_as_answered
 from automate.workflows import creating, files
 
 
@@ -28,7 +29,7 @@ def put_away(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method != "POST":
         context = {"workflow": workflow, "unfinished": activation.unfinished(workflow)}
         return render(request, "workflows/archive.html", context)
-    archive.archive(workflow)
+    switch_off_as_answered(request, workflow, archive.archive)
     messages.success(request, f"Archived {workflow.name}")
     return go_to(request, "workflows")
 

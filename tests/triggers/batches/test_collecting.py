@@ -101,7 +101,7 @@ def test_batches_hold_while_inactive():
     send(flow := live(hook({"max_wait": "1h"})), 1, 2)
     deactivate(flow)
     batches.release_due(later := timezone.now() + timedelta(hours=2))
-    assert (released(), unfinished(flow)) == ([], (0, 2))
+    assert (released(), unfinished(flow)[:2]) == ([], ([], 2))
     activate(flow)
     batches.release_due(later)
     assert released() == [("max_wait", [1, 2])]
@@ -109,9 +109,9 @@ def test_batches_hold_while_inactive():
 
 def test_deactivating_can_cancel_what_waits():
     send(flow := live(hook({"count": 2})), 1, 2, 3)
-    assert unfinished(flow) == (1, 1)
+    assert unfinished(flow)[:2] == ([Run.objects.get().pk], 1)
     deactivate(flow, cancel_waiting=True, discard_batches=True)
-    assert (unfinished(flow), Run.objects.get().status) == ((0, 0), "cancelled")
+    assert (unfinished(flow), Run.objects.get().status) == (([], 0, 0), "cancelled")
 
 
 def test_publishing_fits_what_is_held_to_the_new_rule():

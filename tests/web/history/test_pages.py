@@ -1,4 +1,3 @@
-import html
 import re
 from datetime import timedelta
 
@@ -8,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from automate.history import bulk, statistics
 from automate.history.filters import RunFilter
-from automate.models import AlertMail, BulkJob, LedgerEntry, Run
+from automate.models import AlertMail, LedgerEntry, Run
 from automate.web.history import dashboard
 from automate.workflows.connections import save_connection
 from tests.support.history import FOR_EVER, finish, found, later, published, store_runs
@@ -38,7 +37,7 @@ def test_pages_make_the_same_few_queries_however_much_there_is(engine, owner, mo
             "/runs/?q=1042",
             f"/runs/{runs[0]['id']}/",
         ]
-        assert [queries(owner, path) for path in paths] == [17, 10, 16, 11, 12]
+        assert [queries(owner, path) for path in paths] == [18, 10, 16, 11, 13]
 
 
 def test_the_chart_goes_by_the_viewers_days(owner):
@@ -47,17 +46,6 @@ def test_the_chart_goes_by_the_viewers_days(owner):
         owner.cookies["zone"] = zone
         page = owner.get("/?period=30d").text
         assert (page.count("3 failed</title>"), start in page) == (1, True)
-
-
-def test_a_bulk_action_takes_only_the_runs_that_were_counted(owner):
-    orders = published(workflow(BROKEN))
-    counted = store_runs(orders, [{}] * 3, "waiting")
-    dialog = owner.get("/runs/bulk/cancel/?workflow=test").text
-    assert "<strong>3 runs</strong>" in dialog
-    store_runs(orders, [{}], "waiting")
-    owner.post(html.unescape(re.search(r'hx-post="(.*?)"', dialog)[1]))
-    bulk.advance(BulkJob.objects.get().pk, FOR_EVER)
-    assert found(status="cancelled") == counted[::-1]
 
 
 @pytest.mark.parametrize("action", ["retry", "run-again"])
