@@ -10,12 +10,23 @@ from typing import Any
 
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_FILE_BYTES, MEGABYTE
-from automate.core.values import as_number, as_text
+from automate.core.values import as_text
 
 SEPARATORS = "\t;,|"
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n', re.IGNORECASE)
 CODE_FENCE = re.compile(r"```\w*\r?\n(.*)```", re.DOTALL)
-FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+NEGATIVE_NUMBER = re.compile(r"-(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,3})?\s*", re.ASCII)
+# What has a sign in front, but nothing to work out.
+FIGURE = re.compile(
+    r"""[ ]*[+-](?:
+        [+-]*  # A dash, for no value
+        | [$€£¥₹]? [ ]? \.? \d [\d.,'’ \u00a0\u202f]*+  # An amount, and its exponent or unit
+          (?:[eE][+-]?\d+ | [%$€£¥₹] | °[CF]? | (?<=\s)[^\W\d_]+)?
+        | (?=.*[\d)][ ][\d(]) [\d ()./-]+  # A phone number. No formula has a space between two numbers.
+    )""",
+    re.VERBOSE,
+)
 SAMPLE_ROWS = 50
 SAMPLE_CHARACTERS = 100_000
 
@@ -36,22 +47,22 @@ class UnclearLayout(InvalidInput):
 
 def write_row(cells: Iterable[Any], separator: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line, delimiter=separator).writerow(map(_inert, cells))
+    csv.writer(line, delimiter=separator).writerow(map(_guarded, cells))
     return line.getvalue()
 
 
 def write_exactly(rows: Iterable[Iterable[Any]]) -> str:
     """Rows that read back as they were, with `unguarded`. Every cell is quoted, so no separator can split one."""
     lines = io.StringIO()
-    texts = (map(as_text, cells) for cells in rows)
-    guarded = ([f"'{text}" if _is_formula(text.lstrip("'")) else text for text in cells] for cells in texts)
-    csv.writer(lines, quoting=csv.QUOTE_ALL).writerows(guarded)
+    csv.writer(lines, quoting=csv.QUOTE_ALL).writerows(map(_guarded, cells) for cells in rows)
     return lines.getvalue()
 
 
 def unguarded(cell: str) -> str:
-    """Without the apostrophe that kept a spreadsheet from running it."""
-    return cell[1:] if cell.startswith("'") and _is_formula(cell.lstrip("'")) else cell
+    """Without the apostrophe that kept a spreadsheet from running it. Some exports have one before a figure too."""
+    if cell.startswith("'") and FORMULA_START.match(bare := cell.lstrip("'")) and not NEGATIVE_NUMBER.fullmatch(bare):
+        return cell[1:]
+    return cell
 
 
 def read_records(
@@ -90,13 +101,11 @@ def read_records(
     return _records(columns, len(names), rows[1:], pace)
 
 
-def _inert(cell: Any) -> str:
+def _guarded(cell: Any) -> str:
+    """An apostrophe goes before what a spreadsheet could run, and before one that reading would take away."""
     text = as_text(cell)
-    return f"'{text}" if _is_formula(text) else text
-
-
-def _is_formula(text: str) -> bool:
-    return bool(FORMULA.match(text)) and (text[0] != "-" or as_number(text) is None)
+    could_run = FORMULA_START.match(text) and not FIGURE.fullmatch(text.rstrip())
+    return f"'{text}" if could_run or unguarded(text) != text else text
 
 
 def _rows(text: str, separator: str, strict: bool, trim: bool = True) -> Iterator[Row]:

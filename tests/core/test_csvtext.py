@@ -1,6 +1,6 @@
 import pytest
 
-from automate.core.csvtext import read_records, write_row
+from automate.core.csvtext import read_records, unguarded, write_row
 from automate.core.errors import InvalidInput
 
 
@@ -48,4 +48,34 @@ def test_ambiguous_csv_is_refused_with_its_cause(text, cause):
 
 def test_written_cells_are_never_formulas():
     cells = ["=1+1", " @x", "+4712", "-2+3", "\t=1", -5, "-5.5", None, 'a"b']
-    assert write_row(cells) == "'=1+1,' @x,'+4712,'-2+3,'\t=1,-5,-5.5,,\"a\"\"b\"\r\n"
+    assert write_row(cells) == "'=1+1,' @x,+4712,'-2+3,'\t=1,-5,-5.5,,\"a\"\"b\"\r\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "+47 123 45 678",
+        "+1 (555) 010-9999",
+        "-1,200.50",
+        "-1.200,50",
+        "-5%",
+        "-$5",
+        "-5 €",
+        "-3 kg",
+        "-1e5",
+        "-",
+        "'-5",
+    ],
+)
+def test_a_figure_with_a_sign_is_written_as_it_is(text):
+    assert read_records(write_row([text, 1]), header=False) == [[text, "1"]]
+    assert unguarded(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["+1-555-0100", "-1/2", "-A1", "- item", "+SUM(1)", "-1 +A1", "+1 2+B2", "-5%*A1", "-1\n+A1", "＝1", "'+47 1"],
+)
+def test_a_guard_is_taken_off_again(text):
+    [[cell, _]] = read_records(write_row([text, 1]), header=False)
+    assert (cell, unguarded(cell)) == (f"'{text}", text)
