@@ -1,21 +1,38 @@
 """MySQL and MariaDB through PyMySQL. This is the one module that reaches into it."""
 
+import re
 import socket
 from typing import Any
 
 from pymysql import Connection, MySQLError
 from pymysql.cursors import SSCursor
 
+from connectors.sdk.errors import bad_input
+from connectors.sdk.values import dump_json
+from connectors.sql.dialects import Dialect
 from connectors.sql.results import Result, require_room
 from connectors.sql.servers import Encryption, Server
-from connectors.sql.statements import syntax
 
-SYNTAX = syntax(
+# Before % and _ the backslash stays, for LIKE to read.
+ESCAPES = {"b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
+
+
+def _unquote(literal: str) -> str:
+    if re.search(r"\\[0\0]", literal.replace("\\\\", "")):
+        raise bad_input("A quoted text cannot have a backslash before mapped data, or \\0 beside it.")
+    escape = re.compile(rf"\\(.)|{literal[0] * 2}", re.S)
+    return escape.sub(lambda found: ESCAPES.get(found[1], found[1] or literal[0]), literal[1:-1])
+
+
+SYNTAX = Dialect(
     comment=r"(?:--\s|#)[^\n]*|/\*.*?\*/",
     text=r"""'(?:\\.|''|[^'\\])*+'|"(?:\\.|""|[^"\\])*+\"""",
-    name=r"`[^`]*`",
+    quoted=r"`[^`]*`",
+    unquote=_unquote,
     placeholder=lambda _: "?",
     empty_set="select null from dual where false",
+    types={"date": "date", "time": "time(6)", "timestamp": "datetime(6)"},
+    has_arrays=False,
 )
 ERRORS = (MySQLError,)
 CLIENT_ERRORS = range(2000, 3000)
@@ -53,8 +70,7 @@ class Session(Connection):
         cursor, names = self.cursor(), [f"@value{number}" for number in range(len(values))]
         cursor.execute("prepare step from %s", [statement])
         if values:
-            values = [str(int(value)) if isinstance(value, bool) else value for value in values]
-            cursor.execute("set " + ", ".join(f"{name} = %s" for name in names), values)
+            cursor.execute("set " + ", ".join(f"{name} = %s" for name in names), list(map(_as_sent, values)))
         cursor.execute("execute step" + (f" using {', '.join(names)}" if names else ""))
         columns, rows = [column[0] for column in cursor.description or []], []
         for row in cursor if columns else ():
@@ -66,6 +82,12 @@ class Session(Connection):
         if self._result:
             self._result.unbuffered_active = False
         super().close()
+
+
+def _as_sent(value: Any) -> Any:
+    if isinstance(value, list):
+        return dump_json(value)
+    return str(int(value)) if isinstance(value, bool) else value
 
 
 def complaint(error: Exception) -> tuple[str, str] | None:

@@ -4,6 +4,7 @@ This is the one module that reaches into pg8000.
 """
 
 import socket
+import struct
 from typing import Any
 
 from pg8000.converters import JSON, JSON_ARRAY, JSONB, JSONB_ARRAY, _array_in
@@ -11,17 +12,37 @@ from pg8000.core import CoreConnection
 from pg8000.exceptions import DatabaseError, InterfaceError
 
 from connectors.sdk import StepError
-from connectors.sdk.values import parse_json
+from connectors.sdk.values import as_text, dump_json, parse_json
+from connectors.sql.dialects import Dialect
 from connectors.sql.results import Result, require_room
 from connectors.sql.servers import Encryption, Server
-from connectors.sql.statements import syntax
 
-SYNTAX = syntax(
+TIMES = [
+    f"{name}{zone}" for name in ("time", "timestamp") for zone in ("", "tz", " with time zone", " without time zone")
+]
+OTHER_TYPES = [
+    "date",
+    "interval",
+    "json",
+    "jsonb",
+    "jsonpath",
+    "uuid",
+    "inet",
+    "cidr",
+    "numeric",
+    "int",
+    "integer",
+    "text",
+]
+SYNTAX = Dialect(
     comment=r"--[^\n]*|/\*.*?\*/",
     text=r"'(?:''|[^'])*+'",
-    name=r"""(?<!\w)e'(?:\\.|''|[^'\\])*+'|"[^"]*"|(?<!\w)\$(?P<tag>\w*)\$.*?\$(?P=tag)\$""",
+    quoted=r"""(?<!\w)e'(?:\\.|''|[^'\\])*+'|"[^"]*"|(?<!\w)\$(?P<tag>\w*)\$.*?\$(?P=tag)\$""",
+    unquote=lambda literal: literal[1:-1].replace("''", "'"),
     placeholder="${}".format,
     empty_set="'{}'",
+    types={name: name for name in TIMES + OTHER_TYPES},
+    has_arrays=True,
 )
 ERRORS = (DatabaseError, InterfaceError)
 # Addresses cannot tell whose database this is, since a server has many. Its tables can.
@@ -29,6 +50,8 @@ LEDGER_TABLE = "automate_ledgerentry"
 PREPARE = (
     "select set_config('statement_timeout', $1, true), exists (select from pg_catalog.pg_class where relname = $2)"
 )
+ARRAY_TYPES = """select t.oid, e.typname in ('json', 'jsonb') from pg_catalog.pg_type t, pg_catalog.pg_type e
+    where t.oid = any($1) and e.typarray = coalesce(nullif(t.typbasetype, 0), t.oid)"""
 INTERVAL = 1186  # As a timedelta it would lose its months.
 
 
@@ -60,6 +83,8 @@ class Session(CoreConnection):
             raise StepError("blocked", "This is Automate's own database, which steps may not use.", sent=False)
 
     def run(self, statement: str, values: list[Any]) -> Result:
+        if any(isinstance(value, list) for value in values):
+            values = self._with_lists_as_text(statement, values)
         # Unlike a simple query, a prepared one cannot be several statements.
         done = self.execute_unnamed(statement, values)
         return Result([column["name"] for column in done.columns or []], done.rows or [], done.row_count)
@@ -67,9 +92,32 @@ class Session(CoreConnection):
     def commit(self) -> None:
         self.execute_simple("commit")
 
+    def _with_lists_as_text(self, statement: str, values: list[Any]) -> list[Any]:
+        """A list is an array where the server expects one, and JSON elsewhere."""
+        self.prepare_statement(statement, ())
+        types = self._parameter_types
+        holds_json = dict(self.execute_unnamed(ARRAY_TYPES, [list(set(types))]).rows)
+        return [
+            (_array(value, holds_json[kind]) if kind in holds_json else dump_json(value))
+            if isinstance(value, list)
+            else value
+            for value, kind in zip(values, types, strict=False)
+        ]
+
+    def handle_PARAMETER_DESCRIPTION(self, data: bytes, context: Any) -> None:
+        self._parameter_types = [kind for (kind,) in struct.iter_unpack("!I", data[2:])]
+
     def handle_DATA_ROW(self, data: bytes, context: Any) -> None:
         require_room(len(context.rows) + 1, len(context.columns))
         super().handle_DATA_ROW(data, context)
+
+
+def _array(value: Any, of_json: bool) -> str:
+    """Every item is quoted. pg8000 would leave the word null bare, which loses it."""
+    if isinstance(value, list):
+        items = (dump_json(item) if of_json and item is not None else item for item in value)
+        return "{" + ",".join(_array(item, of_json) for item in items) + "}"
+    return "NULL" if value is None else '"' + as_text(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _read_json(text: str) -> Any:

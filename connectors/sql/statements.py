@@ -6,31 +6,28 @@ quote misread here could cause an error but no injection.
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 from connectors.sdk.errors import bad_input
 from connectors.sdk.values import as_text, read_decimal
+from connectors.sql import literals
+from connectors.sql.dialects import HOLE, Dialect
 
-HOLE = "\0"
 READING = re.compile(r"(?:\s|\(|--[^\n]*|/\*.*?\*/)*+(select|with|values|table|show|describe)\b", re.I | re.S)
 WRITING = re.compile(r"\b(insert|update|delete|merge|into)\b", re.I)
-BEFORE_VALUE = (
-    r"(?P<before>\b(?:(?:not\s+)?in\s*\(|(?:any|all|unnest)\s*\(|limit|offset|order\s+by)\s*)?"
-    r"(?:\0|(?<![:\w]):(?P<name>[a-z_]\w*))"
+# The words before a value that change how it is bound.
+LEAD = re.compile(
+    r"""(?: (?P<member>\b(?:not\s+)?in\s*\(?) | (?P<quantifier>(?<![<>!])=\s*any\s*\( | (?:<>|!=)\s*all\s*\()
+        | (?P<array>\barray\s*\[) | (?P<like>\bi?like) | (?P<count>\b(?:limit|offset)) | (?P<order>\border\s+by)
+        | (?P<type>\b\w+(?:\s+with(?:out)?\s+time\s+zone)?) | (?P<comma>,) )\s*\Z""",
+    re.I | re.X,
 )
-
-
-class Syntax(NamedTuple):
-    tokens: re.Pattern[str]
-    placeholder: Callable[[int], str]
-    empty_set: str
-
-
-def syntax(comment: str, text: str, name: str, placeholder: Callable[[int], str], empty_set: str) -> Syntax:
-    """The patterns are those of a dialect's comments, string literals and other quotations."""
-    pattern = rf"(?P<comment>{comment})|(?P<text>{text})|(?P<quoted>{name})|{BEFORE_VALUE}"
-    return Syntax(re.compile(pattern, re.I | re.S), placeholder, empty_set)
+LEAD_CHARACTERS = 200
+BRACKET = re.compile(r"(?P<member>\bin\s*)?\(|(?P<close>\))", re.I)
+LIKE_ESCAPE = re.compile(r"\s*escape\s*'(.)'", re.I)
+UNIT = re.compile(r"\s*(year|quarter|month|week|day|hour|minute|second|microsecond)(?:_\w+)?\b", re.I)
+CLOSING = re.compile(r"\s*([\]),]?)")
 
 
 def only_reads(sql: str) -> bool:
@@ -39,54 +36,104 @@ def only_reads(sql: str) -> bool:
     return bool(READING.match(text)) and not WRITING.search(text)
 
 
-def bind(sql: str, parameters: Mapping[str, Any], dialect: Syntax) -> tuple[str, list[Any]]:
-    text, inserted = _without_values(sql)
+def bind(sql: str, parameters: Mapping[str, Any], dialect: Dialect) -> tuple[str, list[Any]]:
+    """A value that is still a list is left to the driver, which knows whether it is an array or JSON."""
+    text, mapped = _without_values(sql)
     if not text.replace(HOLE, "").strip():
         raise bad_input("The statement itself cannot come from mapped data. Write it out, and map only its values.")
-    mapped, values = iter(inserted), list[Any]()
+    binder = Binder(text, iter(mapped), parameters, dialect)
+    return "".join(binder.parts()), binder.values
 
-    def place(value: Any) -> str:
-        values.append(value)
-        return f" {dialect.placeholder(len(values))} "
 
-    def replace(token: re.Match[str]) -> str:
-        if token["comment"]:
-            return _filled(token[0], mapped, lambda _: "")
-        if (token["text"] or token["quoted"]) and HOLE not in token[0]:
-            return token[0]
-        if token["text"] or token["quoted"]:
-            return place(_literal(token, mapped))
-        if token["name"] and token["name"] not in parameters:
-            raise bad_input(f"The statement uses :{token['name']}, which is not among the “parameters”.")
-        value = parameters[token["name"]] if token["name"] else next(mapped)
-        before = token["before"] or ""
-        word = "".join(before.lower().split())
-        if word == "orderby":
+class Binder:
+    def __init__(self, text: str, mapped: Iterator[Any], parameters: Mapping[str, Any], dialect: Dialect) -> None:
+        self._text, self._mapped, self._parameters, self._dialect = text, mapped, parameters, dialect
+        self._position = 0
+        self._brackets: list[bool] = []  # For each that is open, whether it follows IN.
+        self.values: list[Any] = []
+
+    def parts(self) -> Iterator[str]:
+        for token in self._dialect.tokens.finditer(self._text):
+            code, self._position = self._text[self._position : token.start()], token.end()
+            for bracket in BRACKET.finditer(code):
+                self._brackets[-1:] = [] if bracket["close"] else [*self._brackets[-1:], bool(bracket["member"])]
+            if token["comment"]:
+                for _ in range(token[0].count(HOLE)):
+                    next(self._mapped)
+                yield code + token[0].replace(HOLE, "")
+            elif (token["text"] or token["quoted"]) and HOLE not in token[0]:
+                yield code + token[0]
+            else:
+                lead = LEAD.search(code, max(len(code) - LEAD_CHARACTERS, 0))
+                kind, words = (lead.lastgroup, lead[0]) if lead else (None, "")
+                yield code.removesuffix(words) + self._bound(kind, words, self._value(token, kind))
+        yield self._text[self._position :]
+
+    def _value(self, token: re.Match[str], kind: str | None) -> Any:
+        if token["quoted"]:
+            raise bad_input(
+                "Mapped data can stand for a value or in a plain 'text', but not in a name or other quotes."
+            )
+        if token["text"]:
+            escape = found[1] if (found := LIKE_ESCAPE.match(self._text, self._position)) else "\\"
+            return literals.fill(self._dialect.unquote(token[0]), self._mapped, escape if kind == "like" else "")
+        if kind == "order":
             raise bad_input("Mapped data can stand for a value, but not for the column to order by.")
-        if isinstance(value, list) and word in ("in(", "notin("):
-            nothing = f"{'= any' if word == 'in(' else '<> all'} ({dialect.empty_set}"
-            return before + ",".join(place(_plain(item)) for item in value) if value else nothing
-        as_it_is = word in ("limit", "offset") or (isinstance(value, list) and word.endswith("("))
-        return before + place(value if as_it_is else _plain(value))
+        if token["name"] and token["name"] not in self._parameters:
+            raise bad_input(f"The statement uses :{token['name']}, which is not among the “parameters”.")
+        return self._parameters[token["name"]] if token["name"] else next(self._mapped)
 
-    return dialect.tokens.sub(replace, text), values
+    def _bound(self, kind: str | None, words: str, value: Any) -> str:
+        if kind == "type":
+            return self._typed(words, value)
+        if isinstance(value, list):
+            return self._list(kind, words, value)
+        return words + self._place(value if kind == "count" else _plain(value))
+
+    def _typed(self, words: str, value: Any) -> str:
+        """A type can precede a literal but not a placeholder, so it becomes a cast."""
+        name, unit = " ".join(words.lower().split()), UNIT.match(self._text, self._position)
+        if own_name := self._dialect.types.get(name):
+            if name == "interval" and unit and value is not None:
+                value, self._position = f"{as_text(value)} {unit[0].strip()}", unit.end()
+            return f"cast({self._place(_plain(value))} as {own_name})"
+        if name == "interval" and not unit:
+            raise bad_input("This database wants an interval's unit outside the quotes: interval {{ n }} day.")
+        return words + self._place(_plain(value))
+
+    def _list(self, kind: str | None, words: str, items: list[Any]) -> str:
+        closing = cast(re.Match[str], CLOSING.match(self._text, self._position))
+        is_negated = words.lower().startswith(("not", "<>", "!="))
+        if kind == "array" and closing[1] == "]":
+            self._position = closing.end()
+            return self._place(items)
+        if kind == "member" and "(" not in words:
+            return f"{self._members(items, is_negated)})"
+        if closing[1] == ")" and (kind == "member" or (kind == "quantifier" and not self._dialect.has_arrays)):
+            return self._members(items, is_negated)
+        if kind in ("member", "comma") and closing[1] and self._brackets[-1:] == [True]:
+            if not items:
+                raise bad_input("An empty list cannot stand among other values. Make one list of them with | concat.")
+            return words + self._each(items)
+        return words + self._place(items)
+
+    def _members(self, items: list[Any], is_negated: bool) -> str:
+        """Up to the closing bracket."""
+        if not items:
+            return f" {'<> all' if is_negated else '= any'} ({self._dialect.empty_set}"
+        return f" {'not in' if is_negated else 'in'} ({self._each(items)}"
+
+    def _each(self, items: list[Any]) -> str:
+        return ",".join(self._place(_plain(item)) for item in items)
+
+    def _place(self, value: Any) -> str:
+        self.values.append(value)
+        return f" {self._dialect.placeholder(len(self.values))} "
 
 
 def _plain(value: Any) -> Any:
     """Text, which the database reads as the column's type. To MySQL the number 0 would equal any word."""
-    return value if value is None or isinstance(value, bool) else as_text(value)
-
-
-def _literal(token: re.Match[str], mapped: Iterator[Any]) -> str:
-    """A literal with data in it, such as '%{{ name }}%', is bound as a whole."""
-    quote, inside = token[0][0], token[0][1:-1]
-    if token["quoted"] or "\\" in inside:
-        raise bad_input("Mapped data can stand for a value or in a plain 'text', but not in a name or beside escapes.")
-    return _filled(inside.replace(quote * 2, quote), mapped, lambda value: "" if value is None else as_text(value))
-
-
-def _filled(text: str, mapped: Iterator[Any], spell: Callable[[Any], str]) -> str:
-    return re.sub(HOLE, lambda _: spell(next(mapped)), text)
+    return value if value is None or isinstance(value, bool | list) else as_text(value)
 
 
 def _without_values(sql: str) -> tuple[str, list[Any]]:

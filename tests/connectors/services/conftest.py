@@ -3,6 +3,7 @@ import socket
 import pytest
 
 from automate.core import attempts
+from tests.support.mariadb import MariaDb
 from tests.support.specs import FOLDER
 
 pytest.register_assert_rewrite("tests.connectors.services.standard")
@@ -43,3 +44,11 @@ def service(request, fake_http, engine):
     if fake.spec and (FOLDER / fake.spec).exists():
         for asked in fake.requests:
             fake.check_against_spec(asked)
+
+
+@pytest.fixture(scope="session")
+def mariadb(tmp_path_factory, authority):
+    certificate = tmp_path_factory.mktemp("tls") / "server.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(certificate)
+    with MariaDb(tmp_path_factory.mktemp("mariadb"), certificate) as server:
+        yield server

@@ -9,18 +9,9 @@ from connectors.sdk.values import LongDecimal
 from connectors.sql import results, running
 from tests.connectors.calling import context
 from tests.connectors.services.databases import Database
-from tests.support.mariadb import MariaDb
 from tests.support.triggers import live, payloads
 
 UNRULY = "x'); drop table orders; -- \\' \" %s ? :id $1 ⟦1⟧ é😀"
-
-
-@pytest.fixture(scope="module")
-def mariadb(tmp_path_factory, authority):
-    certificate = tmp_path_factory.mktemp("tls") / "server.pem"
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(certificate)
-    with MariaDb(tmp_path_factory.mktemp("mariadb"), certificate) as server:
-        yield server
 
 
 @pytest.fixture(params=["postgres", "mariadb"])
