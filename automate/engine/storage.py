@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.db import DatabaseError, DataError, InterfaceError, connection, transaction
 
 from automate.engine.grouping import Grouper
-from automate.models.transactions import writing
+from automate.models.transactions import reading, writing
 from connectors.sdk import StepError
 from connectors.sdk.errors import bad_input
 
@@ -21,14 +21,16 @@ CLOSING_SECONDS = 25
 class Storage:
     def __init__(self) -> None:
         self._grouper: Grouper[Callable[[], Any], Any] = Grouper(_in_one_transaction)
+        self._reader: Grouper[Callable[[], Any], Any] = Grouper(lambda jobs: list(map(_read_only, jobs)))
         self._keepers, self._kept = 0, threading.Condition()
 
     def run(self, job: Callable[[], Result]) -> Result:
         """Run a short job in a transaction shared with others, and return once that is on disk."""
-        try:
-            return self._grouper.submit(job).result()
-        except (DatabaseError, InterfaceError) as error:
-            raise _failure(error) from None
+        return _result(self._grouper, job)
+
+    def read(self, job: Callable[[], Result]) -> Result:
+        """Run a job that only reads, on a connection of its own. It neither waits for a writer nor holds one up."""
+        return _result(self._reader, job)
 
     @contextmanager
     def kept_open(self) -> Iterator[None]:
@@ -46,6 +48,7 @@ class Storage:
         with self._kept:
             self._kept.wait_for(lambda: not self._keepers, CLOSING_SECONDS)
         self._grouper.close()
+        self._reader.close()
 
 
 class DirectStorage:
@@ -65,6 +68,13 @@ class DirectStorage:
 Database = Storage | DirectStorage
 
 
+def _result(grouper: Grouper[Callable[[], Any], Any], job: Callable[[], Result]) -> Result:
+    try:
+        return grouper.submit(job).result()
+    except (DatabaseError, InterfaceError) as error:
+        raise _failure(error) from None
+
+
 def _failure(error: Exception) -> StepError:
     if isinstance(error, DataError):
         return bad_input(f"The database cannot take this value: {error}")
@@ -75,6 +85,16 @@ def _failure(error: Exception) -> StepError:
 def _in_one_transaction(jobs: list[Callable[[], Any]]) -> list[Any]:
     with writing():
         return [_alone(job) for job in jobs]
+
+
+def _read_only(job: Callable[[], Any]) -> Any:
+    try:
+        with reading():
+            return job()
+    except Exception as error:
+        if isinstance(error, DatabaseError | InterfaceError):
+            connection.close()
+        return error
 
 
 def _alone(job: Callable[[], Any]) -> Any:

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from automate.core.errors import InvalidInput
 from automate.core.jsontext import dumps, loads
 from automate.engine import sql, tables
-from automate.engine.storage import Storage
+from automate.engine.storage import Result, Storage
 from automate.engine.tables import Values
 from automate.models.sealing import seal, unseal
+from connectors.sdk.errors import bad_input
 
 
 class Writer(NamedTuple):
@@ -34,13 +36,16 @@ class StoredTables:
         return self._write(lambda: tables.delete_rows(table, match))
 
     def find_rows(self, table: str, match: Values) -> list[Values]:
-        return self._storage.run(lambda: tables.find_rows(table, match))
+        return _for_a_step(self._storage.read, lambda: tables.find_rows(table, match))
 
     def rows_after(self, table: str, row_id: int) -> list[tuple[int, Values]]:
-        return self._storage.run(lambda: tables.rows_after(table, row_id))
+        return _for_a_step(self._storage.read, lambda: tables.rows_after(table, row_id))
 
     def last_row(self, table: str) -> tuple[int, Values] | None:
-        return self._storage.run(lambda: tables.last_row(table))
+        return _for_a_step(self._storage.read, lambda: tables.last_row(table))
+
+    def own_name(self, table: str) -> str | None:
+        return _for_a_step(self._storage.read, lambda: found.name if (found := tables.find(table)) else None)
 
     def _write(self, change: Callable[[], Any]) -> Any:
         assert self._writer, "Only a step writes to tables."
@@ -54,4 +59,11 @@ class StoredTables:
             sql.insert_receipt(run_id, key, seal(text.encode()) if is_hidden else text, is_hidden)
             return result
 
-        return self._storage.run(once)
+        return _for_a_step(self._storage.run, once)
+
+
+def _for_a_step(run: Callable[[Callable[[], Result]], Result], job: Callable[[], Result]) -> Result:
+    try:
+        return run(job)
+    except InvalidInput as error:
+        raise bad_input(str(error)) from None

@@ -1,9 +1,8 @@
-"""The rows behind the Tables connector. Each function but `encode` runs inside a write transaction.
+"""The rows behind the Tables connector. A function that changes them runs inside a write transaction.
 
 Steps share that transaction with many others, so theirs are raw statements.
 """
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from time import time
@@ -11,39 +10,66 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+from automate.core import names
+from automate.core.errors import InvalidInput
 from automate.core.jsontext import dumps, loads
 from automate.core.limits import MAX_FILE_BYTES, MEGABYTE
-from automate.core.values import equality_key, equals
-from automate.engine.driver import execute, fetch, insert, stamp, stream, value_lists
-from automate.models import Row, Table
-from connectors.sdk.errors import bad_input
+from automate.core.values import equals
+from automate.engine.driver import execute, fetch, insert, stamp, value_lists
+from automate.engine.table_index import candidates, cell_digest, shape_of
+from automate.models import Table
 
 Values = dict[str, Any]
-
-MOST_CELLS_LOOKED_UP = 4
 
 
 class EncodedRow(NamedTuple):
     values: Values
     text: str
+    shape: int
     digests: list[int]
 
 
 def encode(table: Table, values: Values) -> EncodedRow:
     """Most of the work of writing a row, so an import does it before its transaction."""
-    return EncodedRow(values, dumps(values), [_digest(table.pk, *cell) for cell in values.items()])
+    digests = [cell_digest(table.pk, *cell) for cell in values.items()]
+    return EncodedRow(values, dumps(values), shape_of(values), digests)
+
+
+def find(name: str, lock: bool = False) -> Table | None:
+    """In any letter case."""
+    if "\0" in name:  # SQLite would take it, and its backup could then not move to PostgreSQL.
+        raise InvalidInput("A table's name cannot hold a NUL character.")
+    for_update = "FOR UPDATE" if lock and connection.vendor == "postgresql" else ""
+    statement = f"SELECT id, name, columns FROM automate_table WHERE folded_name = ? ORDER BY id {for_update}"
+    alike = {own: (pk, columns) for pk, own, columns in fetch(statement, (names.fold(name),))}
+    if not (meant := names.choose(name, list(alike))):
+        return None
+    return Table(pk=alike[meant][0], name=meant, columns=loads(alike[meant][1]))
+
+
+def find_or_create(name: str) -> tuple[Table, bool]:
+    """The table, locked, and whether it is new."""
+    if table := find(name, lock=True):
+        return table, False
+    if connection.vendor == "postgresql":
+        # No constraint can keep out a second spelling, since older data may hold both.
+        fetch("SELECT pg_advisory_xact_lock(hashtext('automate_table'), hashtext(?))", (names.fold(name),))
+        if table := find(name, lock=True):
+            return table, False
+    return Table.objects.create(name=name, folded_name=names.fold(name)), True
 
 
 def add_row(name: str, values: Values) -> Values:
-    add_rows(table := _locked(name), [encode(table, values)])
+    table, _ = find_or_create(name)
+    add_rows(table, [encode(table, in_columns(table.columns, values))])
     return values
 
 
 def add_rows(table: Table, rows: Sequence[EncodedRow]) -> None:
     """To a table that is locked."""
     now = stamp(time())
-    values = [value for row in rows for value in (table.pk, row.text, now)]
-    added = insert("automate_row", ("table_id", "values", "created_at"), values, "RETURNING id")
+    values = [value for row in rows for value in (table.pk, row.text, row.shape, now)]
+    added = insert("automate_row", ("table_id", "values", "shape", "created_at"), values, "RETURNING id")
     _index(table, dict(zip(sorted(row_id for (row_id,) in added), rows, strict=True)))
 
 
@@ -51,30 +77,34 @@ def replace_rows(table: Table, rows: Mapping[int, Values]) -> None:
     """By id, in a table that is locked."""
     encoded = {row_id: encode(table, values) for row_id, values in rows.items()}
     for row_id, row in encoded.items():
-        execute('UPDATE automate_row SET "values" = ? WHERE id = ?', (row.text, row_id))
+        execute('UPDATE automate_row SET "values" = ?, shape = ? WHERE id = ?', (row.text, row.shape, row_id))
     _delete("automate_cell", "row_id", rows)
     _index(table, encoded)
 
 
 def upsert_row(name: str, match: Values, values: Values) -> tuple[Values, bool]:
-    table = _locked(name)
-    if not (rows := {row_id: row | values for row_id, row in _matching(table, match).items()}):
-        add_rows(table, [encode(table, match | values)])
-        return match | values, True
-    replace_rows(table, rows)
-    return next(iter(rows.values())), False
+    table, _ = find_or_create(name)
+    wanted = in_columns(table.columns, match)
+    changes = in_columns([*table.columns, *wanted], values)
+    if rows := {row_id: row | changes for row_id, row in _matching(table, wanted).items()}:
+        replace_rows(table, rows)
+    else:
+        add_rows(table, [encode(table, wanted | changes)])
+    return _also_as(table, [*match, *values], [next(iter(rows.values()), wanted | changes)])[0], not rows
 
 
 def find_rows(name: str, match: Values) -> list[Values]:
-    table = _find(name)
-    return list(_matching(table, match).values()) if table else []
+    if not (table := find(name)):
+        return []
+    return _also_as(table, match, _matching(table, in_columns(table.columns, match)).values())
 
 
 def delete_rows(name: str, match: Values) -> list[Values]:
-    table = _find(name, lock=True)
-    rows = _matching(table, match) if table else {}
+    if not (table := find(name, lock=True)):
+        return []
+    rows = _matching(table, in_columns(table.columns, match))
     delete_by_id(list(rows))
-    return list(rows.values())
+    return _also_as(table, match, rows.values())
 
 
 def delete_by_id(row_ids: list[int]) -> None:
@@ -84,43 +114,43 @@ def delete_by_id(row_ids: list[int]) -> None:
 
 def rows_after(name: str, row_id: int) -> list[tuple[int, Values]]:
     """Rows are added under their table's lock, so their ids rise in the order of their commits."""
-    return list(Row.objects.filter(table__name=name, pk__gt=row_id).values_list("id", "values")[:500])
+    return list(table.rows.filter(pk__gt=row_id).values_list("id", "values")[:500]) if (table := find(name)) else []
 
 
 def last_row(name: str) -> tuple[int, Values] | None:
-    return Row.objects.filter(table__name=name).values_list("id", "values").last()
+    return table.rows.values_list("id", "values").last() if (table := find(name)) else None
 
 
-def _find(name: str, lock: bool = False) -> Table | None:
-    if "\0" in name:  # SQLite would take it, and its backup could then not move to PostgreSQL.
-        raise bad_input("A table's name cannot hold a NUL character.")
-    for_update = "FOR UPDATE" if lock and connection.vendor == "postgresql" else ""
-    found = fetch(f"SELECT id, columns FROM automate_table WHERE name = ? {for_update}", (name,))
-    return Table(pk=found[0][0], name=name, columns=loads(found[0][1])) if found else None
+def in_columns(columns: Iterable[str], values: Values) -> Values:
+    """Under the names that the columns have. One that is spelled twice with one value, as in an output, counts once."""
+    if values.keys() <= (known := dict.fromkeys(columns)).keys():
+        return values
+    given = dict(values)
+    first = {names.fold(name): name for name in values if name in known}
+    for name in (name for name in values if name not in known):
+        if (earlier := first.setdefault(names.fold(name), name)) != name and values[earlier] == values[name]:
+            del given[name]
+    return {column: given[name] for name, column in names.resolve(given, known).items()}
 
 
-def _locked(name: str) -> Table:
-    return _find(name, lock=True) or Table.objects.select_for_update().get_or_create(name=name)[0]
+def _also_as(table: Table, spellings: Iterable[str], rows: Iterable[Values]) -> list[Values]:
+    """Later steps may read a column as the table spells it, or as this step did."""
+    known = dict.fromkeys(table.columns)
+    other = {name: names.resolve([name], known)[name] for name in spellings if name not in known}
+    return [row | {name: row[own] for name, own in other.items() if own in row} if other else row for row in rows]
 
 
 def _matching(table: Table, match: Values) -> dict[int, Values]:
     rows, size = {}, 0
-    for row_id, table_id, text in _candidates(table, match):
+    for row_id, text in candidates(table.pk, match):
         row = loads(text)
-        if table_id == table.pk and all(equals(row.get(column), match[column]) for column in match):
+        if all(equals(row.get(column), match[column]) for column in match):
             if (size := size + len(text)) > MAX_FILE_BYTES:
-                raise bad_input(f"The rows that match are over {MAX_FILE_BYTES // MEGABYTE} MB. Match fewer at once.")
+                raise InvalidInput(
+                    f"The rows that match are over {MAX_FILE_BYTES // MEGABYTE} MB. Match fewer at once."
+                )
             rows[row_id] = row
     return dict(sorted(rows.items()))
-
-
-def _candidates(table: Table, match: Values) -> Iterable[Any]:
-    # A row that lacks a column has no cell to find it by.
-    digests = [_digest(table.pk, column, value) for column, value in match.items() if value is not None]
-    if not (digests := digests[:MOST_CELLS_LOOKED_UP]):
-        return stream('SELECT id, table_id, "values" FROM automate_row WHERE table_id = ?', (table.pk,))
-    joins = " ".join(f"JOIN automate_cell c{n} ON c{n}.row_id = r.id AND c{n}.digest = ?" for n in range(len(digests)))
-    return stream(f'SELECT r.id, r.table_id, r."values" FROM automate_row r {joins}', digests)
 
 
 def _index(table: Table, rows: Mapping[int, EncodedRow]) -> None:
@@ -129,11 +159,6 @@ def _index(table: Table, rows: Mapping[int, EncodedRow]) -> None:
     if (columns := list(dict.fromkeys(chain(table.columns, *(row.values for row in rows.values()))))) != table.columns:
         table.columns = columns
         table.save(update_fields=["columns"])
-
-
-def _digest(table_id: int, column: str, value: Any) -> int:
-    text = f"{table_id}\n{column}\n{equality_key(value)}"
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def _delete(table: str, column: str, ids: Iterable[int]) -> None:

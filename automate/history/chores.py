@@ -7,6 +7,7 @@ from django.utils import timezone
 from automate.history import announcing, bulk, cleanup, files, mail, search_index, statistics
 from automate.models import Installation
 from automate.models.transactions import writing
+from automate.tables import deleting
 from automate.triggers import recurring
 
 SECONDS_EACH = 15
@@ -37,6 +38,7 @@ def resume_jobs() -> None:
 def keep_up() -> None:
     cleanup.delete_old_runs(timezone.now(), time.monotonic() + SECONDS_EACH)
     cleanup.delete_spent_receipts(time.monotonic() + SECONDS_EACH)
+    deleting.delete_remains(time.monotonic() + SECONDS_EACH)
     search_index.fill(time.monotonic() + SECONDS_EACH)
     statistics.merge_tallies(timezone.now())
 

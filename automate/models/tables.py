@@ -4,13 +4,27 @@ from automate.models.fields import JsonText
 from automate.models.runs import Run
 
 
+class NotDeleted(models.Manager["Table"]):
+    def get_queryset(self) -> models.QuerySet["Table"]:
+        return super().get_queryset().exclude(name="")
+
+
 class Table(models.Model):
-    name = models.CharField(max_length=200, unique=True)
+    """Deleting one takes its name away at once. Its rows follow, some at a time."""
+
+    name = models.CharField(max_length=200)
+    folded_name = models.TextField(default="", db_index=True, editable=False)
     columns = JsonText(default=list, blank=True, help_text="Every column its rows have had, in order of appearance.")
+    imports = models.PositiveIntegerField(default=0, editable=False, help_text="So that one preview imports once.")
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = NotDeleted()
 
     class Meta:
         ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["name"], condition=~models.Q(name=""), name="one_table_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -21,10 +35,12 @@ class Row(models.Model):
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="rows")
     values = JsonText()
+    shape = models.BigIntegerField(default=0, editable=False, help_text="A digest of which columns hold a value.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["table", "shape"], name="rows_by_shape")]
 
     def __str__(self) -> str:
         return f"Row {self.pk}"

@@ -2,11 +2,11 @@ import pytest
 from django.db import DataError
 from django.utils import timezone
 
+from automate.core.errors import InvalidInput
 from automate.engine import repair, tables
 from automate.history import cleanup
 from automate.models import LedgerEntry, Receipt, Row, Table
 from automate.models.transactions import writing
-from connectors.sdk import StepError
 from tests.support.history import FOR_EVER
 from tests.support.workflows import action, delay, workflow
 
@@ -79,7 +79,7 @@ def test_more_rows_than_a_step_can_hold_are_refused_and_kept(db, monkeypatch):
     for number in range(10):
         tables.add_row("t", {"n": number, "kind": "a"})
     for use in (tables.find_rows, tables.delete_rows):
-        with pytest.raises(StepError, match="Match fewer"):
+        with pytest.raises(InvalidInput, match="Match fewer"):
             use("t", {"kind": "a"})
     assert (tables.find_rows("t", {"n": 9, "other": None}), Row.objects.count()) == ([{"n": 9, "kind": "a"}], 10)
 

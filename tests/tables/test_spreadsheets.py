@@ -9,7 +9,8 @@ from automate.core import csvtext
 from automate.core.errors import InvalidInput
 from automate.engine import tables
 from automate.models import Row, Table
-from automate.tables.spreadsheets import create_table, export, import_rows, read_file
+from automate.tables.importing import Import, create_table, import_rows
+from automate.tables.spreadsheets import export, read_file
 
 PEOPLE = [{"zip": "00731", "name": "Åse"}, {"zip": "10115", "name": "Li, Wei"}]
 AWKWARD = ["=1+1", "'=1+1", "+4712", "-5", "@me", "\tx", " a ", "a;=b", 'say "hi"', "two\r\nlines", "'", "007"]
@@ -49,12 +50,17 @@ def test_an_export_holds_no_formula_and_reads_back_the_same(db):
     records = [{"=name": text, "n": "1"} for text in AWKWARD]
     content = exported(create_table("t", records))
     cells = [row[0] for row in csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))]
-    assert [cell for cell in cells if cell.startswith(("=", "+", "-", "@", "\t"))] == ["-5"]
+    assert [cell for cell in cells if cell.startswith(("=", "+", "-", "@", "\t"))] == ["+4712", "-5"]
     assert read_file(content) == records
 
 
+def test_an_export_that_guarded_every_figure_reads_back_the_same():
+    content = """\ufeff"a","b","c","d"\r\n"'+47 123","'-5%","''-1,200.50","'-5"\r\n""".encode()
+    assert read_file(content) == [{"a": "+47 123", "b": "-5%", "c": "'-1,200.50", "d": "'-5"}]
+
+
 @settings(max_examples=200)
-@given(st.lists(st.lists(st.text("a1'\"=-,;|\t\r\n é", max_size=4), min_size=2, max_size=2), min_size=1, max_size=4))
+@given(st.lists(st.lists(st.text("a1'\"=+-,;|\t\r\n é", max_size=4), min_size=2, max_size=2), min_size=1, max_size=4))
 def test_any_text_survives_a_round_trip(rows):
     records = [{"id": "x", "a": a, "b": b} for a, b in rows]
     content = "\ufeff" + csvtext.write_exactly([records[0], *(record.values() for record in records)])
@@ -64,7 +70,7 @@ def test_any_text_survives_a_round_trip(rows):
 def test_imported_rows_are_found_by_steps_and_are_new_to_the_trigger(db):
     tables.add_row("t", {"Zip": 1})
     last_id = tables.last_row("t")[0]
-    import_rows(Table.objects.get(), PEOPLE)
+    import_rows(Table.objects.get(), Import(PEOPLE))
     assert tables.find_rows("t", {"Zip": 10115}) == [{"Zip": "10115", "name": "Li, Wei"}]
     assert tables.find_rows("t", {"Zip": 731}) == []
     assert len(tables.rows_after("t", last_id)) == 2
@@ -78,17 +84,18 @@ def test_replacing_with_an_export_keeps_every_row_and_its_types(db):
         tables.add_row("t", row)
     table, before = Table.objects.get(), list(Row.objects.values_list("id", "values"))
     records = read_file(exported(table))
-    assert import_rows(table, records, replace=True) == (0, 4, 0)
+    assert import_rows(table, Import(records, replace=True)) == "0 rows added, 4 unchanged"
     assert list(Row.objects.values_list("id", "values")) == before
-    assert import_rows(table, [*records[:3], records[3] | {"n": "3"}], replace=True) == (1, 3, 1)
+    edited = Import([*records[:3], records[3] | {"n": "3"}], replace=True)
+    assert import_rows(table, edited) == "1 row added, 1 deleted, 3 unchanged"
     assert len(tables.find_rows("t", {"n": 2})) == 1
 
 
 def test_a_table_too_large_for_one_transaction_is_not_replaced(db, monkeypatch):
     table = create_table("t", PEOPLE)
-    monkeypatch.setattr("automate.tables.spreadsheets.MAX_CELLS", 3)
+    monkeypatch.setattr("automate.tables.comparing.MAX_CELLS", 3)
     with pytest.raises(InvalidInput, match="Delete this one"):
-        import_rows(Table.objects.get(), PEOPLE[:1], replace=True)
+        import_rows(Table.objects.get(), Import(PEOPLE[:1], replace=True))
     assert table.rows.count() == 2
 
 
@@ -96,5 +103,5 @@ def test_an_import_that_breaks_off_leaves_the_table_as_it_was(db, monkeypatch):
     table = create_table("t", PEOPLE)
     monkeypatch.setattr(tables, "_index", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        import_rows(table, [{"other": "1"}], replace=True)
+        import_rows(table, Import([{"other": "1"}], replace=True))
     assert tables.find_rows("t", {}) == PEOPLE

@@ -5,6 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from automate.engine import tables
+from automate.history import chores
 from automate.models import Row, Table
 from automate.models.tables import Cell
 
@@ -61,8 +62,33 @@ def test_deleting_a_table_takes_short_transactions_and_leaves_nothing_of_it(owne
     for number in range(4):
         tables.add_row("people", {"age": number})
     portions, delete = [], tables.delete_by_id
-    monkeypatch.setattr("automate.tables.editing.CELLS_DELETED_AT_ONCE", 2 * len(Table.objects.get().columns))
+    monkeypatch.setattr("automate.tables.deleting.CELLS_AT_ONCE", 2 * len(Table.objects.get().columns))
     monkeypatch.setattr(tables, "delete_by_id", lambda ids: portions.append(len(ids)) or delete(ids))
     owner.post(f"{address}delete/")
+    chores.keep_up()
     assert portions == [2, 2, 1]
-    assert [model.objects.count() for model in (Table, Row, Cell)] == [0, 0, 0]
+    assert [model._base_manager.count() for model in (Table, Row, Cell)] == [0, 0, 0]
+
+
+def test_a_table_whose_deletion_broke_off_is_gone_for_everyone_and_its_rows_follow(owner, address, monkeypatch):
+    monkeypatch.setattr(tables, "delete_by_id", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        owner.post(f"{address}delete/")
+    monkeypatch.undo()
+    assert (tables.find_rows("people", {}), owner.get(address).status_code, Row.objects.count()) == ([], 404, 1)
+    assert "Åse" not in owner.get("/admin/automate/row/").text
+    tables.add_row("people", {"name": "Bo"})
+    chores.keep_up()
+    assert (Table._base_manager.get().columns, Row.objects.get().values) == (["name"], {"name": "Bo"})
+
+
+def test_a_line_break_after_a_single_line_is_not_stored(owner, address):
+    path = f"{address}rows/{Row.objects.get().pk}/"
+    owner.post(path, dialog(owner, path) | {"cell": ["Åse\r\nEk\r\n", "55\r\n", "0150\r\n", "two\r\nlines"]})
+    assert Row.objects.get().values == {"name": "Åse\nEk\n", "age": 55, "zip": "0150", "note": "two\r\nlines"}
+
+
+def test_a_table_or_column_that_differs_only_in_case_is_not_made(owner, address):
+    assert "already a table named “people”" in owner.post("/tables/new/", {"name": "PEOPLE"}).text
+    path = f"{address}rows/new/"
+    assert owner.post(path, dialog(owner, path) | {"cell": ["Bo"] * 4, "new_column": "Age"}).status_code == 400

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from automate.core import jsontext
@@ -42,9 +43,13 @@ class RowAdmin(DeletesItsParts):
     ordering = ["-id"]
     has_add_permission = never
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Row]:
+        return super().get_queryset(request).exclude(table__name="")
+
     def preview(self, row: Row) -> str:
         return jsontext.dumps(row.values)[:120]
 
     def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
         with writing():
-            tables.replace_rows(locked(obj.table), {obj.pk: obj.values})
+            table = locked(obj.table)
+            tables.replace_rows(table, {obj.pk: tables.in_columns(table.columns, obj.values)})

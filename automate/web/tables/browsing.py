@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from automate.core.values import as_text, shorten
 from automate.models import Row, Table
-from automate.tables import editing
+from automate.tables import deleting
 from automate.tables.searching import find_row_ids
 from automate.web.forms import SearchForm, cleaned
 from automate.web.responses import go_to
@@ -39,7 +39,8 @@ def show(request: HttpRequest, table_id: int) -> HttpResponse:
 def delete(request: HttpRequest, table_id: int) -> HttpResponse:
     table = get_object_or_404(Table, pk=table_id)
     if request.method != "POST":
-        return render(request, "tables/delete.html", {"table": table})
-    editing.delete_table(table)
+        alike = Table.objects.filter(folded_name=table.folded_name).exclude(pk=table.pk).first()
+        return render(request, "tables/delete.html", {"table": table, "alike": alike})
+    deleting.delete_table(table)
     messages.success(request, f"Deleted {table.name}")
     return go_to(request, "tables")

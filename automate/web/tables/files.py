@@ -9,15 +9,18 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+from django_htmx.http import retarget
 
 from automate.core.csvtext import UnclearLayout
 from automate.core.definition import slugify
 from automate.core.errors import InvalidInput
 from automate.models import Table
-from automate.tables import spreadsheets
+from automate.tables import importing, spreadsheets
 from automate.web.access import as_seen_by, signed_in_user
 from automate.web.forms import cleaned, name_field
 from automate.web.responses import go_to
+from automate.web.tables import previews
 
 SEPARATORS = [("", "Find it"), (",", "Comma"), (";", "Semicolon"), ("\t", "Tab"), ("|", "Bar")]
 CHOOSER = forms.FileInput({"accept": ".csv,.tsv,.txt,text/csv"})
@@ -29,7 +32,22 @@ class FileForm(forms.Form):
     header = forms.IntegerField(
         label="Header row", min_value=1, required=False, widget=forms.NumberInput({"placeholder": "Find it"})
     )
+
+
+class ImportForm(FileForm):
+    key = forms.ChoiceField(
+        label="Key column",
+        required=False,
+        help_text="A row of the file changes the row that has the same value here. It does not count as new.",
+    )
     replace = forms.BooleanField(required=False)
+    last_row_id = forms.IntegerField(required=False)
+    token = forms.CharField(required=False)
+
+    def __init__(self, table: Table, *args: Any) -> None:
+        super().__init__(*args)
+        columns = [(column, column) for column in table.columns[: spreadsheets.MAX_COLUMNS]]
+        self.fields["key"].choices = [("", "None"), *columns]  # type: ignore[attr-defined]
 
 
 class NewTableForm(FileForm):
@@ -41,17 +59,31 @@ def create(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return render(request, "tables/import.html", {"form": NewTableForm()})
     given = cleaned(NewTableForm(request.POST, request.FILES))
-    table = spreadsheets.create_table(given["name"], _records(given) if given["file"] else [])
+    table = importing.create_table(given["name"], _records(given) if given["file"] else [])
     return go_to(request, "table", table.pk)
 
 
 def import_rows(request: HttpRequest, table_id: int) -> HttpResponse:
     table = get_object_or_404(Table, pk=table_id)
     if request.method != "POST":
-        return render(request, "tables/import.html", {"form": FileForm(), "table": table})
-    given = cleaned(FileForm(request.POST, request.FILES))
-    messages.success(request, str(spreadsheets.import_rows(table, _records(given), given["replace"])))
+        return render(request, "tables/import.html", {"form": ImportForm(table), "table": table})
+    given = cleaned(ImportForm(table, request.POST, request.FILES))
+    wanted = _wanted(given)
+    if (wanted.key or wanted.replace) and not given["token"]:
+        return _preview(request, table, wanted, "Check what will happen, then press Import again.")
+    try:
+        messages.success(request, importing.import_rows(table, wanted, given["last_row_id"], given["token"]))
+    except importing.Outdated as error:
+        return _preview(request, table, wanted, f"{error} Check this one, then press Import again.")
     return go_to(request, "table", table.pk)
+
+
+@require_POST
+def preview(request: HttpRequest, table_id: int) -> HttpResponse:
+    table = get_object_or_404(Table, pk=table_id)
+    if not request.FILES:
+        return HttpResponse()
+    return _preview(request, table, _wanted(cleaned(ImportForm(table, request.POST, request.FILES))))
 
 
 def export(request: HttpRequest, table_id: int) -> StreamingHttpResponse:
@@ -64,6 +96,15 @@ def export(request: HttpRequest, table_id: int) -> StreamingHttpResponse:
         "text/csv; charset=utf-8",
         headers={"Content-Disposition": disposition},
     )
+
+
+def _preview(request: HttpRequest, table: Table, wanted: importing.Import, notice: str = "") -> HttpResponse:
+    context = previews.describe(table, wanted) | {"notice": notice}
+    return retarget(render(request, "tables/_preview.html", context), "#import-preview")
+
+
+def _wanted(given: dict[str, Any]) -> importing.Import:
+    return importing.Import(_records(given), given["key"], given["replace"])
 
 
 def _records(given: dict[str, Any]) -> list[spreadsheets.Record]:

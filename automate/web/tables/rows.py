@@ -10,6 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
+from automate.core.names import fold
 from automate.core.values import as_text
 from automate.models import Row, Table
 from automate.tables import editing
@@ -56,11 +57,17 @@ def _entered(request: HttpRequest) -> tuple[dict[str, str], dict[str, str]]:
     shown, cells = jsontext.parse(request.POST.get("shown", "")), request.POST.getlist("cell")
     if not isinstance(shown, dict) or len(shown) != len(cells):
         raise InvalidInput("The form is incomplete. Open the row again.")
-    entered = dict(zip(shown, map(_as_in_a_form, cells), strict=True))
+    entered = {name: _as_meant(cell, shown[name]) for name, cell in zip(shown, cells, strict=True)}
     column, value = request.POST.get("new_column", "").strip(), request.POST.get("new_value", "")
-    if column in entered or (value and not column):
+    if (column and fold(column) in map(fold, entered)) or (value and not column):
         raise InvalidInput("Give the new column a name that no other has.")
     return shown, entered | ({column: value} if column else {})
+
+
+def _as_meant(cell: str, shown: str) -> str:
+    """A line break around a single line is a slip, unless the value came with it."""
+    text = _as_in_a_form(cell)
+    return text if text == shown or "\n" in (line := text.strip("\n")) else line
 
 
 def _as_in_a_form(text: str) -> str:

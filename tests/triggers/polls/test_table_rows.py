@@ -1,7 +1,14 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from automate.engine import tables
+from automate.engine.table_index import shape_of
+from automate.models import Row, Table
 from automate.models.transactions import writing
+from automate.tables.deleting import delete_table
 from automate.triggers import sampling
 from automate.triggers.polls.polling import check_now
 from tests.support.triggers import live, payloads
@@ -19,3 +26,42 @@ def test_each_added_row_runs_once_and_an_updated_one_does_not():
             tables.add_row(table, {"n": number})
     assert [check_now(flow).new for _ in range(2)] == [3, 0]
     assert (payloads(), sampling.fetch_recent(flow)) == ([{"n": 1}, {"n": 1}, {"n": 3}], {"n": 3})
+
+
+def watch(table, **config):
+    return live({"connector": "tables", "event": "new_row", "config": {"table": table, **config}})
+
+
+def add(table, number):
+    with writing():
+        tables.add_row(table, {"n": number})
+
+
+def test_a_table_is_watched_in_any_letter_case_even_before_it_exists():
+    flow = watch("übung")
+    add("ÜBUNG", 1)
+    assert (check_now(flow).new, payloads()) == (1, [{"n": 1}])
+
+
+def test_rows_of_a_twin_table_are_held_when_the_name_comes_to_mean_it():
+    add("Leads", 1)
+    twin = Table.objects.create(name="leads", folded_name="leads")
+    flow = watch("leads")
+    add("Leads", 2)
+    assert check_now(flow).new == 0
+    delete_table(twin)
+    assert check_now(flow).held == 2
+    add("Leads", 3)
+    assert (check_now(flow).new, payloads()) == (1, [{"n": 3}])
+
+
+def test_upgrading_finds_stored_rows_and_starts_none_of_them():
+    flow = watch("leads")
+    add("Leads", 1)
+    Table.objects.update(folded_name="")
+    Row.objects.update(shape=0)
+    for step in import_module("automate.migrations.0011_index_stored_tables").Migration.operations:
+        step.code(apps, connection.schema_editor())
+    add("leads", None)
+    assert (check_now(flow).new, payloads()) == (1, [{"n": None}])
+    assert Row.objects.first().shape == shape_of({"n": 1})

@@ -1,0 +1,56 @@
+from typing import Any
+
+from django.db import migrations
+
+from automate.core.names import fold
+from automate.engine.table_index import shape_of
+
+ROWS_AT_ONCE = 500
+
+
+def fold_names(apps: Any, editor: Any) -> None:
+    tables = apps.get_model("automate", "Table")._base_manager.using(editor.connection.alias)
+    for pk, name in list(tables.values_list("pk", "name")):
+        tables.filter(pk=pk).update(folded_name=fold(name))
+
+
+def note_shapes(apps: Any, editor: Any) -> None:
+    rows, last_id = apps.get_model("automate", "Row").objects.using(editor.connection.alias), 0
+    while some := list(rows.filter(pk__gt=last_id).order_by("pk").values_list("pk", "values")[:ROWS_AT_ONCE]):
+        by_shape: dict[int, list[int]] = {}
+        for pk, values in some:
+            by_shape.setdefault(shape_of(values), []).append(pk)
+        for shape, ids in by_shape.items():
+            rows.filter(pk__in=ids).update(shape=shape)
+        last_id = some[-1][0]
+
+
+def place_triggers(apps: Any, editor: Any) -> None:
+    """One whose table has another letter case has seen nothing so far. It starts at the table's end."""
+    states, tables, rows = (
+        apps.get_model("automate", name)._base_manager.using(editor.connection.alias)
+        for name in ("TriggerState", "Table", "Row")
+    )
+    polled = states.exclude(source="").values_list("pk", "cursor", "workflow__published__trigger")
+    for pk, cursor, trigger in list(polled):
+        if not trigger or trigger["connector"] != "tables":
+            continue
+        name = str(trigger["config"]["table"])
+        alike = list(tables.filter(folded_name=fold(name)).values_list("name", flat=True))
+        if name in alike:
+            cursor["table"] = name
+        elif alike and not trigger["config"].get("include_existing"):
+            cursor["after"] = rows.filter(table__name__in=alike).order_by("pk").values_list("pk", flat=True).last() or 0
+        states.filter(pk=pk).update(cursor=cursor)
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("automate", "0010_table_names_and_shapes"),
+    ]
+
+    operations = [
+        migrations.RunPython(fold_names, migrations.RunPython.noop),
+        migrations.RunPython(note_shapes, migrations.RunPython.noop),
+        migrations.RunPython(place_triggers, migrations.RunPython.noop),
+    ]
