@@ -103,7 +103,7 @@ def _read(declared: Input, entered: Any) -> Any:
 def _read_text(declared: Input, text: str) -> Any:
     if declared.choices:
         return next((choice for choice in declared.choices if as_text(choice) == text), text)
-    if is_typed(declared) or declared.group or declared.widget == "rules":
+    if is_typed(declared) or declared.group or declared.widget in ("rules", "boolean"):
         return read_cell(text)
     return _as_number(text) if declared.widget == "number" else text
 

@@ -67,6 +67,8 @@ def form_for(inputs: Inputs, config: dict[str, Any]) -> list[Widget]:
 
 def widget_for(declared: Input, value: Any, mode: str = "", prefix: str = "input") -> Widget:
     widget = Widget("text", f"{prefix}-{declared.name}", declared.name, declared.label, declared)
+    # An empty box means that nothing is sent.
+    value = "{{ null }}" if value is None and declared.nullable else value
     given = None if value is ABSENT else value
     if declared.widget in ("mapping", "json") or (declared.widget == "list" and declared.item_type in (dict, Any)):
         return _structure(widget, given, mode)
@@ -102,6 +104,10 @@ def rule_inputs() -> Inputs:
 
 
 def _choice(widget: Widget, declared: Input, value: Any) -> Widget:
+    if declared.widget == "boolean" and declared.default is None:
+        # A box that is not ticked could not tell No from nothing.
+        options = [("", "Choose…" if declared.required else "Not set"), ("true", "Yes"), ("false", "No")]
+        return replace(widget, kind="choice", value=as_text(value).lower(), options=options)
     if declared.widget == "boolean":
         return replace(widget, kind="boolean", value=as_text(value).lower() == "true")
     texts = [as_text(choice) for choice in declared.choices]
