@@ -11,6 +11,7 @@ from automate.core.expressions.rules import compile_rules
 from automate.core.graph import NO, Graph
 from automate.engine import catalog
 from connectors.sdk import Effect
+from connectors.sdk.forms.clearing import with_written_nulls
 
 Resolver = Callable[[Scope], Any]
 
@@ -41,7 +42,7 @@ class PlannedStep:
         if step.type == "filter":
             self.resolve = compile_rules(step.config["rules"], step.config.get("match") or "all")
         else:
-            self.resolve = compile_fields(step.config, escapes)
+            self.resolve = compile_fields(with_written_nulls(self.action.inputs, step.config), escapes)
         if shown is not None:
             unmasked = {name: escape for name, escape in escapes.items() if shown.get(name) != discarding.DISCARDED}
             self.resolve_shown = (lambda _: shown) if step.type == "filter" else compile_fields(shown, unmasked)

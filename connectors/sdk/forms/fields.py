@@ -51,6 +51,7 @@ class Field:
     secret: bool = False
     advanced: bool = False  # Seldom needed, so a form may fold it away.
     nullable: bool = False  # Null is a value of its own, not a blank. The function gets NULL for it.
+    null_clears: bool = False  # For names and values, in an action that takes `clear`; see clearing.py.
     options: Callable[..., Iterable[Any]] | None = None  # Fills a dropdown from the account; see Option.
     widget: str = ""
     escape: Escape = None
@@ -71,7 +72,7 @@ class Input:
         self.label = field.label or as_label(self.name)
         self.help, self.secret, self.escape = field.help, field.secret, field.escape
         self.advanced, self.options, self.has_options = field.advanced, field.options, bool(field.options)
-        self.nullable = field.nullable
+        self.nullable, self.null_clears = field.nullable, field.null_clears
         self.choices: tuple[Any, ...] = get_args(self.type) if get_origin(self.type) is Literal else ()
         self.many = get_origin(self.type) is list
         self.group: Inputs | None = None
