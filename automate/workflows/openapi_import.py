@@ -78,7 +78,8 @@ def _make_way(old_file: Blueprint, new_file: Blueprint, new: Connector) -> None:
     old = build_connector(new.name, old_file)
     if broken := [*broken_steps(old, new), *broken_connections(new, old_file, new_file)]:
         advice = "Import it under another name, and move your workflows over to that connector."
-        raise InvalidInput("\n".join(["Nothing was replaced, since the new file would break these:", *broken, advice]))
+        listed = "".join(f"• {each}\n" for each in broken)
+        raise InvalidInput(f"Nothing was replaced, since the new file would break these:\n{listed}{advice}")
     # A new file must not send a stored secret to another server, so its connections keep the addresses they had.
     for connection in Connection.objects.select_for_update().filter(connector=old.name):
         fields = readable_fields(connection)
