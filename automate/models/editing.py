@@ -1,5 +1,8 @@
+from functools import cached_property
+
 from django.db import models
 
+from automate.core.definition import Definition
 from automate.models.fields import JsonText
 from automate.models.users import User
 from automate.models.workflows import Workflow
@@ -24,6 +27,25 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"Revision {self.revision}"
+
+
+class ReplacedDraft(models.Model):
+    """A draft as it was before an import or a restore replaced it."""
+
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="replaced_drafts")
+    content = JsonText()
+    replaced_by = models.TextField()
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.definition.name
+
+    @cached_property
+    def definition(self) -> Definition:
+        return Definition.model_validate(self.content)
 
 
 class CustomAction(models.Model):

@@ -3,7 +3,7 @@
 A view needs a signed-in user, and an editor for anything but reading, unless it carries one of the marks below.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import Enum, auto
 from typing import Any, TypeVar
 
@@ -14,7 +14,9 @@ from django.utils.deprecation import MiddlewareMixin
 
 from automate.engine import approval_links
 from automate.models import Role, User, audit
+from automate.web import typed_credentials
 from automate.web.errors import is_from_script, refuse
+from automate.workflows.credentials import Credential
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -62,9 +64,9 @@ def rights(role: str) -> dict[str, bool]:
     return {"can_edit": not refusal(role, "POST"), "is_owner": not refusal(role, area=Area.OWNERS)}
 
 
-def as_seen_by(role: str, text: str) -> str:
-    """A run's data may hold its approval link, with which a viewer could do more than read."""
-    return approval_links.hide_secrets(text) if refusal(role, "POST") else text
+def as_seen_by(role: str, text: str, credentials: Collection[Credential] = ()) -> str:
+    """With a run's approval link, or a credential that was typed into a step, a viewer could do more than read."""
+    return typed_credentials.hide(approval_links.hide_secrets(text), credentials) if refusal(role, "POST") else text
 
 
 def admit(request: HttpRequest, role: str, name: str) -> None:
@@ -97,7 +99,12 @@ class AccessMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if getattr(request, "role", None) == Role.VIEWER and not response.streaming:
-            response.content = as_seen_by(Role.VIEWER, response.content.decode("latin-1")).encode("latin-1")
+            credentials = typed_credentials.credentials_of(
+                request.resolver_match.kwargs if request.resolver_match else {}
+            )
+            response.content = as_seen_by(Role.VIEWER, response.content.decode("latin-1"), credentials).encode(
+                "latin-1"
+            )
         # Otherwise the Back button shows a team's data after signing out.
         if "Cache-Control" not in response:
             add_never_cache_headers(response)

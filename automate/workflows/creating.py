@@ -15,7 +15,7 @@ from automate.workflows.drafts import import_data, store
 
 def create(data: dict[str, Any], timezone: str) -> Workflow:
     with writing():
-        data = data | {"slug": _free_slug(data["name"])}
+        data = data | {"slug": free_slug(data["name"])}
         with suppress(InvalidInput):  # A zone that the browser knows and this machine does not.
             return import_data(data | {"timezone": timezone})
         return import_data(data)
@@ -28,7 +28,7 @@ def copy_example(example: Example, timezone: str) -> Workflow:
         if part.get("connection"):
             part["connection"] = only_connection(part["connector"]) or part["connection"]
     with writing():
-        data["name"] += _free_slug(data["name"]).removeprefix(slugify(data["name"])).replace("-", " ")
+        data["name"] += free_slug(data["name"]).removeprefix(slugify(data["name"])).replace("-", " ")
         return create(data, timezone)
 
 
@@ -36,11 +36,11 @@ def duplicate(workflow: Workflow) -> Workflow:
     """A copy of the draft. It is off, and has a webhook address of its own and no history."""
     name, copy = f"{workflow.name[:193]} (copy)", Workflow(next_number=workflow.next_number)
     with writing():
-        store(copy, workflow.draft().model_copy(update={"name": name, "slug": _free_slug(f"{workflow.slug} copy")}))
+        store(copy, workflow.draft().model_copy(update={"name": name, "slug": free_slug(f"{workflow.slug} copy")}))
     return copy
 
 
-def _free_slug(name: str) -> str:
+def free_slug(name: str) -> str:
     base = slugify(name)[:90] or "workflow"
     taken = set(Workflow.objects.filter(slug__startswith=base).values_list("slug", flat=True))
     return next(slug for slug in chain([base], (f"{base}-{number}" for number in count(2))) if slug not in taken)

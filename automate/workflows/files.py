@@ -30,8 +30,8 @@ def read_checking_the_rest(data: Any) -> Definition:
         raise InvalidWorkflow(error.problems + (find_problems(error.remainder) if error.remainder else [])) from None
 
 
-def export(definition: Definition) -> str:
-    safe = TypedSecrets().without_any(definition)
+def export(definition: Definition, as_typed: bool = False) -> str:
+    safe = definition if as_typed else TypedSecrets().without_any(definition)
     data = safe.as_data()
     for part in (data["trigger"], *data.setdefault("steps", [])):
         for name in part.keys() & {"at", "depends_on"}:

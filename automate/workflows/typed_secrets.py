@@ -2,17 +2,29 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from automate.core.definition import Definition, StepDefinition, TriggerDefinition
-from automate.core.editing.credentials import spellings, withheld
+from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput, Problem
 from automate.engine import catalog
 from automate.models import Connection
 from automate.workflows.connections import readable_fields
+from automate.workflows.credentials import Credential, Withholder, spellings
 
-ADVICE = "Keep it in a connection: here every user can read it, and the clipboard and exports leave it out."
+ADVICE = "Keep it in a connection: here it is stored unencrypted, and exports leave it out."
 Part = TypeVar("Part", StepDefinition, TriggerDefinition)
+
+
+class LeftOut(NamedTuple):
+    """The names of the credentials in one step, or in the trigger."""
+
+    number: int
+    owner: str
+    names: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.owner}: {', '.join(self.names)}"
 
 
 class TypedSecrets:
@@ -22,17 +34,28 @@ class TypedSecrets:
 
     def without(self, part: Part) -> Part:
         """The step or trigger as it may leave its workflow."""
-        declared = []
-        with suppress(InvalidInput):
-            operation = catalog.find_action(part) if isinstance(part, StepDefinition) else catalog.find_trigger(part)
-            declared = [name for name, field in operation.inputs.fields.items() if field.secret]
-        return part.model_copy(update={"config": withheld(part.config, declared, self._stored)})
+        return part.model_copy(update={"config": Withholder(self._stored).config(part.config, _declared(part))})
 
     def without_any(self, definition: Definition) -> Definition:
         """Also in the trigger's sample, which may be a real delivery."""
         safe = definition.with_steps([self.without(step) for step in definition.steps])
-        sample = withheld({"sample": definition.trigger.sample}, stored=self._stored)
+        sample = Withholder(self._stored).config({"sample": definition.trigger.sample})
         return safe.with_trigger(config=self.without(definition.trigger).config, **sample)
+
+    def found_in(self, definition: Definition) -> set[Credential]:
+        return set(self._found(definition.trigger)).union(*map(self._found, definition.steps))
+
+    def left_out(self, definition: Definition) -> list[LeftOut]:
+        """What `without_any` takes."""
+        found = [(TRIGGER, "The trigger", self._found(definition.trigger))]
+        found += [(step.number or 0, step.key, self._found(step)) for step in definition.steps]
+        return [LeftOut(number, owner, sorted({each.name for each in some})) for number, owner, some in found if some]
+
+    def _found(self, part: StepDefinition | TriggerDefinition) -> list[Credential]:
+        withholder = Withholder(self._stored)
+        withholder.config(part.config, _declared(part))
+        withholder.config({"sample": getattr(part, "sample", None)})
+        return withholder.found
 
     def warnings(self, definition: Definition) -> list[Problem]:
         configs = [("", definition.trigger.config, self.without(definition.trigger).config)]
@@ -43,6 +66,13 @@ class TypedSecrets:
             for name in typed
             if typed[name] != kept[name]
         ]
+
+
+def _declared(part: StepDefinition | TriggerDefinition) -> list[str]:
+    with suppress(InvalidInput):
+        operation = catalog.find_action(part) if isinstance(part, StepDefinition) else catalog.find_trigger(part)
+        return [name for name, field in operation.inputs.fields.items() if field.secret]
+    return []
 
 
 @lru_cache(maxsize=1_000)  # Every edit asks, and would otherwise decrypt every connection.

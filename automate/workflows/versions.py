@@ -11,6 +11,7 @@ from automate.core.editing.draft import Draft, Edited
 from automate.core.errors import InvalidInput
 from automate.models import User, Version, Workflow, audit
 from automate.models.transactions import writing
+from automate.workflows import replaced_drafts
 from automate.workflows.drafts import locked
 from automate.workflows.validation import require_valid
 
@@ -67,6 +68,7 @@ def restore(draft: Draft, workflow: Workflow, version: int) -> Edited:
     if not (stored := workflow.versions.filter(number=version).first()):
         raise InvalidInput(f"There is no version {version}.")
     definition = stored.definition.model_copy(update={"slug": draft.definition.slug})
+    replaced_drafts.keep(workflow, draft.definition, definition)
     return Edited(definition, f"The draft is now version {version}. Publish it to make it live.")
 
 

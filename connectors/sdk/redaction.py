@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from connectors.sdk import credential_names
 from connectors.sdk.auth.credentials import basic_token
 
 REDACTED = "[redacted]"
@@ -14,7 +15,6 @@ SHORTEST_SECRET = 4
 SHORTEST_INSIDE_A_WORD = 8
 # Such as "admin", "postgres" or "1234", which data may hold by chance.
 ORDINARY = re.compile(r"[^\W\d_]{,8}|\d{,8}")
-CREDENTIAL = "auth(?:orization)?|bearer|key|pass(?:word|wd)?|pwd|secret|token"
 
 
 class Redactor:
@@ -28,7 +28,7 @@ class Redactor:
         self._pattern = re.compile(_any_of(spellings)) if spellings else None
         self._in_data = None
         if ordinary := set(filter(ORDINARY.fullmatch, spellings)):
-            name = f"(?i:{CREDENTIAL}|{_any_of({sent_as} - {''})})"
+            name = f"(?i:{credential_names.ANY}|{_any_of({sent_as} - {''})})"
             self._name = re.compile(f"{name}$")
             lead = rf"{name}\W{{1,6}}|{_any_of({username} - {''})}:"
             self._in_data = re.compile(rf"{_any_of(spellings - ordinary)}|(?P<lead>{lead}){_any_of(ordinary)}")

@@ -61,6 +61,11 @@ function commandsOf(editor) {
       await open(id, { tab: "setup", focus: false });
       document.querySelector("#add-connection")?.click();
     },
+    async moveCredential(id, button) {
+      button.disabled = true;
+      await session.edit("move_credential", { step: id });
+      button.disabled = false;
+    },
     saveCustom: (id) => htmx.ajax("GET", `${session.url}steps/${id}/custom-action/`, "#dialog"),
     menu: (id, button) => editor.menu.open(id, button.getBoundingClientRect()),
     select: (id) => editor.selection.toggle(id),

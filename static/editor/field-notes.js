@@ -38,6 +38,17 @@ export function showNotes(panel, notes, refusalOf) {
   panel.querySelector("[data-other-problems]")?.replaceChildren(...[text(others, false)].filter(Boolean));
 }
 
+/** `movable` says where the request has a value that a connection could hold, if it has one. */
+export function offerMove(panel, movable) {
+  const offer = panel.querySelector("#movable");
+  if (!offer) return;
+  offer.hidden = !movable;
+  if (!movable) return;
+  offer.querySelector("[data-found-in]").textContent = movable.in;
+  const field = panel.querySelector(`[data-field="config.${movable.input}"]`);
+  if (field && field.nextElementSibling !== offer) field.after(offer);
+}
+
 /** `note` is a text or a refusal. One that is already there stays, so that it is announced only once. */
 function showUnder(field, className, note) {
   const old = field.querySelector(`:scope > .${className}`);

@@ -1,7 +1,7 @@
 // Saves a panel's fields as they are typed in. One that the server refuses is kept until it is mended or discarded.
 import { toast } from "../js/toast.js";
 import { enableEntries, readEntry, showChosen } from "./entries.js";
-import { notSaved, showNotes } from "./field-notes.js";
+import { notSaved, offerMove, showNotes } from "./field-notes.js";
 import { newToken } from "./outbox.js";
 
 const PAUSE_MS = 300;
@@ -84,7 +84,8 @@ export class Fields extends EventTarget {
   }
 
   showNotes() {
-    const notes = this.#session.cards.get(this.#step)?.notes ?? [];
+    const { notes = [], movable } = this.#session.cards.get(this.#step) ?? {};
+    offerMove(this.#panel, movable);
     showNotes(this.#panel, notes, (field) => this.#refused.get(field)?.refusal);
     this.dispatchEvent(new Event("change"));
   }

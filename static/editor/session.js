@@ -10,7 +10,7 @@ const KEEPALIVE_CHARACTERS = 15_000;
 
 /** Fires `state` with {state, edit}, `pulse` with the live feed's content, and `flush` before it needs all edits in. */
 export class Session extends EventTarget {
-  /** By id: {stamp, content, notes, clip, withheld}. */
+  /** By id: {stamp, content, notes, clip, withheld, movable}. */
   cards = new Map();
   history = new History();
   revision = 0;

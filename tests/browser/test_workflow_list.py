@@ -1,3 +1,5 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.support.workflows import action, transform, workflow
@@ -44,3 +46,35 @@ def test_copying_works_over_plain_http_and_inside_a_dialog(open_page, served):
     page.get_by_role("searchbox").clear()
     page.keyboard.press("ControlOrMeta+V")
     expect(page.get_by_role("searchbox")).to_have_value(hook.replace("127.0.0.1", "plain.test"))
+
+
+def test_importing_over_a_draft_asks_and_the_old_draft_can_be_restored(page, served):
+    served.api("PUT", "/workflows/taken", workflow(transform("mine"), name="Payroll"))
+    page.goto("/workflows/")
+    page.get_by_role("button", name="Import").click()
+    file = json.dumps(workflow(transform("theirs"), name="Taken")).encode()
+    page.get_by_label("File").set_input_files({"name": "taken.json", "mimeType": "text/plain", "buffer": file})
+    page.get_by_role("dialog").get_by_role("button", name="Import").click()
+    expect(page.get_by_role("dialog")).to_contain_text("belongs to Payroll")
+    page.get_by_role("button", name="Replace its draft").click()
+    expect(page.locator(".toast")).to_contain_text("The draft of Payroll that it replaced is under Versions")
+    page.goto("/workflows/taken/")
+    page.get_by_role("button", name="More", exact=True).click()
+    page.get_by_role("button", name="Versions").click()
+    page.get_by_role("button", name="Restore").click()
+    expect(page.locator('[data-step="mine"]')).to_be_visible()
+
+
+def test_an_export_says_which_credential_it_left_out_and_moves_it_in_a_click(page, served):
+    call = action("call", "http.http_request", {"url": "https://export.test", "headers": {"X-Shop-Key": "sesame"}})
+    served.api("PUT", "/workflows/keyed", workflow(call, name="Keyed"))
+    page.goto("/workflows/?q=keyed")
+    page.get_by_role("button", name="More for Keyed").click()
+    with page.expect_download() as first:
+        page.get_by_role("link", name="Export").click()
+    expect(page.get_by_role("dialog")).to_contain_text("call: X-Shop-Key")
+    page.get_by_role("button", name="Move into a connection").click()
+    with page.expect_download() as second:
+        page.get_by_role("link", name="Export again").click()
+    assert "fill_in.X_Shop_Key" in first.value.path().read_text()
+    assert "connection: export-test" in second.value.path().read_text()

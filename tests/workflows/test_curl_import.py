@@ -16,6 +16,5 @@ from automate.workflows.curl_import import read_curl
 )
 def test_a_curl_commands_credential_goes_to_a_connection(db, command, fields):
     found = read_curl(command)
-    found.store_connection(found.suggested_name)
-    assert found.config == {"method": "GET", "url": "https://x.test/a"}
+    assert found.with_connection(found.movable.suggested_name) == {"method": "GET", "url": "https://x.test/a"}
     assert Connection.objects.get(name="x-test").read_fields() == fields | {"base_url": "https://x.test"}

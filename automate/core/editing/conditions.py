@@ -22,7 +22,7 @@ def loosened(before: Graph, after: Graph) -> list[str]:
     old, new = _conditions(before), _conditions(after)
     lost = {key: old[key] - new[key] for key in new if key in old}
     return [
-        f"{key} runs only when {_all_of(old[key])}. It would run "
+        f"“{key}” runs only when {_all_of(old[key])}. It would run "
         + (f"whenever {_all_of(new[key])}." if new[key] else "for every event.")
         for key in lost
         if lost[key].difference(*(lost.get(link.source, ()) for link in after.incoming[key]))

@@ -18,13 +18,8 @@ def put_back(draft: Draft, cut: Patch, later: list[Patch]) -> Edited:
     """With their numbers, their places and the links into and out of them, whatever has been renamed since."""
     deleted = deleted_by(cut).values()
     keys = _keys_now(draft, later)
-    for step in deleted:
-        is_taken = step.key in draft.graph.steps
-        keys[step.key] = (
-            fresh_name(step.key, {*draft.graph.steps, *keys.values(), *(each.key for each in deleted)})
-            if is_taken
-            else step.key
-        )
+    for key in (own := [step.key for step in deleted]):
+        keys[key] = fresh_name(key, {*draft.graph.steps, *keys.values(), *own}) if key in draft.graph.steps else key
     taken = [step.at for step in draft.steps if step.at]
     back = [changed(rewritten(step, keys, {}), at=step.at and layout.free_spot(step.at, taken)) for step in deleted]
     followers, relinked = [], []

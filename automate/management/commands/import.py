@@ -8,7 +8,7 @@ from automate.management.inputs import about, read_input
 from automate.models.transactions import writing
 from automate.triggers import activation
 from automate.triggers.polls.changeover import read_sources
-from automate.workflows import drafts, files
+from automate.workflows import files, importing
 from automate.workflows.validation import find_problems, require_valid
 
 
@@ -17,34 +17,39 @@ class Command(AutomateCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("names", nargs="+", metavar="FILE")
+        parser.add_argument("--copy", action="store_true", help="add them beside those that have their slugs")
         parser.add_argument("--activate", action="store_true", help="also publish and activate them")
         parser.add_argument(
             "--no-catch-up", dest="catch_up", action="store_false", help="skip items that arrived while inactive"
         )
 
-    def handle(self, *, names: list[str], activate: bool, catch_up: bool, **_: Any) -> None:
-        contents = self._read_all(names, activate)
+    def handle(self, *, names: list[str], copy: bool, activate: bool, catch_up: bool, **_: Any) -> None:
+        contents = self._read_all(names, activate, copy)
         # Sources are read first, so that no call is made inside the one transaction that stores everything.
         baselines = read_sources([read_definition(data) for data in contents.values()], catch_up) if activate else {}
-        workflows = []
+        imported = {}
         with writing():
             for name, data in contents.items():
                 with about(name):
-                    workflows.append(drafts.import_data(data))
+                    workflow, _replaced = imported[name] = importing.import_over(data)
                     if activate:
-                        activation.switch_on(workflows[-1], baselines.get(workflows[-1].slug))
-        for workflow in workflows:
+                        activation.switch_on(workflow, baselines.get(workflow.slug))
+        for name, (workflow, replaced) in imported.items():
+            if replaced:
+                self.say(f"{name}: replaced the draft of “{replaced}”. `export {workflow.slug} --replaced` prints it.")
             path = activation.webhook_path(workflow)
             self.print_json({"slug": workflow.slug, "active": workflow.active, "webhook_path": path})
 
-    def _read_all(self, names: list[str], must_be_valid: bool) -> dict[str, Any]:
+    def _read_all(self, names: list[str], must_be_valid: bool, copy: bool) -> dict[str, Any]:
         contents, errors = {}, []
         names_by_slug: dict[str, str] = {}
         for name in dict.fromkeys(names):
             try:
                 with about(name):
-                    contents[name] = files.parse_file(name, read_input(name))
-                    definition = files.read_checking_the_rest(contents[name])
+                    data = files.parse_file(name, read_input(name))
+                    files.read_checking_the_rest(data)
+                    contents[name] = importing.as_a_copy(data) if copy else importing.with_blanks_filled(data)
+                    definition = read_definition(contents[name])
                     if (other := names_by_slug.setdefault(definition.slug, name)) != name:
                         raise InvalidInput(f"{other} has the same slug, '{definition.slug}'.")
                     if must_be_valid:

@@ -1,6 +1,5 @@
 """What a delivery means to a webhook trigger. Nothing here touches the database, so any thread may do it."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -25,11 +24,9 @@ from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.webhooks.bodies import read_body
 from connectors.sdk import Accepted, Delivery, Hook, Refused, Reply
 from connectors.sdk.context import redactor_for
+from connectors.sdk.credential_names import may_be_credential
 from connectors.sdk.redaction import REDACTED
 
-SECRET_HEADER = re.compile(
-    r"authoriz|authentic(?!ated)|auth$|cookie|secret|token|passw|credential|(?<!idempotency-)key$"
-)
 MAX_DELIVERY_SECONDS = 5 * MAX_TEMPLATE_SECONDS
 
 
@@ -91,7 +88,7 @@ class Webhook:
             yield Event(own, self._key_of_item(scope, own, index))
 
     def stored_request(self, delivery: Delivery) -> dict[str, Any]:
-        headers = {name: REDACTED if _is_secret(name) else value for name, value in delivery.headers.items()}
+        headers = {name: REDACTED if may_be_credential(name) else value for name, value in delivery.headers.items()}
         if delivery.connection:
             headers = self._hide_secrets(headers, delivery.connection)
         return {"method": delivery.method, "headers": headers, "query": delivery.query}
@@ -120,11 +117,6 @@ class Webhook:
 def of_version(version_id: int, digest: str) -> Webhook | None:
     trigger = compiled.of_version(version_id, digest)
     return Webhook(trigger) if trigger.kind == "webhook" else None
-
-
-@lru_cache(maxsize=1024)
-def _is_secret(header: str) -> bool:
-    return bool(SECRET_HEADER.search(header))
 
 
 def _as_key(value: Any) -> str | None:

@@ -6,13 +6,15 @@ from ninja import Body, Query, Router
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
 from automate.models import Workflow
+from automate.models.editing import ReplacedDraft
 from automate.triggers import activation, archive
 from automate.web.access import refusal
 from automate.web.api.access import user_of
 from automate.web.api.finding import find_workflow
 from automate.web.api.lists import Window
 from automate.web.api.options import Options
-from automate.workflows import drafts, files
+from automate.workflows import drafts, files, importing
+from automate.workflows.typed_secrets import TypedSecrets
 from automate.workflows.validation import find_connection_problems, find_problems
 
 router = Router(tags=["workflows"])
@@ -47,7 +49,25 @@ def put_workflow(request: HttpRequest, slug: str, workflow: Body[dict[str, Any]]
     """Create or replace the draft. It may hold problems; it cannot be activated until they are fixed."""
     data = _named({key: value for key, value in workflow.items() if key not in READ_ONLY}, "slug", slug)
     files.read_checking_the_rest(data)
-    return _describe(drafts.import_data(data))
+    return _describe(importing.import_over(data).workflow)
+
+
+@router.get("/workflows/{slug}/export")
+def export_workflow(request: HttpRequest, slug: str) -> dict[str, Any]:
+    """The draft as a file to hand on: credentials that were typed into it are blanks."""
+    return TypedSecrets().without_any(find_workflow(slug).draft()).as_data()
+
+
+@router.get("/workflows/{slug}/replaced-drafts")
+def list_replaced_drafts(request: HttpRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
+    """What imports, PUTs and restores replaced, newest first. PUT a `draft` to have it back."""
+    is_viewer, secrets = bool(_withheld(request)), TypedSecrets()
+
+    def describe(kept: ReplacedDraft) -> dict[str, Any]:
+        draft = secrets.without_any(kept.definition) if is_viewer else kept.definition
+        return {"replaced_at": kept.replaced_at, "replaced_by": kept.replaced_by, "draft": draft.as_data()}
+
+    return window.of(find_workflow(slug).replaced_drafts.all(), describe)
 
 
 @router.put("/workflows/{slug}/steps/{key}")

@@ -11,10 +11,13 @@ def import_curl(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     if request.method != "POST":
         return opened.render(request, "dialogs/curl", number=number)
     found = read_curl(form.get("command", ""))
-    if (found.connection or found.has_blanks) and "credential" not in form:
+    choice, connection = form.get("credential"), ""
+    if (found.movable or found.has_credentials) and not choice:
         return opened.render(request, "dialogs/curl", number=number, command=form["command"], found=found)
-    connection = form.get("connection", "").strip() if found.connection and form["credential"] == "store" else None
-    if connection is not None:
-        found.store_connection(connection)
-    config = jsontext.dumps(found.config)
-    return opened.render(request, "dialogs/curl_edit", number=number, config=config, connection=connection or "")
+    if choice == "store":
+        config = found.with_connection(connection := form.get("connection", "").strip())
+    else:
+        config = found.as_typed if choice == "keep" else found.without_credentials()
+    return opened.render(
+        request, "dialogs/curl_edit", number=number, config=jsontext.dumps(config), connection=connection
+    )

@@ -12,13 +12,16 @@ from automate.web.access import signed_in_user
 from automate.web.editor.loading import done, open_draft
 from automate.web.navigation import SECTIONS
 from automate.workflows.custom_actions import describe_custom_action, save_custom_action
+from automate.workflows.typed_secrets import TypedSecrets
 
 
 def save_step(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     opened, form = open_draft(slug), request.POST
     step = opened.draft.step(number)
     if request.method != "POST":
-        return opened.render(request, "dialogs/custom_action", name=step.key.replace("_", " ").capitalize())
+        left_out = [each for each in TypedSecrets().left_out(opened.draft.definition) if each.number == number]
+        name = step.key.replace("_", " ").capitalize()
+        return opened.render(request, "dialogs/custom_action", name=name, left_out=left_out)
     action = save_custom_action(step, form.get("name", ""), form.get("description", ""), signed_in_user(request))
     return done(f"“{action.name}” is now offered in every workflow.")
 

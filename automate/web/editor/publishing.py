@@ -56,6 +56,7 @@ def show_versions(request: HttpRequest, slug: str) -> HttpResponse:
         request,
         "panels/version_list" if first else "panels/versions",
         history=history,
+        replaced_drafts=opened.workflow.replaced_drafts.all(),
         more=first + VERSIONS_PER_PAGE if history and history[-1][0].number != 1 else None,
         changes=versions.unpublished_changes(opened.workflow, opened.draft.definition),
     )

@@ -20,7 +20,8 @@ from automate.web.access import can_edit
 from automate.web.editor import entries, settings
 from automate.web.editor.loading import open_draft
 from automate.web.editor.states import State
-from automate.workflows import choices, editing, pasting, versions
+from automate.workflows import choices, editing, pasting, replaced_drafts, versions
+from automate.workflows.moving_credentials import move_credential
 
 EDITS: dict[str, Callable[..., Edited]] = {
     "add": choices.add_step,
@@ -30,17 +31,19 @@ EDITS: dict[str, Callable[..., Edited]] = {
     "enter": entries.enter,
     "link": links.link,
     "move": steps.move,
+    "move_credential": move_credential,
     "paste": pasting.paste,
     "remove": steps.remove,
     "rename": steps.rename,
     "request": entries.replace_request,
     "restore": versions.restore,
+    "restore_replaced": replaced_drafts.restore,
     "revert": editing.revert,
     "tidy": steps.tidy,
     "unlink": links.unlink,
     "workflow_settings": settings.apply_to_workflow,
 }
-NEED_THE_WORKFLOW = ("paste", "restore", "revert")
+NEED_THE_WORKFLOW = ("paste", "restore", "restore_replaced", "revert")
 # These are about something else than when other steps run, and can change that by the way.
 ASKING = {"add": "Change", "change_step": "Change", "remove": "Delete", "unlink": "Unlink"}
 

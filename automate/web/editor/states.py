@@ -13,6 +13,7 @@ from automate.models import Connection, Workflow
 from automate.web.canvas import draw
 from automate.web.canvas.cards import render_card
 from automate.web.editor.notes import notes_of
+from automate.workflows.moving_credentials import movable_of
 from automate.workflows.typed_secrets import TypedSecrets
 from automate.workflows.versions import has_unpublished_changes
 
@@ -35,6 +36,7 @@ class State:
             content = _stamp(jsontext.dumps(part.model_dump(exclude={"at"})))
             if (stamp := _stamp(f"{content}{card}")) not in stamps:
                 cards[card.id] = {"stamp": stamp, "content": content, "notes": card.notes, **self._clip(card.id)}
+                cards[card.id]["movable"] = (found := movable_of(part)) and {"in": found.found_in, "input": found.input}
                 cards[card.id]["html"] = render_card(card) if with_html else None
         workflow = self._workflow
         header = {"name": workflow.name, "status": self._status(), "needs": self._needs()}

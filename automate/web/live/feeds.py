@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
+from automate.models import Role
 from automate.web.access import as_seen_by, rights
+from automate.web.typed_credentials import credentials_of
 
 
 @dataclass(frozen=True)
@@ -39,4 +41,8 @@ class Topic(NamedTuple):
         content = feed.content(self.key)
         if not feed.template:
             return content
-        return mark_safe(as_seen_by(self.role, render_to_string(feed.template, content | rights(self.role))))
+        is_guarded = self.role == Role.VIEWER and self.feed == "run"
+        credentials = credentials_of({"run_id": self.key}) if is_guarded else ()
+        return mark_safe(
+            as_seen_by(self.role, render_to_string(feed.template, content | rights(self.role)), credentials)
+        )

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from automate.web.workflows import adding, listing, menu, starting, switch
+from automate.web.workflows import adding, exporting, listing, menu, starting, switch
 
 urlpatterns = [
     path("workflows/", listing.show, name="workflows"),
@@ -13,7 +13,8 @@ urlpatterns = [
     path("workflows/<slug:slug>/address/", starting.show_address, name="webhook-address"),
     path("workflows/<slug:slug>/start/", starting.start, name="start-run"),
     path("workflows/<slug:slug>/duplicate/", menu.duplicate, name="duplicate-workflow"),
-    path("workflows/<slug:slug>/export/", menu.export, name="export-workflow"),
+    path("workflows/<slug:slug>/export/", exporting.export, name="export-workflow"),
+    path("workflows/<slug:slug>/left-out/", exporting.left_out, name="export-left-out"),
     path("workflows/<slug:slug>/archive/", menu.put_away, name="archive-workflow"),
     path("workflows/<slug:slug>/bring-back/", menu.bring_back, name="bring-back-workflow"),
 ]

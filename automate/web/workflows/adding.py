@@ -5,15 +5,15 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
+from django_htmx.http import retarget
 
-from automate.core.errors import InvalidInput
 from automate.engine import catalog
 from automate.gallery import examples
 from automate.models import Workflow
 from automate.models.transactions import writing
 from automate.web.forms import cleaned, name_field
 from automate.web.responses import go_to
-from automate.workflows import creating, drafts, files
+from automate.workflows import creating, files, importing
 
 
 def _trigger_choices() -> dict[str, str]:
@@ -41,7 +41,8 @@ class ImportForm(forms.Form):
         help_text="YAML or JSON. It arrives as a draft, and nothing runs until you activate it.",
         widget=forms.FileInput({"accept": ".yaml,.yml,.json", "autofocus": True}),
     )
-    replace = forms.BooleanField(required=False)
+    copy = forms.BooleanField(required=False)
+    replace = forms.CharField(required=False)
 
 
 def create(request: HttpRequest) -> HttpResponse:
@@ -66,8 +67,14 @@ def import_file(request: HttpRequest) -> HttpResponse:
     data = files.parse_file(given["file"].name, given["file"].read())
     slug = files.read_checking_the_rest(data).slug
     with writing():
-        if not given["replace"] and Workflow.objects.filter(slug=slug).exists():
-            raise InvalidInput(f"There is already a workflow '{slug}'. Tick Replace, or change the slug in the file.")
-        workflow = drafts.import_data(data)
-    messages.success(request, f"Imported {workflow.name}")
+        existing = Workflow.objects.filter(slug=slug).first()
+        # An answer is for the draft that the question named, as it was then.
+        identity = existing and f"{existing.slug} {existing.revision}"
+        is_settled = not existing or given["copy"] or given["replace"] == identity
+        imported = is_settled and importing.import_over(importing.as_a_copy(data) if given["copy"] else data)
+    if not imported:
+        question = render(request, "workflows/_slug_taken.html", {"existing": existing, "identity": identity})
+        return retarget(question, "#slug-taken")
+    kept = f". The draft of {imported.replaced} that it replaced is under Versions." if imported.replaced else ""
+    messages.success(request, f"Imported {imported.workflow.name}{kept}")
     return go_to(request, "workflows")

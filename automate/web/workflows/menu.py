@@ -1,4 +1,4 @@
-"""What the menu of a workflow offers: duplicate, export, archive and bring back."""
+"""What the menu of a workflow offers: duplicate, archive and bring back."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST
 
 from automate.models import Workflow
 from automate.triggers import activation, archive
-from automate.web.responses import attachment, go_to
+from automate.web.responses import go_to
 from automate.web.triggers.switching import switch_off_as_answered
-from automate.workflows import creating, files
+from automate.workflows import creating
 
 
 @require_POST
@@ -17,11 +17,6 @@ def duplicate(request: HttpRequest, slug: str) -> HttpResponse:
     copy = creating.duplicate(get_object_or_404(Workflow, slug=slug))
     messages.success(request, f"Made {copy.name}")
     return go_to(request, "workflows")
-
-
-def export(request: HttpRequest, slug: str) -> HttpResponse:
-    content = files.export(get_object_or_404(Workflow, slug=slug).draft())
-    return attachment(content, f"{slug}.yaml", "application/yaml; charset=utf-8")
 
 
 def put_away(request: HttpRequest, slug: str) -> HttpResponse:

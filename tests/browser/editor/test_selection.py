@@ -101,7 +101,7 @@ def test_cutting_a_filter_asks_first_and_pasting_puts_it_back(edit, page):
     before = editor.steps()
     editor.card("big").focus()
     editor.press("Delete")
-    expect(editor.dialog).to_contain_text("no runs only when big is No. It would run for every event.")
+    expect(editor.dialog).to_contain_text("“no” runs only when big is No. It would run for every event.")
     editor.press("Enter")
     expect(editor.card("big")).to_be_focused()
     assert editor.steps() == before

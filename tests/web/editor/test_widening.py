@@ -7,8 +7,8 @@ from tests.support.workflows import approval, delay, filter_step, transform
 BIG = filter_step("big", "{{ trigger.big }}")
 NEW = filter_step("new", "{{ trigger.new }}")
 BRANCHES = [BIG, transform("yes", after=["big"]), transform("no", after=["big.no"]), transform("end", after=["yes"])]
-YES = "yes runs only when big is Yes. It would run for every event."
-NO = "no runs only when big is No. It would run for every event."
+YES = "“yes” runs only when big is Yes. It would run for every event."
+NO = "“no” runs only when big is No. It would run for every event."
 
 
 def effects(response):
@@ -21,11 +21,11 @@ def effects(response):
     [
         ("remove", {"steps": [1]}, [YES, NO]),
         ("remove", {"steps": [1, 3]}, [YES]),
-        ("remove", {"steps": [1, 2, 3]}, ["end runs only when big is Yes. It would run for every event."]),
+        ("remove", {"steps": [1, 2, 3]}, ["“end” runs only when big is Yes. It would run for every event."]),
         ("change_step", {"step": 1, "choice": "tables.add_row"}, [YES, NO]),
         ("add", {"key": "big", "choice": "logic.transform"}, [YES, NO]),
         ("unlink", {"source": 1, "target": 3, "output": "no"}, [NO]),
-        ("unlink", {"source": 2, "target": 4}, ["end runs only when big is Yes. It would run for every event."]),
+        ("unlink", {"source": 2, "target": 4}, ["“end” runs only when big is Yes. It would run for every event."]),
     ],
 )
 def test_an_edit_that_takes_a_condition_away_is_made_only_once_confirmed(editor_of, name, arguments, expected):
@@ -48,7 +48,7 @@ def test_an_edit_that_takes_a_condition_away_is_made_only_once_confirmed(editor_
 )
 def test_joins_and_approvals_are_conditions_too(editor_of, steps, expected):
     [effect] = effects(editor_of(*steps).edit("remove", steps=[1]))
-    assert effect.startswith(f"j runs only when {expected}")
+    assert effect.startswith(f"“j” runs only when {expected}")
 
 
 def test_an_answer_covers_only_what_was_asked(editor_of):

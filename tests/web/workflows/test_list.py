@@ -101,14 +101,6 @@ def test_a_new_workflow_never_takes_the_place_of_another(owner):
     assert dict(Workflow.objects.values_list("slug", "timezone")) == {"orders": "Europe/Oslo", "orders-2": "UTC"}
 
 
-def test_an_import_replaces_a_draft_only_when_asked_to(owner):
-    import_data(workflow(name="Mine", slug="vip-orders"))
-    assert "already a workflow" in upload(owner, VIP_ORDERS).json()["detail"]
-    assert Workflow.objects.get().name == "Mine"
-    upload(owner, VIP_ORDERS, replace="on")
-    assert Workflow.objects.get().name == "VIP orders"
-
-
 @pytest.mark.parametrize(
     ("content", "cause"), [(b"", "empty"), (b"name: [", "line"), (b"name: A\ntriger: {}", "Did you mean")]
 )

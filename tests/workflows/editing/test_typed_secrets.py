@@ -5,10 +5,10 @@ import pytest
 from django.utils import timezone
 
 from automate.core.editing import steps
-from automate.core.editing.credentials import withheld
 from automate.core.editing.draft import Conflict
 from automate.history.cleanup import delete_leftovers
 from automate.workflows.connections import save_connection
+from automate.workflows.credentials import withheld
 from automate.workflows.files import export
 from tests.support.workflows import action, transform
 
@@ -18,7 +18,7 @@ TAIL = "aB3" * 14
 def test_no_typed_credential_reaches_the_clipboard(open_tab):
     config = {
         "url": "https://me:SECRET@x.test/?api_key=SECRET&page_token=kept&key={{ trigger.k }}",
-        "query": {"key": "SECRET"},
+        "query": {"key": f"SECRET{TAIL}"},
         "headers": {"Authorization": "Bearer SECRET", "X-Auth-Token": ["SECRET"], "Idempotency-Key": "kept"},
         "json": '{"login": {"password": "SECRET"}, "key": "kept"}',
     }
@@ -67,7 +67,7 @@ def test_a_services_key_is_withheld_whole(lead, secret):
 
 
 def test_a_secret_in_the_triggers_sample_is_not_exported(open_tab):
-    sample = {"token": "SECRET", "lines": [{"note": f"kept sk_live_{TAIL}"}], "total": 750}
+    sample = {"access_token": "SECRET", "lines": [{"note": f"kept sk_live_{TAIL}"}], "total": 750}
     text = export(open_tab(transform("a"), trigger={"connector": "webhook", "sample": sample}).draft.definition)
     assert [part in text for part in ("SECRET", TAIL, "kept", "total: 750")] == [False, False, True, True]
 

@@ -1,0 +1,56 @@
+"""Hiding from viewers the credentials that were typed into a workflow, wherever a page or the API would show them."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
+from html import escape
+from typing import Any
+from urllib.parse import quote
+
+from automate.models import Version, Workflow
+from automate.workflows.credentials import Credential
+from automate.workflows.typed_secrets import TypedSecrets
+
+HIDDEN = "[hidden]"
+# Anything else may be an ordinary word or number, and is hidden only after its name or alone in a field.
+DISTINCTIVE = re.compile(r"(?![A-Za-z]+$).{8,}|.{16,}")
+# A page may cut a long value short, so its beginning is enough to know it by.
+BEGINNING_CHARACTERS = 16
+# Between a name and its value: punctuation and markup, or a word such as Bearer.
+GAP = r"(?:<[^<>]*>|&#?\w+;|[^\w<]){1,20}?(?:[A-Z][a-z]+ )?"
+
+
+def credentials_of(subject: Mapping[str, Any]) -> set[Credential]:
+    """Of the run with that `run_id`, or of the workflow with that `slug`, in its draft or any version."""
+    if "run_id" in subject:
+        versions, found = Version.objects.filter(runs=subject["run_id"]), set()
+    elif "slug" in subject and (workflow := Workflow.objects.filter(slug=subject["slug"]).first()):
+        versions, found = workflow.versions.all(), TypedSecrets().found_in(workflow.draft())
+    else:
+        return set()
+    return found.union(*(_of_version(*version) for version in versions.values_list("pk", "digest")))
+
+
+def hide(text: str, credentials: Collection[Credential]) -> str:
+    for name, value in sorted(credentials, key=lambda each: len(each.value), reverse=True):
+        for word in filter(DISTINCTIVE.fullmatch, value.split()):
+            for spelling in _spellings(word):
+                text = text.replace(spelling, HIDDEN)
+                if len(spelling) > BEGINNING_CHARACTERS:
+                    text = re.sub(rf"{re.escape(spelling[:BEGINNING_CHARACTERS])}[\w.~+/=%-]*", HIDDEN, text)
+        for spelling in filter(text.__contains__, _spellings(value)):
+            text = text.replace(f"\n{spelling}</textarea>", f"\n{HIDDEN}</textarea>")
+            text = re.sub(rf"({re.escape(name)}{GAP}){re.escape(spelling)}(?!\w)", rf"\1{HIDDEN}", text)
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _of_version(version_id: int, digest: str) -> set[Credential]:
+    version = Version.objects.filter(pk=version_id).first()
+    return TypedSecrets().found_in(version.definition) if version else set()
+
+
+def _spellings(value: str) -> Iterator[str]:
+    for text in {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], quote(value, safe="")}:
+        yield from {text, escape(text), text.encode().decode("latin-1"), escape(text).encode().decode("latin-1")}
