@@ -6,8 +6,11 @@ Put a `BarChart` in a template's context and write `{% include "frame/chart.html
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
+
+from automate.core.values import as_text
 
 BAR_SHARE = 0.72
 WIDEST_BAR_PERCENT = 7
@@ -70,7 +73,7 @@ class BarChart:
     def columns(self) -> Iterator[Column]:
         for index, label in enumerate(self.labels):
             values = [(series, series.values[index]) for series in self.series]
-            amounts = ", ".join(f"{value:,.10g} {series.name}".strip() for series, value in values)
+            amounts = ", ".join(f"{Decimal(as_text(value)):,f} {series.name}".strip() for series, value in values)
             x = round((index + 0.5) * self.slot_width - self.bar_width / 2, 3)
             yield Column(x, f"{label}: {amounts}", list(self._stack(values)))
 

@@ -16,3 +16,8 @@ def test_negative_values_hang_from_zero():
 
 def test_a_chart_of_nothing_still_has_a_scale():
     assert boxes(Series("", [0, 0])) == (["2", "1", "0"], [[], []])
+
+
+def test_a_caption_has_every_digit():
+    chart = BarChart("Chart", ["a", "b"], [Series("", [123456789012.34, 2.0])])
+    assert [column.caption for column in chart.columns] == ["a: 123,456,789,012.34", "b: 2"]
