@@ -33,6 +33,7 @@ RECENT_REFUSALS = timedelta(hours=1)
 
 @dataclass
 class Alert:
+    key: str  # The same for as long as it lasts.
     subject: str
     title: str
     message: str
@@ -122,13 +123,23 @@ def _refused() -> QuerySet[Refusal]:
 def _failure_alert(cause: Any) -> Alert:
     mail_key = f"cause {cause.pk} {cause.announced_at}" if cause.is_told else ""
     path = f"/runs/{cause.last_run}/"
-    return Alert(cause.name, str(cause), cause.message, path, cause.last_at, mail_key, cause, cause.runs)
+    return Alert(
+        f"cause-{cause.pk}", cause.name, str(cause), cause.message, path, cause.last_at, mail_key, cause, cause.runs
+    )
 
 
 def _broken_connections() -> list[Alert]:
     broken = _broken().values_list("pk", "name", "problem", "broken_at")
     return [
-        Alert(name, "The connection is broken", problem, f"/connections/{pk}/", at, f"connection {pk} {at}")
+        Alert(
+            f"connection-{pk}",
+            name,
+            "The connection is broken",
+            problem,
+            f"/connections/{pk}/",
+            at,
+            f"connection {pk} {at}",
+        )
         for pk, name, problem, at in broken
     ]
 
@@ -136,6 +147,7 @@ def _broken_connections() -> list[Alert]:
 def _sick_triggers() -> list[Alert]:
     return [
         Alert(
+            f"trigger-{state.pk}",
             state.workflow.name,
             "The trigger is failing",
             state.error,
@@ -152,6 +164,7 @@ def _held_items() -> list[Alert]:
     advice = "Many came at once, or the source was changed or renumbered. Run what is held, or skip it if it is old."
     return [
         Alert(
+            f"held-{slug}",
             name,
             f"{counted(count, 'new item is', 'new items are')} held",
             advice,
@@ -167,6 +180,15 @@ def _refusals() -> list[Alert]:
         pk__in=_refused().order_by().values("workflow").annotate(last=Max("pk")).values("last")
     )
     return [
-        Alert(name, "A delivery was refused", reason, f"/workflows/{slug}/?step=", at, refusing=slug, last_refusal=pk)
+        Alert(
+            f"refused-{slug}",
+            name,
+            "A delivery was refused",
+            reason,
+            f"/workflows/{slug}/?step=",
+            at,
+            refusing=slug,
+            last_refusal=pk,
+        )
         for pk, slug, name, reason, at in latest.values_list("pk", "workflow__slug", "workflow__name", "reason", "at")
     ]

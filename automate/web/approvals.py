@@ -34,6 +34,14 @@ def show(request: HttpRequest) -> HttpResponse:
     return render(request, "approvals/list.html", {"page": request.GET.get("page", "1")[:10]})
 
 
+def show_one(request: HttpRequest, run_id: int, entry_id: int) -> HttpResponse:
+    """What became of one that has left the list, for its card."""
+    for approval in approvals.of_run(get_object_or_404(Run, pk=run_id)):
+        if approval.entry.pk == entry_id:
+            return render(request, "approvals/_approval.html", {"approval": approval})
+    raise Http404
+
+
 @require_POST
 def answer(request: HttpRequest, run_id: int) -> HttpResponse:
     _answer(get_object_or_404(Run, pk=run_id), cleaned(AnswerForm(request.POST)), signed_in_user(request).username)
@@ -60,7 +68,8 @@ def by_link(request: HttpRequest, token: str) -> HttpResponse:
             messages.success(request, "Thank you. Your answer is recorded.")
             return redirect(request.path)
     reached, may_come = approvals.of_link(run, numbers)
-    context |= {"approvals": sorted(reached, key=lambda approval: approval.state != "waiting"), "may_come": may_come}
+    is_waiting = any(approval.state == "waiting" for approval in reached)
+    context |= {"approvals": reached, "is_waiting": is_waiting, "may_come": may_come}
     return render(request, "approvals/link.html", context, status=400 if "error" in context else 200)
 
 
@@ -86,4 +95,5 @@ urlpatterns = [
     path("approvals/", show, name="approvals"),
     path("approvals/<token>/", by_link),
     path("runs/<int:run_id>/approval/", answer, name="answer-approval"),
+    path("runs/<int:run_id>/approval/<int:entry_id>/", show_one, name="approval"),
 ]

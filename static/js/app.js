@@ -1,4 +1,5 @@
 // What every page needs. Each module listens on the document, so markup that arrives later works too.
+import "./clicks.js";
 import "./copy.js";
 import "./dialog.js";
 import "./live.js";

@@ -1,14 +1,18 @@
 // The page's one WebSocket. automate/web/live/__init__.py says how to use it.
+import { holdLists, listsInUse } from "./lists.js";
 import { morph } from "./morph.js";
 import { request } from "./requests.js";
+import { steady } from "./steady.js";
 import { localise } from "./times.js";
 import { toast } from "./toast.js";
 
 const PATH = "/live/";
 const LONGEST_PAUSE_MS = 5000;
 const FAILURES_TO_TELL = 4;
+const CATCH_UP_MS = 500;
 const watches = new Map();
 const regions = new Map();
+const behind = new Map(); // The latest content of the regions that are holding still.
 let lastId = 0;
 let socket, retry, dismissOffline;
 let failures = 0;
@@ -71,6 +75,7 @@ function followRegions() {
   for (const [region, stop] of regions) {
     if (region.isConnected) continue;
     regions.delete(region);
+    behind.delete(region);
     stop();
   }
   for (const region of document.querySelectorAll("[data-live]")) {
@@ -79,16 +84,30 @@ function followRegions() {
   }
 }
 
-function redraw(region, html) {
-  const template = Object.assign(document.createElement("template"), { innerHTML: html });
-  localise(template.content);
-  if (!region.dispatchEvent(new CustomEvent("live:updating", { detail: template.content, cancelable: true }))) return;
-  morph(region, template.content);
+function redraw(region, html, isHolding = true) {
+  const { content } = Object.assign(document.createElement("template"), { innerHTML: html });
+  localise(content);
+  const restore = steady(region);
+  const isHeld = isHolding && holdLists(region, content, () => redraw(region, html, false));
+  morph(region, content);
   htmx.process(region);
   region.dispatchEvent(new CustomEvent("live:updated", { bubbles: true }));
+  if (restore() || isHeld) behind.set(region, html);
+  else behind.delete(region);
 }
+
+function catchUp() {
+  for (const [region, html] of behind) if (!listsInUse(region).length) redraw(region, html);
+}
+
+// What a region fetches by itself, such as a step's data, must not move things either.
+document.addEventListener("htmx:beforeSwap", ({ target }) => {
+  const region = target.closest("[data-live]");
+  if (region) queueMicrotask(steady(region));
+});
 
 // A tab that nobody sees costs the server nothing, and catches up when it is shown again.
 document.addEventListener("visibilitychange", () => (document.hidden ? socket?.close() : socket || reconnect()));
 document.addEventListener("htmx:afterSettle", followRegions);
+setInterval(catchUp, CATCH_UP_MS);
 followRegions();

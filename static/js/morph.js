@@ -11,15 +11,20 @@ export function morph(parent, wanted) {
       parent.insertBefore(node, next);
       continue;
     }
+    // What lies between is dropped, since moving the match would take its focus.
+    while (next && next !== match && !next.id) next = removed(next);
     if (match === next) next = next.nextSibling;
     else parent.insertBefore(match, next);
     if (!match.isEqualNode(node)) update(match, node);
   }
-  while (next) {
-    const extra = next;
-    next = next.nextSibling;
-    extra.remove();
-  }
+  while (next) next = removed(next);
+}
+
+/** Gives the node that followed it. */
+function removed(node) {
+  const following = node.nextSibling;
+  node.remove();
+  return following;
 }
 
 function update(node, wanted) {

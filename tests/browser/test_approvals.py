@@ -27,7 +27,7 @@ def test_approvals_are_answered_on_a_phone_by_link_and_in_the_list(served, open_
     card.get_by_role("button", name="Approve").tap()
     expect(card).to_contain_text("Approved")
 
-    expect(editor.get_by_text("Refund Ann?")).to_be_hidden()
+    expect(editor.locator("article", has_text="Refund Ann?")).to_contain_text("by Kim (by link)")
     editor.locator("article", has_text="Refund Bo?").get_by_role("button", name="Reject").tap()
     a, b = (served.run_when(run["id"])["steps"][key]["output"] for key in "ab")
     assert (a["approved"], a["by"]) == (True, "Kim (by link)")

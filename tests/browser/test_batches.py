@@ -37,6 +37,7 @@ def test_a_record_can_be_removed_and_the_rest_downloaded_as_text(served, open_pa
     page.locator("#collecting .row-link").click()
     page.on("dialog", lambda question: question.accept())
     page.get_by_role("row", name="Mistake").get_by_role("button", name="Remove record").click()
+    page.mouse.move(0, 0)
     expect(page.get_by_text("Mistake")).to_be_hidden()
     assert_accessible(page)
     viewer.goto(page.url)

@@ -13,7 +13,14 @@ To keep HTML up to date, give a template, for which `content` returns the contex
 
 The tag renders the partial, and later versions are merged into it: elements with an id keep their place, and
 <details> stay as the reader left them. The partial has `can_edit` and `is_owner`, but no request. `live:updated`
-bubbles from it after each change. Before that, `live:updating` has the new nodes, and can be cancelled to hold them.
+bubbles from it after each change.
+
+What the pointer or the keyboard is on keeps its place. Mark a list, with an id on it and on each row:
+
+    <div id="runs" data-list="run"> ... <tr id="run-7" data-row> ... </div>
+
+Render it also when it is empty. While it is in use, a row that has left stays, disabled, and gets `live:gone`. New rows
+wait behind a button such as "Show 2 new runs", or with `data-append` go to the end. A plural may follow a comma.
 
 To tell script, leave the template out and return JSON data:
 
