@@ -40,7 +40,8 @@ def delete_unused(now: datetime, among: Collection[UUID] | None = None) -> None:
                 for file_id in ANY_ID.findall(text):
                     sizes.pop(file_id, None)
     while sizes:
-        few, size = [], 0
+        few: list[str] = []
+        size = 0
         while sizes and len(few) < IDS_AT_ONCE and size < BYTES_AT_ONCE:
             file_id, own_size = sizes.popitem()
             few.append(file_id)

@@ -40,7 +40,7 @@ def send_news(now: datetime) -> None:
 def switch_on(connection: str, recipients: str) -> None:
     """Only if a test message can be sent. Otherwise it raises InvalidInput."""
     mail = AlertMail(pk=1, connection=connection, recipients=recipients)
-    _send(mail, [Alert("Test", "Alerts reach you", "Nothing is wrong. This is how an alert will look.", "/")])
+    _send(mail, [Alert("test", "Test", "Alerts reach you", "Nothing is wrong. This is how an alert will look.", "/")])
     with writing():
         mail.save()
         audit.record("changed", "alert emails", f"to {recipients}")

@@ -6,10 +6,12 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from automate.core.errors import InvalidInput
 from automate.core.values import as_text, shorten
 from automate.models import Row, Table
 from automate.tables import deleting
 from automate.tables.searching import find_row_ids
+from automate.web import shown
 from automate.web.forms import SearchForm, cleaned
 from automate.web.responses import go_to
 
@@ -41,6 +43,8 @@ def delete(request: HttpRequest, table_id: int) -> HttpResponse:
     if request.method != "POST":
         alike = Table.objects.filter(folded_name=table.folded_name).exclude(pk=table.pk).first()
         return render(request, "tables/delete.html", {"table": table, "alike": alike})
+    if (up_to := shown.up_to(request)) is not None and table.rows.filter(pk__gt=up_to).exists():
+        raise InvalidInput("Rows were added since this was opened. Close this and look again.")
     deleting.delete_table(table)
     messages.success(request, f"Deleted {table.name}")
     return go_to(request, "tables")

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import reswap, retarget, trigger_client_event
 
 from automate.core.editing.draft import Draft
-from automate.core.errors import InvalidWorkflow
+from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.models import Workflow
 from automate.triggers import activation
 from automate.web.forms import cleaned
@@ -30,6 +30,8 @@ def flip(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         if "answered" not in request.POST and (dialog := ask(request, workflow)):
             return dialog
+        if "digest" in request.POST and request.POST["digest"] != workflow.draft().behaviour_digest():
+            raise InvalidInput("The draft has changed since this was opened. Close this and look again.")
         switch_as_answered(request, workflow, active)
     except InvalidWorkflow as error:
         return render(request, "workflows/problems.html", {"workflow": workflow, "problems": error.problems})
@@ -49,7 +51,8 @@ def _ask_before_activating(request: HttpRequest, workflow: Workflow) -> HttpResp
     }
     if not any(points.values()):
         return None
-    return render(request, "workflows/activate.html", {"workflow": workflow, **points})
+    context = {"workflow": workflow, "digest": draft.definition.behaviour_digest(), **points}
+    return render(request, "workflows/activate.html", context)
 
 
 def _ask_before_deactivating(request: HttpRequest, workflow: Workflow) -> HttpResponse | None:

@@ -3,11 +3,13 @@
 import pytest
 
 from automate.engine import approvals
+from automate.engine.tables import add_row
 from automate.history import attention, bulk
 from automate.history.filters import RunFilter
-from automate.models import ApiToken, Batch, BulkJob, Cause, HeldItem, LedgerEntry, Refusal, Run
+from automate.models import ApiToken, Batch, BulkJob, Cause, HeldItem, LedgerEntry, Refusal, Run, Table, Workflow
 from automate.triggers import archive, sampling
 from automate.triggers.activation import unfinished
+from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
 from tests.history.repairing import INTERRUPTED, in_bulk
 from tests.support.history import FOR_EVER, finish, found, published, store_runs
@@ -82,6 +84,25 @@ def test_switching_off_drops_only_the_runs_and_records_that_were_counted(transac
     press(owner, dialog, button, cancel_waiting="on", discard_batches="on")
     assert (found(status="cancelled"), unfinished(flow)[:2]) == ([counted], ([running], 1))
     assert (Batch.objects.get().count, '"total":20' in Batch.objects.get().records.get().payload) == (1, True)
+
+
+def test_the_lists_switch_activates_only_the_draft_that_it_asked_about(owner):
+    import_data(workflow())
+    asked = owner.post("/workflows/test/switch/", {"active": "true"}).text
+    import_data(workflow(transform("added")))
+    assert "has changed" in press(owner, asked, "Activate").text
+    import_data(workflow())
+    press(owner, asked, "Activate")
+    assert Workflow.objects.get().published.definition.steps == []
+
+
+def test_a_table_is_not_deleted_with_rows_that_were_not_counted(owner):
+    add_row("tasks", {"title": "Counted"})
+    asked = owner.get(path := f"/tables/{Table.objects.get().pk}/delete/").text
+    add_row("tasks", {"title": "New"})
+    assert "Rows were added" in press(owner, asked, "Delete table").text
+    press(owner, owner.get(path).text, "Delete table")
+    assert not Table.objects.exists()
 
 
 @pytest.mark.parametrize("page", ["/batches/", "/batches/{}/"])
