@@ -8,6 +8,7 @@ from django.db.models.signals import post_migrate
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from automate.web import intake
 from tests.support.engine import Engine
 from tests.support.fake_http import FakeHttp
 from tests.support.oauth import Provider
@@ -73,6 +74,14 @@ def postgres():
 def engine(transactional_db):
     with Engine() as running:
         yield running
+
+
+@pytest.fixture
+def triggers(transactional_db):
+    """The database, and an intake whose threads let go of it afterwards."""
+    yield
+    intake.shared().close()
+    intake.shared.cache_clear()
 
 
 @pytest.fixture(scope="session")

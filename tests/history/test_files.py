@@ -54,7 +54,7 @@ def test_a_replaced_samples_file_goes_once_nothing_can_use_it(db):
 
 
 @pytest.mark.parametrize("last", range(4))
-def test_a_file_lives_until_the_last_run_that_uses_it_goes(transactional_db, last):
+def test_a_file_lives_until_the_last_run_that_uses_it_goes(triggers, last):
     flow = live(hook(), keep_history="7d")
     repairs.cancel(first := Run.objects.get(pk=upload(flow).json["run"]))
     pasted = start_run(flow, dict(reversed(first.event.payload["doc"].items())))
@@ -66,7 +66,7 @@ def test_a_file_lives_until_the_last_run_that_uses_it_goes(transactional_db, las
 
 
 @pytest.mark.parametrize("batch", [None, {"count": 5}])
-def test_the_parts_of_a_split_delivery_share_a_file(transactional_db, batch):
+def test_the_parts_of_a_split_delivery_share_a_file(triggers, batch):
     flow = live(hook(batch, split="{{ trigger.doc | concat: trigger.doc }}"), keep_history="7d")
     file = attach("shared")
     assert deliver(flow, {"doc": [file]}).status < 300
@@ -80,7 +80,7 @@ def test_the_parts_of_a_split_delivery_share_a_file(transactional_db, batch):
     assert clean_up(Run.objects.get().pk) == 0
 
 
-def test_a_sample_keeps_the_files_of_the_run_that_it_was_taken_from(engine):
+def test_a_sample_keeps_the_files_of_the_run_that_it_was_taken_from(triggers, engine):
     flow = live(hook(), transform("note", settings={"save_to_file": "note"}), keep_history="7d")
     run_id = engine.run_when(upload(flow).json["run"])["id"]
     again.use_as_sample(Run.objects.get())
@@ -89,7 +89,7 @@ def test_a_sample_keeps_the_files_of_the_run_that_it_was_taken_from(engine):
     assert kept(days=30) == {"a.bin"}
 
 
-def test_a_table_row_keeps_its_file_and_so_does_a_run_that_read_the_row(engine):
+def test_a_table_row_keeps_its_file_and_so_does_a_run_that_read_the_row(triggers, engine):
     store = action("store", "tables.add_row", {"table": "docs", "values": {"doc": "{{ trigger.doc }}"}})
     run_id = engine.run_when(upload(live(hook(), store, keep_history="7d")).json["run"], "succeeded")["id"]
     assert clean_up(run_id) == 1

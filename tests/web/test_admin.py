@@ -109,7 +109,7 @@ def test_a_connection_that_an_active_workflow_uses_cannot_be_deleted(client_of):
     assert not Connection.objects.filter(pk=used.pk).exists()
 
 
-def test_deleting_a_workflow_counts_the_events_that_go_with_it_and_asks_again_if_more_came(transactional_db, owner):
+def test_deleting_a_workflow_counts_the_events_that_go_with_it_and_asks_again_if_more_came(triggers, owner):
     flow = live(hook({"count": 9}))
     for n in range(2):
         deliver(flow, {"n": n})

@@ -73,7 +73,7 @@ def test_a_damaged_list_of_runs_is_refused(owner):
 
 
 @pytest.mark.parametrize(("path", "button"), [("switch-off", "Deactivate"), ("archive", "Archive")])
-def test_switching_off_drops_only_the_runs_and_records_that_were_counted(transactional_db, owner, path, button):
+def test_switching_off_drops_only_the_runs_and_records_that_were_counted(triggers, owner, path, button):
     flow = live(hook({"group_by": "{{ trigger.shop }}"}))
     [running], [counted] = store_runs(flow, [{}], "running"), store_runs(flow, [{}], "waiting")
     for shop in "ab":
@@ -106,7 +106,7 @@ def test_a_table_is_not_deleted_with_rows_that_were_not_counted(owner):
 
 
 @pytest.mark.parametrize("page", ["/batches/", "/batches/{}/"])
-def test_release_now_takes_the_records_that_were_shown_and_the_rest_go_on_collecting(transactional_db, owner, page):
+def test_release_now_takes_the_records_that_were_shown_and_the_rest_go_on_collecting(triggers, owner, page):
     flow = live(hook({"count": 3, "max_wait": "1h"}))
     deliver(flow, {"n": 1})
     first = Batch.objects.get()
@@ -208,7 +208,7 @@ def test_a_run_that_was_run_again_leaves_its_alert_and_is_not_retried_unasked(en
     assert api(f"/runs/{first}/retry", {"anyway": True}).status_code == 200
 
 
-def test_nothing_sets_an_archived_workflow_going(engine, owner, api, client, fake_http):
+def test_nothing_sets_an_archived_workflow_going(triggers, engine, owner, api, client, fake_http):
     url = fake_http.reply("/pay", 500)
     steps = post("pay", url), approval("ask"), delay("wait", "1d"), post("late", url, after=["ask"])
     flow = live(hook({"count": 9}), *steps)
