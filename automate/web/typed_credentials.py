@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -34,14 +34,15 @@ def credentials_of(subject: Mapping[str, Any]) -> set[Credential]:
 
 def hide(text: str, credentials: Collection[Credential]) -> str:
     for name, value in sorted(credentials, key=lambda each: len(each.value), reverse=True):
+        hidden = "0" if value.isdecimal() else HIDDEN  # It may stand as a number in JSON.
         for word in filter(DISTINCTIVE.fullmatch, value.split()):
             for spelling in _spellings(word):
-                text = text.replace(spelling, HIDDEN)
+                text = text.replace(spelling, hidden)
                 if len(spelling) > BEGINNING_CHARACTERS:
-                    text = re.sub(rf"{re.escape(spelling[:BEGINNING_CHARACTERS])}[\w.~+/=%-]*", HIDDEN, text)
+                    text = re.sub(rf"{re.escape(spelling[:BEGINNING_CHARACTERS])}[\w.~+/=%-]*", hidden, text)
         for spelling in filter(text.__contains__, _spellings(value)):
-            text = text.replace(f"\n{spelling}</textarea>", f"\n{HIDDEN}</textarea>")
-            text = re.sub(rf"({re.escape(name)}{GAP}){re.escape(spelling)}(?!\w)", rf"\1{HIDDEN}", text)
+            text = text.replace(f"\n{spelling}</textarea>", f"\n{hidden}</textarea>")
+            text = re.sub(rf"({re.escape(name)}{GAP}){re.escape(spelling)}(?!\w)", rf"\g<1>{hidden}", text)
     return text
 
 
@@ -51,6 +52,8 @@ def _of_version(version_id: int, digest: str) -> set[Credential]:
     return TypedSecrets().found_in(version.definition) if version else set()
 
 
-def _spellings(value: str) -> Iterator[str]:
-    for text in {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], quote(value, safe="")}:
-        yield from {text, escape(text), text.encode().decode("latin-1"), escape(text).encode().decode("latin-1")}
+def _spellings(value: str) -> list[str]:
+    """In JSON, an address or HTML, longest first. A response's bytes are searched as Latin-1."""
+    texts = {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], quote(value, safe="")}
+    texts |= set(map(escape, texts))
+    return sorted(texts | {text.encode().decode("latin-1") for text in texts}, key=len, reverse=True)

@@ -55,6 +55,8 @@ class Samples:
         """What the last run started with, unless the trigger was given a sample or changed after that."""
         if not (run := self._last_run):
             return None
+        if run.version.trigger["connector"] != self.draft.definition.trigger.connector:
+            return None  # The published version goes on with its own trigger.
         later = self._workflow.changes.filter(created_at__gt=run.created_at)
         if later.filter(touched__regex=r"(?m)^0/(sample|connector|event)$").exists():
             return None

@@ -10,11 +10,11 @@ PLAIN = (
     rf"|(?:{KINDS})[-_]?(?:key|token)"
 )
 # These name data too: a token may be a currency, and a key a column.
-AMBIGUOUS = r"token|cookie|key|auth|bearer|appid|(?<![a-z])(?:pass|sig)"
+AMBIGUOUS = r"token|cookie|key|auth|bearer|(?<![a-z])pass|(?<![\w-])(?:appid|sig)"
 ANY = f"{PLAIN}|{AMBIGUOUS}"
 
 ENDS_PLAINLY = re.compile(rf"(?:{PLAIN})$")
-HAS_ANY = re.compile(rf"(?:{PLAIN}|token|cookie)(?![a-z])|(?:{AMBIGUOUS})[_\d]*$")
+HAS_ANY = re.compile(rf"{PLAIN}|token(?!s)|cookie|(?:{AMBIGUOUS})[_\d]*$")
 NOT_SECRET = re.compile(
     r"(?:cache|continuation|dedupe|idempotency|issue|next|page|partition|project|public|publishable|routing|sort|sync"
     r"|websocket)_?(?:key|token)|token_type"

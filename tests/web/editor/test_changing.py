@@ -7,8 +7,9 @@ import pytest
 from automate.core.editing.draft import Draft
 from automate.core.reading import read_step
 from automate.workflows.custom_actions import save_custom_action
-from automate.workflows.running import run_one_step
+from automate.workflows.running import run_one_step, start_run
 from automate.workflows.samples import Samples
+from automate.workflows.versions import publish
 from tests.support.workflows import action
 
 SETTINGS = {"timeout": 5, "retry": True, "safe_to_repeat": True, "continue_on_error": True, "raw_response": True}
@@ -86,3 +87,13 @@ def test_another_services_trigger_starts_without_the_old_inputs(editor_of):
     assert "Left out: url." in editor.edit("change_trigger", choice="feed.new_entry").json()["message"]
     editor.workflow.refresh_from_db()
     assert editor.workflow.trigger == {"connector": "feed", "event": "new_entry"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_published_triggers_events_are_no_sample_of_another_trigger(editor_of):
+    editor = editor_of()
+    publish(editor.workflow)
+    editor.edit("change_trigger", choice="feed.new_entry")
+    editor.workflow.refresh_from_db()
+    start_run(editor.workflow, {"from": "the webhook"})
+    assert "from" not in Samples(editor.workflow, Draft(editor.workflow.draft(), 1)).trigger.value

@@ -192,11 +192,11 @@ def test_a_viewer_sees_no_typed_credential_in_the_draft_or_in_a_run(client_of, f
 
 
 def test_a_viewers_token_reads_no_typed_credential(served, fake_http):
-    served.api(
-        "PUT", "/workflows/typed-api", request({"url": fake_http.reply("/"), "headers": {"X-Shop-Key": "sesame"}})
-    )
+    config = {"url": fake_http.reply("/"), "headers": {"X-Shop-Key": "sesame"}, "json": {"password": 48213377}}
+    served.api("PUT", "/workflows/typed-api", request(config))
     run = served.run_when(served.api("POST", "/workflows/typed-api/runs", {})["id"])["id"]
     served.command("user", "typed-viewer", "--role", "viewer", stdin=PASSWORD)
     headers = {"Authorization": f"Bearer {served.command('token', '--user', 'typed-viewer').stdout.strip()}"}
     for path in ("/workflows/typed-api", f"/runs/{run}"):
-        assert '"X-Shop-Key":"[hidden]"' in requests.get(f"{served.url}/api/v1{path}", headers=headers).text
+        text = json.dumps(requests.get(f"{served.url}/api/v1{path}", headers=headers).json())
+        assert '"headers": {"X-Shop-Key": "[hidden]"}, "json": {"password": 0}' in text
