@@ -64,10 +64,6 @@ export function enableEntries(panel) {
     if (target.matches(".box textarea")) fitHeight(target);
     if (target.matches("input[data-preset]")) preset(target, target.value.replace("T", " "));
   });
-  panel.addEventListener("keydown", (event) => {
-    const isPlainEnter = event.key === "Enter" && !event.shiftKey && !event.ctrlKey && !event.metaKey;
-    if (isPlainEnter && event.target.matches("[data-expression]:not(.is-multiline)")) event.preventDefault();
-  });
   const focusUnfolded = ({ target }) => target.matches(".folded[open]") && target.querySelector(CONTROL)?.focus();
   panel.addEventListener("toggle", focusUnfolded, true);
   // A checkbox cannot show an expression, so going back to one replaces the expression.

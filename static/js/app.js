@@ -4,6 +4,7 @@ import "./copy.js";
 import "./dialog.js";
 import "./live.js";
 import "./menu.js";
+import "./one-line.js";
 import "./requests.js";
 import "./theme.js";
 import "./times.js";

@@ -15,7 +15,7 @@ def test_a_table_is_imported_searched_edited_and_exported(page):
     assert_accessible(page)
     page.get_by_role("button", name="Edit").click()
     page.get_by_role("textbox", name="city").fill("=1+1")
-    page.get_by_role("button", name="Save").click()
+    page.keyboard.press("Enter")
     expect(page.get_by_text("Row saved")).to_be_visible()
     page.get_by_role("button", name="Add row").click()
     page.locator("dialog form").evaluate("(form) => (form.requestSubmit(), form.closest('dialog').close())")
@@ -23,3 +23,47 @@ def test_a_table_is_imported_searched_edited_and_exported(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Export").click()
     assert download.value.path().read_text("utf-8-sig") == '"zip","city"\n"00731","\'=1+1"\n"10115","Berlin"\n'
+
+
+def new_table(page, name, content):
+    page.goto("/tables/")
+    page.get_by_role("button", name="New table").click()
+    page.get_by_label("Name").fill(name)
+    choose_file(page, content)
+    page.get_by_role("button", name="Create").click()
+
+
+def choose_file(page, content):
+    page.get_by_label("CSV file").set_input_files({"name": "rows.csv", "mimeType": "text/csv", "buffer": content})
+
+
+def test_an_import_is_previewed_as_its_options_change(page, served):
+    new_table(page, "Prices", b"sku,price,note\nA,1,kept\nB,2,gone\n")
+    page.get_by_role("button", name="Import").click()
+    choose_file(page, b"SKU;price\nA;1.5\nC;3\n")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_text("2 added")).to_be_visible()
+    page.get_by_label("Replace").check()
+    expect(dialog.get_by_text("Choose a key")).to_be_visible()
+    page.get_by_label("Key column").select_option("sku")
+    expect(dialog.locator("ins")).to_have_text("1.5")
+    assert_accessible(page)
+    dialog.get_by_role("button", name="Import").dblclick()
+    expect(page.get_by_text("1 row added, 1 changed, 1 deleted")).to_be_visible()
+    rows = [{"sku": "A", "price": "1.5", "note": "kept"}, {"sku": "C", "price": "3"}]
+    assert served.api("GET", "/tables/pRICES/rows")["items"] == rows
+
+
+def test_a_value_gets_a_line_break_only_on_purpose(open_page, served):
+    page = open_page(permissions=["clipboard-read", "clipboard-write"])
+    new_table(page, "lines", b'a,b,c\n1,"x\r\ny",\n')
+    page.get_by_role("button", name="Edit").click()
+    page.get_by_role("textbox", name="c", exact=True).focus()
+    for key in ("p", "Shift+Enter", "q", "Enter", "r"):
+        page.keyboard.press(key)
+    page.evaluate("navigator.clipboard.writeText('55\\r\\n')")
+    page.get_by_role("textbox", name="a", exact=True).select_text()
+    page.keyboard.press("Control+v")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Row saved")).to_be_visible()
+    assert served.api("GET", "/tables/lines/rows")["items"] == [{"a": "55", "b": "x\r\ny", "c": "p\nq\nr"}]
