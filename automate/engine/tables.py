@@ -3,7 +3,7 @@
 Steps share that transaction with many others, so theirs are raw statements.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from time import time
 from typing import Any, NamedTuple
@@ -70,27 +70,33 @@ def add_rows(table: Table, rows: Sequence[EncodedRow]) -> None:
     now = stamp(time())
     values = [value for row in rows for value in (table.pk, row.text, row.shape, now)]
     added = insert("automate_row", ("table_id", "values", "shape", "created_at"), values, "RETURNING id")
-    _index(table, dict(zip(sorted(row_id for (row_id,) in added), rows, strict=True)))
+    cells = ((row_id, digest) for (row_id,), row in zip(sorted(added), rows, strict=True) for digest in row.digests)
+    _index(table, cells, (row.values for row in rows))
 
 
-def replace_rows(table: Table, rows: Mapping[int, Values]) -> None:
-    """By id, in a table that is locked."""
-    encoded = {row_id: encode(table, values) for row_id, values in rows.items()}
-    for row_id, row in encoded.items():
-        execute('UPDATE automate_row SET "values" = ?, shape = ? WHERE id = ?', (row.text, row.shape, row_id))
-    _delete("automate_cell", "row_id", rows)
-    _index(table, encoded)
+def replace_rows(table: Table, rows: Sequence[tuple[int, Values, Values]]) -> None:
+    """Each is an id, the values that it has and its new ones, in a table that is locked."""
+    stored = [part for row_id, _, new in rows for part in (row_id, dumps(new), shape_of(new))]
+    for marks, chunk in value_lists(3, stored):
+        changes = f'"values" = u.column2, shape = u.column3 FROM (VALUES {marks}) AS u'
+        execute(f"UPDATE automate_row SET {changes} WHERE id = u.column1", chunk)
+    stale = (cell for row_id, old, new in rows for cell in _cells(table, row_id, old, unless_in=new))
+    for marks, chunk in value_lists(2, list(chain.from_iterable(stale))):
+        found = f"SELECT c.id FROM (VALUES {marks}) AS u CROSS JOIN automate_cell c WHERE c.row_id = u.column1"
+        execute(f"DELETE FROM automate_cell WHERE id IN ({found} AND c.digest = u.column2)", chunk)
+    fresh = (cell for row_id, old, new in rows for cell in _cells(table, row_id, new, unless_in=old))
+    _index(table, fresh, (new for *_, new in rows))
 
 
 def upsert_row(name: str, match: Values, values: Values) -> tuple[Values, bool]:
     table, _ = find_or_create(name)
     wanted = in_columns(table.columns, match)
     changes = in_columns([*table.columns, *wanted], values)
-    if rows := {row_id: row | changes for row_id, row in _matching(table, wanted).items()}:
+    if rows := [(row_id, row, row | changes) for row_id, row in _matching(table, wanted).items()]:
         replace_rows(table, rows)
     else:
         add_rows(table, [encode(table, wanted | changes)])
-    return _also_as(table, [*match, *values], [next(iter(rows.values()), wanted | changes)])[0], not rows
+    return _also_as(table, [*match, *values], [rows[0][2] if rows else wanted | changes])[0], not rows
 
 
 def find_rows(name: str, match: Values) -> list[Values]:
@@ -153,10 +159,15 @@ def _matching(table: Table, match: Values) -> dict[int, Values]:
     return dict(sorted(rows.items()))
 
 
-def _index(table: Table, rows: Mapping[int, EncodedRow]) -> None:
-    cells = [part for row_id, row in rows.items() for digest in row.digests for part in (row_id, digest)]
-    insert("automate_cell", ("row_id", "digest"), cells)
-    if (columns := list(dict.fromkeys(chain(table.columns, *(row.values for row in rows.values()))))) != table.columns:
+def _cells(table: Table, row_id: int, values: Values, unless_in: Values) -> list[tuple[int, int]]:
+    """Those that the other values lack. A change leaves the rest as the very same objects."""
+    differing = (cell for cell in values.items() if cell[0] not in unless_in or unless_in[cell[0]] is not cell[1])
+    return [(row_id, cell_digest(table.pk, *cell)) for cell in differing]
+
+
+def _index(table: Table, cells: Iterable[tuple[int, int]], rows: Iterable[Values]) -> None:
+    insert("automate_cell", ("row_id", "digest"), list(chain.from_iterable(cells)))
+    if (columns := list(dict.fromkeys(chain(table.columns, *rows)))) != table.columns:
         table.columns = columns
         table.save(update_fields=["columns"])
 

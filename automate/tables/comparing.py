@@ -111,4 +111,6 @@ def _by_cells(records: list[Record], stored: list[Stored], columns: list[str]) -
 
 
 def _spells(text: str, value: Any) -> bool:
+    if isinstance(value, str):
+        return text == value
     return text == as_text(value) or equals(typed(text, value), value)

@@ -40,7 +40,7 @@ def edit_row(table: Table, row_id: int, texts: dict[str, str]) -> None:
             raise InvalidInput("The row has been deleted.")
         texts = tables.in_columns(table.columns, texts)
         changed = {name: typed(text, row.values.get(name)) for name, text in texts.items()}
-        tables.replace_rows(table, {row_id: row.values | changed})
+        tables.replace_rows(table, [(row_id, row.values, row.values | changed)])
 
 
 def delete_row(table: Table, row_id: int) -> None:

@@ -69,7 +69,7 @@ def import_rows(table: Table, wanted: Import, last_row_id: int | None = None, to
         if now != planned.token:
             raise Outdated
         tables.delete_by_id([row.id for row in difference.deleted])
-        tables.replace_rows(table, {row.id: row.values | cells for row, cells in difference.changed})
+        tables.replace_rows(table, [(*row, row.values | cells) for row, cells in difference.changed])
         tables.add_rows(table, added)
         table.imports += 1
         table.save(update_fields=["imports"])

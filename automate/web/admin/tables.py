@@ -52,4 +52,5 @@ class RowAdmin(DeletesItsParts):
     def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
         with writing():
             table = locked(obj.table)
-            tables.replace_rows(table, {obj.pk: tables.in_columns(table.columns, obj.values)})
+            values = tables.in_columns(table.columns, obj.values)
+            tables.replace_rows(table, [(obj.pk, row.values, values) for row in table.rows.filter(pk=obj.pk)])

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
-from django_htmx.http import retarget
+from django_htmx.http import reswap, retarget
 
 from automate.core.csvtext import UnclearLayout
 from automate.core.definition import slugify
@@ -100,7 +100,8 @@ def export(request: HttpRequest, table_id: int) -> StreamingHttpResponse:
 
 def _preview(request: HttpRequest, table: Table, wanted: importing.Import, notice: str = "") -> HttpResponse:
     context = previews.describe(table, wanted) | {"notice": notice}
-    return retarget(render(request, "tables/_preview.html", context), "#import-preview")
+    response = retarget(render(request, "tables/_preview.html", context), "#import-preview")
+    return reswap(response, "innerHTML show:top") if notice else response  # type: ignore[arg-type]
 
 
 def _wanted(given: dict[str, Any]) -> importing.Import:
