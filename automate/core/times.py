@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from automate.core.errors import InvalidInput
 from automate.core.values import as_number, as_text, describe
+from connectors.sdk.values import NUMBER
 
 UNIT_SECONDS = {
     name: seconds
@@ -124,8 +125,8 @@ def _read(text: str, zone: ZoneInfo) -> datetime | None:
         return _now(zone).replace(hour=0, minute=0, second=0, microsecond=0)
     if ISO_8601.fullmatch(text):
         return datetime.fromisoformat(text.replace(" UTC", "Z"))
-    if (number := as_number(text)) is not None:
-        count = float(number)
+    if NUMBER.fullmatch(text):
+        count = float(text)
         return EPOCH + timedelta(seconds=count / 1000 if abs(count) >= FIRST_UNIX_MILLISECOND else count)
     if match := RFC_2822.fullmatch(text):
         moment = parsedate_to_datetime(text)

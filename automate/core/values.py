@@ -7,9 +7,7 @@ from typing import Any
 from automate.core import jsontext
 from connectors.sdk import values
 
-# Digits and exponent are bounded so that no text makes arithmetic slow.
-NUMBER = re.compile(r"[+-]?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][+-]?\d{1,3})?", re.ASCII)
-# Stricter, for equality: "0150" is a postcode and "1e3" a product code, but "10.50" is a price.
+# Stricter than `as_number`, for equality: "0150" is a postcode and "1e3" a product code, but "10.50" is a price.
 NUMBER_SPELLING = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?", re.ASCII)
 
 
@@ -21,7 +19,7 @@ class Placeholder(str):
 
 def as_text(value: Any) -> str:
     """In a template, a decimal has no exponent and no needless zeros: 10.0 is 10."""
-    if isinstance(value, float) and NUMBER.fullmatch(repr(value)):
+    if isinstance(value, float) and values.NUMBER.fullmatch(repr(value)):
         return _digits(Decimal(repr(value)))
     return values.as_text(value)
 
@@ -32,9 +30,7 @@ def as_number(value: Any) -> int | Decimal | None:
         return value
     if isinstance(value, float):
         value = repr(value)
-    if isinstance(value, str) and NUMBER.fullmatch(value := value.strip()):
-        return Decimal(value)
-    return None
+    return values.read_number(value) if isinstance(value, str) else None
 
 
 def is_empty(value: Any) -> bool:

@@ -91,11 +91,12 @@ def summarise(report: BatchReport, until: datetime) -> list[Summary]:
         # By when they ended, so that a run that fails after its batch was reported is in the next report.
         failed = workflow.runs.filter(source="batch", status="failed")
         failed = failed.filter(finished_at__gt=report.covered_until, finished_at__lte=until)
-        figures = totals.figures(totals.combine(released.values_list("totals", flat=True).iterator()))
+        records = released.aggregate(all=Sum("count"))["all"] or 0
+        figures = totals.figures(totals.combine(released.values_list("totals", flat=True).iterator()), records)
         summary = Summary(
             workflow,
             batches=released.count(),
-            records=released.aggregate(all=Sum("count"))["all"] or 0,
+            records=records,
             collecting=batches.collecting(workflow=workflow).aggregate(all=Sum("count"))["all"] or 0,
             fields=[(".".join(path), own) for path, own in figures],
             failed=failed.count(),

@@ -9,6 +9,9 @@ import pydantic_core
 from connectors.sdk.decimals import LongDecimal as LongDecimal
 from connectors.sdk.decimals import Written
 from connectors.sdk.decimals import read_decimal as read_decimal
+from connectors.sdk.numerals import GROUPED as GROUPED
+from connectors.sdk.numerals import NUMBER as NUMBER
+from connectors.sdk.numerals import read_number as read_number
 
 MAX_DEPTH = 100
 CONTAINERS = (dict, list)

@@ -14,19 +14,22 @@ def collecting(served, slug, **batch):
 
 
 def test_the_dashboard_follows_a_batch_from_its_first_record_to_its_run(served, page):
-    url = collecting(served, "live-digest", count=4, group_by="{{ trigger.shop }}")
+    url = collecting(served, "live-digest", count=6, group_by="{{ trigger.shop }}")
     page.goto("/batches/of/live-digest/")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
-    for total in (5, "7.50"):
+    for total in (5, "1,007.50", "n/a"):
         requests.post(url, json={"shop": "<b>Oslo</b>", "total": total})
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.5")
     expect(page.locator("#collecting")).to_contain_text("<b>Oslo</b>")
-    expect(page.get_by_role("img", name="total")).to_contain_text("12.5")
-    expect(page.get_by_role("img", name="Records over time")).to_contain_text(": 2 records")
+    expect(page.get_by_role("img", name="total")).to_contain_text("012.5")
+    expect(page.locator("#fields")).to_contain_text("leaving out 1 record")
+    expect(page.get_by_role("img", name="Records over time")).to_contain_text(": 3 records")
     assert_accessible(page)
     page.get_by_role("button", name="Release now").click()
     expect(page.locator("#past")).to_contain_text("By hand")
     expect(page.locator("#past")).to_contain_text("Succeeded")
+    page.locator("#past .row-link").click()
+    expect(page.locator("#totals td").last).to_have_text("1")
 
 
 def test_a_record_can_be_removed_and_the_rest_downloaded_as_text(served, open_page):

@@ -8,7 +8,7 @@ from django_q.models import Schedule
 from automate.models import BatchReport
 from automate.triggers import reports
 from automate.workflows.connections import save_connection
-from tests.support.triggers import deliver, hook, live
+from tests.support.triggers import deliver, hook, live, payloads
 from tests.support.workflows import action, transform
 
 pytestmark = pytest.mark.usefixtures("triggers")
@@ -42,6 +42,17 @@ def test_the_report_covers_each_period_once(report, smtp, engine):
         assert expected in first.get_body("plain").get_content()
     assert "Orders &lt;b&gt;" in first.get_body("html").get_content()
     assert "0 batches" in second["Subject"]
+
+
+def test_a_total_reads_grouped_thousands_and_says_what_it_left_out(report, smtp):
+    flow = live(hook({"count": 2}))
+    for total in ("1,200.50", "n/a", "1.200,50", None):
+        deliver(flow, {"total": total})
+    assert [payloads()[0]["report"]["total"][name] for name in ("sum", "count", "left_out")] == [1200.5, 1, 1]
+    falls_due(report)
+    [mail] = smtp.messages
+    assert "to 1200.5; left out: 3 records with no number" in mail.get_body("plain").get_content()
+    assert "<td>1200.5</td><td>3</td>" in mail.get_body("html").get_content()
 
 
 def test_a_report_that_could_not_be_sent_keeps_its_period(report, smtp):

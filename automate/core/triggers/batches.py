@@ -82,7 +82,7 @@ def sample_batch(record: Any) -> Any:
     if _is_batch(record):
         return record
     facts = {"count": 1, "group": None, "reason": "manual", "opened_at": "2026-03-02T09:00:00.000Z"}
-    return {"records": [record], **facts, "report": as_report(add_up({}, [list(numbers_in(record))]))}
+    return {"records": [record], **facts, "report": as_report(add_up({}, [list(numbers_in(record))]), 1)}
 
 
 def sample_record(batch: Any) -> Any:

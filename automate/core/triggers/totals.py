@@ -51,17 +51,19 @@ def combine(many: Iterable[Totals]) -> Totals:
     return totals
 
 
-def figures(totals: Totals) -> Iterator[tuple[Path, dict[str, Any]]]:
+def figures(totals: Totals, records: int) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """`left_out` is how many of the records have no number in the field."""
     for name, (total, least, most, count) in totals.items():
         amounts = {"sum": total, "min": least, "max": most, "mean": Fraction(total) / count}
-        yield tuple(jsontext.loads(name)), {key: _plain(amount) for key, amount in amounts.items()} | {"count": count}
+        counts = {"count": count, "left_out": records - count}
+        yield tuple(jsontext.loads(name)), {key: _plain(amount) for key, amount in amounts.items()} | counts
 
 
-def as_report(totals: Totals) -> dict[str, Any]:
+def as_report(totals: Totals, records: int) -> dict[str, Any]:
     """The figures, nested as the records' fields are."""
     report: dict[str, Any] = {}
     # Deepest first: where a field is a number in some records and an object in others, its own figures win.
-    for path, own in sorted(figures(totals), key=lambda field: -len(field[0])):
+    for path, own in sorted(figures(totals, records), key=lambda field: -len(field[0])):
         place = report
         for name in path:
             place = place.setdefault(name, {})

@@ -44,7 +44,7 @@ def release_one(batch: Batch, version_id: int, reason: str) -> int:
         "group": batch.group,
         "reason": reason,
         "opened_at": iso(batch.opened_at.timestamp()),
-        "report": totals.as_report(batch.totals),
+        "report": totals.as_report(batch.totals, batch.count),
     }
     # The records are JSON already, and are only joined.
     payload = f'{{"records":[{",".join(batch.records.values_list("payload", flat=True))}],{jsontext.dumps(facts)[1:]}'

@@ -91,15 +91,17 @@ def _arrivals(batches: QuerySet[Batch], period: Period) -> BarChart:
     return BarChart("Records over time", period.labels, [Series("records", counts)])
 
 
-def _fields(batches: QuerySet[Batch]) -> list[BarChart]:
-    latest = list(batches.values_list("id", "totals")[:CHARTED_BATCHES])[::-1]
-    sums = [{".".join(path): own["sum"] for path, own in totals.figures(each)} for _, each in latest]
-    names = dict.fromkeys(name for each in reversed(sums) for name in each)
-    labels = [f"Batch {pk}" for pk, _ in latest]
-    return [
-        BarChart(name, labels, [Series("", [each.get(name, 0) for each in sums])])
-        for name in islice(names, CHARTED_FIELDS)
-    ]
+def _fields(batches: QuerySet[Batch]) -> list[tuple[BarChart, int]]:
+    """Each chart, and how many of its batches' records have no number in the field."""
+    latest = list(batches.values_list("id", "totals", "count")[:CHARTED_BATCHES])[::-1]
+    fields = [{".".join(path): own for path, own in totals.figures(each, count)} for _, each, count in latest]
+    labels, records = [f"Batch {pk}" for pk, *_ in latest], sum(count for *_, count in latest)
+    charts = []
+    for name in islice(dict.fromkeys(name for each in reversed(fields) for name in each), CHARTED_FIELDS):
+        figures = [each.get(name, {"sum": 0, "count": 0}) for each in fields]
+        chart = BarChart(name, labels, [Series("", [own["sum"] for own in figures])])
+        charts.append((chart, records - sum(own["count"] for own in figures)))
+    return charts
 
 
 # At most once a second, however fast records arrive.

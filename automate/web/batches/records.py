@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from automate.core import jsontext
-from automate.core.csvtext import write_row
+from automate.core.csvtext import write_exactly
 from automate.core.errors import InvalidInput
 from automate.core.triggers import totals
 from automate.core.values import as_text, shorten
@@ -58,7 +58,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse:
         raise InvalidInput("This batch’s records went with its run, when history was cleaned up.")
     names, rows = _table(records, CSV_COLUMNS)
     # The byte order mark tells a spreadsheet that it is UTF-8.
-    text = "\ufeff" + "".join(map(write_row, [names, *rows]))
+    text = "\ufeff" + write_exactly([names, *rows])
     return attachment(text, f"{batch.workflow.slug}-batch-{pk}.csv", "text/csv; charset=utf-8")
 
 
@@ -104,7 +104,7 @@ def _content(key: str) -> dict[str, Any]:
     return {
         "row": rows_of([batch])[0],
         "batch": batch,
-        "fields": [(".".join(path), own) for path, own in totals.figures(batch.totals)],
+        "fields": [(".".join(path), own) for path, own in totals.figures(batch.totals, batch.count)],
         "page": page,
         "columns": names,
         "records": list(zip(waiting, texts, strict=True)),

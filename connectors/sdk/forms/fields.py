@@ -13,7 +13,7 @@ import pydantic
 
 from connectors.sdk.errors import StepError
 from connectors.sdk.http.urls import parse_url
-from connectors.sdk.values import LongDecimal, as_list, as_text, read_decimal
+from connectors.sdk.values import LongDecimal, as_list, as_text, read_decimal, read_number
 from connectors.sdk.values import is_file as is_file
 
 if TYPE_CHECKING:
@@ -161,8 +161,10 @@ def as_label(name: str) -> str:
 
 
 def _with_every_digit(value: Any, validate: Callable[[Any], Any]) -> Any:
-    """pydantic would make a plain float of it."""
+    """pydantic would make a plain float of it, and knows no grouped thousands."""
     given = repr(value) if isinstance(value, LongDecimal) else value
+    if isinstance(value, str) and (written := read_number(value)) is not None:
+        given = format(written, "f")
     number = validate(given)
     return read_decimal(str(given).strip()) if isinstance(number, float) and type(given) in (str, int) else number
 

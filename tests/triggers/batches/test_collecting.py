@@ -43,8 +43,8 @@ def test_the_report_adds_up_exactly_nested_fields_and_decimal_text_too():
     for total, tax in [(0.1, "1.10"), (0.2, None), ("0.3", "2.20")]:
         deliver(flow, {"total": total, "tax": {"due": tax}, "paid": True, "sku": "12e45", "name": "x"})
     assert payloads()[0]["report"] == {
-        "total": {"sum": 0.6, "min": 0.1, "max": 0.3, "mean": 0.2, "count": 3},
-        "tax": {"due": {"sum": 3.3, "min": 1.1, "max": 2.2, "mean": 1.65, "count": 2}},
+        "total": {"sum": 0.6, "min": 0.1, "max": 0.3, "mean": 0.2, "count": 3, "left_out": 0},
+        "tax": {"due": {"sum": 3.3, "min": 1.1, "max": 2.2, "mean": 1.65, "count": 2, "left_out": 1}},
     }
 
 

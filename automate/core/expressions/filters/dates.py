@@ -3,6 +3,7 @@
 import calendar
 import re
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -71,8 +72,8 @@ def to_unix(context: Context, value: Any) -> int:
 @register()
 def date_add(context: Context, value: Any, amount: Any, unit: Any = "", *, timezone: Any = None) -> str:
     """Move a time by "2h", "-1d 12h", or an amount and a unit. Days, weeks, months and years keep the time of day."""
-    if not unit and as_number(amount) is not None:
-        unit = "seconds"
+    if (number := as_number(amount)) is not None:
+        amount, unit = format(Decimal(number), "f"), unit or "seconds"
     text = f"{as_text(amount)} {as_text(unit)}".strip()
     parts = duration_parts(text.removeprefix("-").removeprefix("+"))
     if not parts:

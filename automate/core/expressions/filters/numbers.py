@@ -9,7 +9,7 @@ from typing import Any
 from automate.core.errors import ExpressionError
 from automate.core.expressions.filters.registry import register
 from automate.core.values import as_number, as_text, describe
-from connectors.sdk.values import read_decimal
+from connectors.sdk.values import read_decimal, read_number
 
 Exact = int | Fraction
 
@@ -142,17 +142,13 @@ def round_(value: Any, places: Any = 0) -> Exact:
 @register(arithmetic=True)
 def to_number(value: Any, *, decimal: Any = ".") -> Exact:
     """Read text as a number. Thousands may be grouped; give decimal: "," for 1.234,50."""
-    if isinstance(value, str) and (decimal != "." or as_number(value) is None):
-        if decimal not in (".", ","):
-            raise ExpressionError('decimal must be "." or ",".')
-        units, _, fraction = value.strip().partition(decimal)
-        first, *groups = units.translate(dict.fromkeys(map(ord, ".,'\u00a0\u202f"), " ")).split(" ")
-        grouped = not groups or (0 < len(first.lstrip("+-0")) <= 3 and all(len(group) == 3 for group in groups))
-        plain = f"{first}{''.join(groups)}.{fraction}"
-        if not grouped or as_number(plain) is None:
-            raise ExpressionError(f'{describe(value)} is not a number with decimal: "{decimal}".')
-        value = plain
-    return exact(value)
+    if not isinstance(value, str):
+        return exact(value)
+    if decimal not in (".", ","):
+        raise ExpressionError('decimal must be "." or ",".')
+    if (number := read_number(value, decimal_comma=decimal == ",")) is None:
+        raise ExpressionError(f'{describe(value)} is not a number with decimal: "{decimal}".')
+    return exact(Fraction(number))
 
 
 @register(arithmetic=True)

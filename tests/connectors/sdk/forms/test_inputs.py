@@ -30,6 +30,11 @@ def test_values_are_converted_and_blanks_take_their_default():
     assert checked == {"url": "42", "method": "POST", "accept_status": [404]}
 
 
+def test_a_number_may_group_its_thousands():
+    checked = inputs("http", "http_request").check({"url": "/", "paginate": {"max_pages": "1,000.00"}})
+    assert checked["paginate"]["max_pages"] == 1000
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
