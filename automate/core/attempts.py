@@ -46,6 +46,14 @@ def seconds_left(settings: Settings, history: list[Attempt] | None) -> float:
     return float(DEFAULT_TIMEOUT_SECONDS + min(asked, MAX_ASKED_WAIT_SECONDS) - used)
 
 
+def spare_seconds(settings: Settings, history: list[Attempt] | None) -> float:
+    """How much more waiting for a service would lie outside the timeout."""
+    if settings.timeout:
+        return 0
+    asked = sum(attempt.get("asked", 0) for attempt in since_last_retry_by_hand(history)) if history else 0
+    return max(MAX_ASKED_WAIT_SECONDS - asked, 0)
+
+
 def wait_before_retry(retry: Retry | None, failure: Failure, repeatable: bool, history: list[Attempt]) -> float | None:
     """Seconds until the next attempt, or None if there is to be none."""
     attempts = since_last_retry_by_hand(history)

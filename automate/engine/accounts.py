@@ -1,4 +1,4 @@
-"""A connection's token and health, shared by every thread, process and machine."""
+"""A connection's token, pace and health, shared by every thread, process and machine."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from automate.engine.rates import Booking, StoredPacer
 from automate.engine.storage import Database
 from automate.engine.turns import LOOK_AGAIN_SECONDS, take_turn
 from automate.models import Connection
@@ -18,10 +19,13 @@ from connectors.sdk.auth.accounts import Account, Token
 class StoredAccount(Account):
     """With `discreet`, what the provider said is not kept."""
 
-    def __init__(self, connection: Connection, database: Database, discreet: bool = False) -> None:
+    def __init__(
+        self, connection: Connection, database: Database, discreet: bool = False, booking: Booking | None = None
+    ) -> None:
         self._connection, self._database, self._discreet = connection, database, discreet
         self._number = connection.token_number
         self.token = Token(*connection.read_token())
+        self.pacer = StoredPacer(connection, database, booking)
 
     def renew(self, fetch: Callable[[Token], Token], deadline: float) -> None:
         """Many providers accept a refresh token only once, so one caller renews at a time."""

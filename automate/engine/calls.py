@@ -9,16 +9,20 @@ from typing import Any
 
 from django.conf import settings
 
-from automate.core.attempts import seconds_left
+from automate.core import jsontext
+from automate.core.attempts import seconds_left, spare_seconds
 from automate.core.errors import InvalidInput
 from automate.engine import files
 from automate.engine.accounts import StoredAccount
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
+from automate.engine.rates import Booking
+from automate.engine.retrying import Timing
 from automate.engine.storage import Storage
 from automate.engine.stored_tables import StoredTables, Writer
 from automate.engine.turns import take_turn
 from automate.models import Connection, SavedFile
+from automate.models.sealing import seal, unseal
 from connectors.sdk import AddressPolicy, Context, StepError
 
 log = logging.getLogger(__name__)
@@ -30,9 +34,11 @@ class Call:
     output: Any = None
     file: Any = None
     failure: StepError | None = None
-    seconds = 0.0
-    deadline = leave_by = float("inf")
+    timing = Timing()
+    leave_by = float("inf")
     connection: Connection | None = None
+    booking: Booking | None = None
+    _context: Context | None = None
 
     def __init__(self, execution: Execution, entry: Entry, storage: Storage, private_targets: AddressPolicy) -> None:
         self.execution = execution
@@ -40,35 +46,52 @@ class Call:
         self._storage = storage
         self.private_targets = private_targets
         self.new_files: list[SavedFile] = []
+        self.progress = entry.progress
 
     def __call__(self) -> None:
-        began = monotonic()
-        step = self.entry.step
-        self.deadline = began + seconds_left(step.settings, self.entry.history)
+        began, step = monotonic(), self.entry.step
+        spare = spare_seconds(step.settings, self.entry.history)
         try:
             if began > self.leave_by:
                 # After a pause this long, another runner may have the run. If not, the call is made next time.
                 message = "The worker stalled before the call left."
                 raise StepError("network", message, sent=False, rate_limited=True, retry_after=1)
-            context = Context(
-                connector=step.connector,
-                connection=self._connection_fields(),
-                account=StoredAccount(self.connection, self._storage, step.hidden) if self.connection else None,
-                deadline=self.deadline,
-                idempotency_key=self._idempotency_key(),
-                safe_to_repeat=step.settings.safe_to_repeat,
-                raw_response=step.settings.raw_response,
-                save_as_file=bool(step.save_to_file),
-                host=self,
-            )
-            self.output = step.action.perform(context, self.entry.input)
-            self.file = context.saved_file
+            self._perform(began + seconds_left(step.settings, self.entry.history), spare)
         except StepError as failure:
             self.failure = failure.with_traceback(None)
         except Exception as error:
             log.error("Step %s of run %s broke.", step.key, self.execution.id, exc_info=not step.hidden)
             self.failure = StepError("internal", f"The step broke with {type(error).__name__}. See the server's log.")
-        self.seconds = monotonic() - began
+        # The context refers back to this call, and would keep it until the garbage collector comes.
+        context, self._context = self._context, None
+        self.timing = Timing(monotonic() - began, spare - context.spare_seconds if context else 0)
+
+    @property
+    def deadline(self) -> float:
+        """Waiting for a rate limit moves it."""
+        return context.deadline if (context := self._context) else float("inf")
+
+    def _perform(self, deadline: float, spare: float) -> None:
+        step, stored = self.entry.step, self.connection
+        self._context = context = Context(
+            connector=step.connector,
+            connection=self._connection_fields(),
+            account=StoredAccount(stored, self._storage, step.hidden, self.booking) if stored else None,
+            deadline=deadline,
+            spare_seconds=spare,
+            progress=jsontext.loads(unseal(self.progress)) if self.progress else {},
+            idempotency_key=self._idempotency_key(),
+            safe_to_repeat=step.settings.safe_to_repeat,
+            raw_response=step.settings.raw_response,
+            save_as_file=bool(step.save_to_file),
+            host=self,
+        )
+        try:
+            self.output = step.action.perform(context, self.entry.input)
+        except StepError:
+            self.progress = seal(jsontext.dumps(context.progress).encode()) if context.progress else None
+            raise
+        self.file = context.saved_file
 
     @property
     def tables(self) -> StoredTables:
@@ -83,6 +106,8 @@ class Call:
         return self._storage.run(lambda: files.read_file(file))
 
     def take_turn(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
+        if self._context:
+            self._context.account.pacer.release()
         return take_turn(self._storage, thing, deadline)
 
     def _connection_fields(self) -> dict[str, Any] | None:
@@ -101,11 +126,3 @@ class Call:
         start, entry = self.execution.start, self.entry
         name = f"{settings.SECRET_KEY} {start.id} {int(start.started_at)} {entry.step.alias} {entry.item}"
         return hashlib.blake2b(name.encode(), digest_size=16).hexdigest()
-
-
-def attach_connections(calls: list[Call]) -> None:
-    # Read afresh for each call, so that a mended connection takes effect at once.
-    if names := {call.entry.step.definition.connection for call in calls} - {""}:
-        connections = Connection.objects.in_bulk(names, field_name="name")
-        for call in calls:
-            call.connection = connections.get(call.entry.step.definition.connection)

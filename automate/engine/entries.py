@@ -35,6 +35,7 @@ class Entry:
     finished_at: float | None = None
     wake_at: float | None = None
     loop: "Loop | None" = None
+    progress: str | None = None  # Sealed, since a link to the next page may hold a key.
     encoded: tuple[str, str] | None = None
 
     def __init__(self, step: PlannedStep) -> None:
@@ -45,7 +46,7 @@ class Entry:
         entry = cls(step)
         for name in ("item", "status", "attempts", "reason", "input", "output", "file", "error", "history"):
             setattr(entry, name, getattr(stored, name))
-        entry.shown_input = stored.input
+        entry.shown_input, entry.progress = stored.input, stored.progress
         entry.started_at, entry.finished_at, entry.wake_at = map(
             _seconds, (stored.started_at, stored.finished_at, stored.wake_at)
         )

@@ -99,12 +99,12 @@ class Execution:
         entry.started_at = entry.started_at or now
         self.changed[entry] = None
 
-    def end_call(self, entry: Entry, output: Any, failure: StepError | None, seconds: float) -> None:
+    def end_call(self, entry: Entry, output: Any, failure: StepError | None, timing: retrying.Timing) -> None:
         del self._open[entry]
         if failure is None:
             entry.output = output
             self._end(entry, "succeeded")
-        elif error := retrying.after_failure(entry, failure, seconds, time()):
+        elif error := retrying.after_failure(entry, failure, timing, time()):
             self._end(entry, "failed", error)
         elif self.cancelled:
             self._abandon(entry)
@@ -267,6 +267,7 @@ class Execution:
 
     def _abandon(self, entry: Entry) -> None:
         entry.status, entry.wake_at, entry.finished_at = "cancelled", None, time()
+        entry.progress = None
         self.changed[entry] = None
 
     def _end(self, entry: Entry, status: str, error: dict[str, Any] | None = None) -> None:
@@ -280,7 +281,7 @@ class Execution:
         entry.encoded = entry.encode()
         if entry.loop and not error and not entry.loop.has_room_for(entry.encoded[1]):
             status, error, entry.output, entry.encoded = "failed", TOO_MUCH_OUTPUT, None, None
-        entry.status, entry.error, entry.wake_at = status, error, None
+        entry.status, entry.error, entry.wake_at, entry.progress = status, error, None, None
         entry.finished_at = self._now = time()
         self.changed[entry] = None
         if not self.cancelled:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.core import discarding
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
-from automate.engine import bell, effects, outcomes, reopening, retrying
+from automate.engine import bell, effects, outcomes, rates, reopening, retrying
 from automate.models import LedgerEntry, Receipt, Run, SavedFile, Signal, Version
 from automate.models.runs import UNFINISHED, WHOLE_STEP
 from automate.models.transactions import writing
@@ -23,6 +23,7 @@ def cancel(run_ids: Collection[int]) -> int:
         owned = (Signal(run_id=run_id, kind=Signal.Kind.CANCEL) for run_id, owner in owners.items() if owner)
         Signal.objects.bulk_create(owned, ignore_conflicts=True)
         _cancel_unowned([run_id for run_id, owner in owners.items() if not owner])
+        rates.forget_queues()
         bell.ring()
     return len(owners)
 
@@ -32,8 +33,8 @@ def _cancel_unowned(run_ids: list[int]) -> None:
     entries = LedgerEntry.objects.filter(run__in=run_ids)
     has_items = Exists(LedgerEntry.objects.filter(run=OuterRef("run"), key=OuterRef("key"), item__gt=OuterRef("item")))
     cut_off = entries.filter(status="running").exclude(Q(item=WHOLE_STEP) & has_items)
-    cut_off.update(status="failed", error=retrying.INTERRUPTED, finished_at=now)
-    entries.filter(status__in=UNFINISHED).update(status="cancelled", wake_at=None, finished_at=now)
+    cut_off.update(status="failed", error=retrying.INTERRUPTED, finished_at=now, progress=None)
+    entries.filter(status__in=UNFINISHED).update(status="cancelled", wake_at=None, finished_at=now, progress=None)
     Run.objects.filter(pk__in=run_ids).update(
         status="cancelled", wake_at=None, finished_at=now, revision=F("revision") + 1
     )

@@ -1,6 +1,6 @@
 """What becomes of a call that failed, or that a crash cut off."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from automate.core import attempts
 from automate.core.times import describe_duration
@@ -19,6 +19,11 @@ INTERRUPTED = {
 }
 
 
+class Timing(NamedTuple):
+    seconds: float = 0
+    waited: float = 0  # The part of them that a rate limit took.
+
+
 def describe(failure: StepError) -> dict[str, Any]:
     error: dict[str, Any] = {"kind": failure.kind, "message": failure.message}
     if failure.status is not None:
@@ -28,21 +33,35 @@ def describe(failure: StepError) -> dict[str, Any]:
     return error
 
 
-def after_failure(entry: Entry, failure: StepError, seconds: float, now: float) -> dict[str, Any] | None:
+def after_failure(entry: Entry, failure: StepError, took: Timing, now: float) -> dict[str, Any] | None:
     """Set the entry's next attempt and return None, or return the error that ends it."""
     settings, error, earlier = entry.step.settings, describe(failure), entry.history or []
     wait = attempts.wait_before_retry(settings.retry, failure, entry.step.is_repeatable(entry.input), earlier)
     if wait is None:
         return error
     # Time lost inside Automate is not the step's doing.
-    asked = seconds + wait if failure.kind in (BUSY, UNAVAILABLE) else failure.retry_after or 0
-    timing = {"seconds": round(seconds, 3), "wait": wait, "asked": asked}
-    if attempts.seconds_left(settings, [*earlier, timing]) <= 0:
+    if failure.kind in (BUSY, UNAVAILABLE):
+        asked = took.seconds + wait
+    else:
+        asked = took.waited + (wait if failure.rate_limited and failure.status == 429 else failure.retry_after or 0)
+    timing = {"seconds": round(took.seconds, 3), "wait": wait, "asked": asked}
+    # At the end of a queue, a write that got its turn at the last moment would be cut off with its outcome unknown.
+    needed = (settings.timeout or attempts.DEFAULT_TIMEOUT_SECONDS) / 10 if failure.kind == BUSY else 0
+    if attempts.seconds_left(settings, [*earlier, timing]) <= needed:
         too_late = f"The next attempt, in {describe_duration(wait)}, would pass the step's timeout."
-        return error | {"kind": "timeout", "message": f"{too_late} The last one failed: {failure.message}"}
+        why = failure.message if failure.kind == BUSY else f"The last one failed: {failure.message}"
+        return error | {"kind": "timeout", "message": f"{too_late} {why}"}
+    if failure.kind == BUSY and has_queued(entry):
+        *entry.history, last = earlier
+        timing = {name: round(seconds + last[name], 3) for name, seconds in timing.items()}
     entry.note_attempt(error, now, free=failure.rate_limited, **timing)
     entry.wake_at = now + wait
     return None
+
+
+def has_queued(entry: Entry) -> bool:
+    """Whether all that it did last was wait for its turn."""
+    return bool(entry.history and entry.history[-1]["error"]["kind"] == BUSY and "wait" in entry.history[-1])
 
 
 def after_crash(entry: Entry, now: float) -> bool:

@@ -10,7 +10,8 @@ from uuid import uuid4
 
 from automate.core import jsontext
 from automate.engine import bell, catalog, commits, leases, sql
-from automate.engine.calls import Call, attach_connections
+from automate.engine.admission import admit
+from automate.engine.calls import Call
 from automate.engine.claims import Claims
 from automate.engine.commits import Changes
 from automate.engine.execution import Execution
@@ -95,7 +96,7 @@ class Runner:
         self._wake_sleepers()
         if monotonic() >= self._next_tick:
             self._tick()
-        calls = [] if self._stopping else self._advance()
+        calls = [] if self._stopping else self._begin(self._advance())
         self._commit(calls)
         for call in calls:
             if call.execution.cancelled or self.executions.get(call.execution.id) is not call.execution:
@@ -133,9 +134,12 @@ class Runner:
             self._in_flight.remove(call)
             if self.executions.get(execution.id) is execution:
                 execution.new_files += call.new_files
-                call.entry.file = call.file
-                execution.end_call(call.entry, call.output, call.failure, call.seconds)
-                self._stir(execution)
+                self._report(call)
+
+    def _report(self, call: Call) -> None:
+        call.entry.file, call.entry.progress = call.file, call.progress
+        call.execution.end_call(call.entry, call.output, call.failure, call.timing)
+        self._stir(call.execution)
 
     def _stir(self, execution: Execution) -> None:
         self._touched[execution] = None
@@ -170,25 +174,36 @@ class Runner:
             self._recovery.look()
 
     def _advance(self) -> list[Call]:
-        """Give each lane a turn, and a thread to the calls that may have one."""
-        calls = []
+        """Give each lane a turn. Returns the calls for which there are threads."""
+        calls: list[Call] = []
         until = time() + ROUND_SECONDS
         policy = self._policy(tuple(self._installation.allowed_private_targets))
         for workflow_id, lane in list(self._lanes.items()):
             if lane.ready and time() < until:
                 lane.take_turn(self._touched)
                 self._lanes[workflow_id] = self._lanes.pop(workflow_id)  # To the back of the queue.
-            allowed, now = lane.threads_allowed(self._pool.free), time()
-            while lane.calls and allowed > 0 and self._pool.reserve():
-                execution, entry = lane.calls.popleft()
-                execution.begin_call(entry, now)
-                self._touched[execution] = None
-                calls.append(Call(execution, entry, self._storage, policy))
-                lane.threads += 1
-                allowed -= 1
+            for _ in range(min(len(lane.calls), lane.threads_allowed(self._pool.free - len(calls)))):
+                calls.append(Call(*lane.calls.popleft(), self._storage, policy))
             if not lane.runs and not lane.threads:
                 del self._lanes[workflow_id]
         return calls
+
+    def _begin(self, calls: list[Call]) -> list[Call]:
+        """Those that their connections let through, each with a thread set aside."""
+        commits.until_it_lands(lambda _: admit(calls, may_jump_queue=self._foreground))
+        begun, now = [], time()
+        for call in calls:
+            execution, lane = call.execution, self._lanes[call.execution.start.workflow_id]
+            if call.failure:
+                self._report(call)
+            elif self._pool.reserve():
+                execution.begin_call(call.entry, now)
+                self._touched[execution] = None
+                lane.threads += 1
+                begun.append(call)
+            else:
+                lane.calls.append((execution, call.entry))
+        return begun
 
     def _commit(self, calls: list[Call]) -> None:
         changes = self._gather_changes()
@@ -213,7 +228,6 @@ class Runner:
             claimed = commits.with_entries(taken)
             for start in claimed:
                 self._plan(start.version_id)
-            attach_connections(calls)
 
         commits.until_it_lands(commit)
         for run_id in lost & self.executions.keys():

@@ -12,7 +12,7 @@ from automate.engine.entries import Entry
 from automate.engine.scopes import Start
 
 USUAL_COLUMNS = ("run_id", "key", "status", "attempts", "started_at", "finished_at", "input", "output")
-RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed")
+RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed", "progress")
 UPSERT_ENTRIES = 'ON CONFLICT (run_id, "key", item) DO UPDATE SET ' + ", ".join(
     f"{column} = excluded.{column}" for column in (*USUAL_COLUMNS[2:], *RARE_COLUMNS[1:])
 )
@@ -222,6 +222,7 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
         texts = (dumps(shown_input), dumps(output)) if sealed else encoded
         rare += (*head, *texts, entry.item, stamp(entry.wake_at), entry.reason)
         rare += (*(None if value is None else dumps(value) for value in (error, entry.history, file)), sealed)
+        rare.append(entry.progress)
 
 
 def upsert_entries(usual: list[Any], rare: list[Any]) -> None:

@@ -1,6 +1,6 @@
 from automate.models.audit import AuditEntry
 from automate.models.batches import Batch, BatchRecord, BatchReport
-from automate.models.connections import Connection
+from automate.models.connections import Connection, Slot
 from automate.models.editing import Change, CustomAction
 from automate.models.history import (
     AlertMail,
@@ -58,6 +58,7 @@ __all__ = [
     "SearchBlock",
     "SeenKey",
     "Signal",
+    "Slot",
     "Step",
     "StepStatus",
     "Table",

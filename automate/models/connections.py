@@ -18,6 +18,8 @@ class Connection(models.Model):
     token_number = models.PositiveIntegerField(editable=False, default=0)
     broken_at = models.DateTimeField(null=True, editable=False, help_text="Since when the provider turns it away.")
     problem = Prose(editable=False, default="")
+    paused_until = models.FloatField(null=True, editable=False, help_text="As its service asked, in Unix seconds.")
+    queued_until = models.FloatField(null=True, editable=False, help_text="When the last waiting step comes back.")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -41,3 +43,17 @@ class Connection(models.Model):
         """For the update that stores a new OAuth token."""
         sealed = seal(jsontext.dumps(list(token)).encode())
         return {"sealed_token": sealed, "token_number": models.F("token_number") + 1}
+
+
+class Slot(models.Model):
+    """A recent or imminent call, which counts towards its connection's rate."""
+
+    # Without a constraint, so that deleting a connection cannot fail the commit that books for it.
+    connection = models.ForeignKey(Connection, models.CASCADE, db_index=False, db_constraint=False)
+    at = models.FloatField(help_text="In Unix seconds.")
+
+    class Meta:
+        indexes = [models.Index(fields=["connection", "at"], name="slots_by_time")]
+
+    def __str__(self) -> str:
+        return f"Call at {self.at}"

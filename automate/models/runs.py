@@ -146,6 +146,7 @@ class LedgerEntry(models.Model):
     input = JsonText(null=True)
     output = JsonText(null=True)
     sealed = models.TextField(db_default="", editable=False, help_text="Discarded data, encrypted, until the run ends.")
+    progress = models.TextField(null=True, editable=False, help_text="The pages read so far, encrypted.")  # noqa: DJ001
 
     class Meta:
         verbose_name_plural = "ledger entries"

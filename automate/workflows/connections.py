@@ -133,6 +133,8 @@ def _store(connection: Connection, connector: Connector, fields: dict[str, Any])
         connection.token_number += 1
     if connection.broken_at and old != fields:
         connection.broken_at, connection.problem = None, ""
+    if old != fields:
+        connection.paused_until = connection.queued_until = None
     connection.connector = connector.name
     connection.write_fields(fields)
     audit.record("changed" if connection.pk else "added", connection)

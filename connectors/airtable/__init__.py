@@ -34,6 +34,7 @@ airtable = Connector(
     help="At airtable.com/create/tokens, make a token for your bases with the scopes data.records:read, "
     "data.records:write and schema.bases:read.",
     check_response=check,
+    rate_limit="5/s",
 )
 
 

@@ -43,6 +43,7 @@ discord = Connector(
     headers={"User-Agent": "DiscordBot (Automate, 1)"},  # Discord may block a client that is named otherwise.
     help="In the channel's settings, open Integrations, Webhooks, and copy a webhook's URL.",
     check_response=check,
+    rate_limit="5/2s",
 )
 
 

@@ -66,7 +66,7 @@ class Session(smtplib.SMTP):
             raise smtplib.SMTPRecipientsRefused(refused)
         _expect(354, self.docmd("data"))
         self.send(re.sub(rb"(?m)^\.", b"..", letter.content).removesuffix(b"\r\n") + b"\r\n")
-        call.sent = True
+        call.leave()
         code, text = self.docmd(".")
         if code in PERMANENT:
             raise smtplib.SMTPDataError(code, text)
@@ -100,7 +100,8 @@ def deliver(ctx: Context, letter: Letter) -> dict[str, str]:
 def signed_in(ctx: Context) -> Iterator[Session]:
     server = ctx.connection
     host, security = server["host"].strip(), server["security"]
-    call.begin(ctx.deadline, ctx.host.private_targets)
+    on_leaving = ctx.pace()
+    call.begin(ctx.deadline, ctx.host.private_targets, on_leaving=on_leaving)
     try:
         session = Session(host, server.get("port") or DEFAULT_PORTS[security], security, server["ca_certificate"])
         with closing(session):

@@ -22,6 +22,7 @@ github = Connector(
     help="Under Settings, Developer settings, make a fine-grained personal access token that may read and "
     "write issues and pull requests.",
     check_response=check,
+    rate_limit="80/m",  # For requests that create something.
 )
 
 

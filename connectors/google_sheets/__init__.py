@@ -18,6 +18,7 @@ google_sheets = Connector(
     auth=AUTH,
     help="In the Google Cloud console, choose a project and enable the Google Sheets API.",
     check_response=check,
+    rate_limit="120/m",  # 60 reads and 60 writes.
 )
 
 ROW = {ROW_NUMBER: 2, "Order": 1042, "Email": "customer@example.com"}

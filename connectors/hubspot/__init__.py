@@ -29,6 +29,7 @@ hubspot = Connector(
     help="Under Development, Keys, create a service key with the scopes crm.objects.contacts.read and "
     "crm.objects.contacts.write. The access token of a legacy private app works too.",
     check_response=check,
+    rate_limit="100/10s",  # On the smallest plans.
 )
 
 PROPERTIES = {

@@ -41,6 +41,7 @@ mastodon = Connector(
     help="Under Preferences, Development, create an application with the scopes write:statuses and profile "
     "(read:accounts before Mastodon 4.3), and copy its access token.",
     check_response=check,
+    rate_limit="300/5m",
 )
 
 Text = Annotated[str, Field("Text", "Most servers take 500 characters.", multiline=True, escape=without_mentions)]

@@ -15,6 +15,7 @@ from connectors.sdk.http import any_request
 from connectors.sdk.http.response import Response
 from connectors.sdk.operations import Action, Effect, Trigger, TriggerKind, describe
 from connectors.sdk.polls import Poll, common_options, order_option
+from connectors.sdk.rates import Rate, rate_field
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +40,9 @@ class Connector:
     `auth` is one way to sign in, such as BearerToken or OAuth2, or OneOf several. `help` tells the user where the
     provider shows the credential. `headers` may be a function of the connection. A service with `auth` gets the
     action `api_request`, which reaches any endpoint. `derive` works out further fields from a connection's own.
+
+    `rate_limit`, such as `5/s`, is what the service allows, unless a connection names another. It is None for a
+    connector that calls nobody.
     """
 
     def __init__(
@@ -56,6 +60,7 @@ class Connector:
         cross_check: CrossCheck | None = None,
         derive: Callable[[Mapping[str, Any]], Mapping[str, Any]] = lambda _: {},
         check_response: Callable[[Response], None] | None = None,
+        rate_limit: str | None = "",
     ) -> None:
         self.name = name
         self.label = label or as_label(name)
@@ -71,9 +76,14 @@ class Connector:
         self._derive = derive
         self.headers = headers or {}
         self.check_response = check_response
+        self.rate = Rate.parse(rate_limit) if rate_limit else None
         self.actions: dict[str, Action] = {}
         self.triggers: dict[str, Trigger] = {}
         parts = [part for part in (connection, auth and auth.fields, base_url and _service_fields) if callable(part)]
+        # A connector may have a field of that name for a purpose of its own.
+        self._takes_rate = bool(parts) and rate_limit is not None and "rate_limit" not in Inputs(*parts).fields
+        if self._takes_rate:
+            parts.append(rate_field(rate_limit or ""))
         self.connection = Inputs(*parts, cross_check=self._connection_problems) if parts else None
         if base_url and (auth or connection):
             self.action(
@@ -195,6 +205,9 @@ class Connector:
 
     def headers_for(self, connection: Mapping[str, Any]) -> Mapping[str, Any]:
         return self.headers(connection) if callable(self.headers) else self.headers
+
+    def rate_for(self, connection: Mapping[str, Any]) -> Rate | None:
+        return Rate.parse(str(own)) if self._takes_rate and (own := connection.get("rate_limit")) else self.rate
 
     def grant_for(self, connection: Mapping[str, Any]) -> ClientCredentials | None:
         """The OAuth grant that this connection uses, if any."""

@@ -1,5 +1,6 @@
 """What an action or a poll is given for one call."""
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from functools import lru_cache
@@ -11,6 +12,7 @@ from connectors.sdk.auth.oauth import ClientCredentials
 from connectors.sdk.errors import StepError
 from connectors.sdk.http.client import Http
 from connectors.sdk.network.addresses import AddressPolicy
+from connectors.sdk.rates import BRIEF_SECONDS, Rate
 from connectors.sdk.redaction import SHORTEST_SECRET, Redactor
 
 if TYPE_CHECKING:
@@ -60,6 +62,8 @@ class Context:
         cursor: dict[str, Any] | None = None,
         baseline: bool = False,
         sampling: bool = False,
+        spare_seconds: float = 0,
+        progress: dict[str, Any] | None = None,
     ) -> None:
         self.connector = connector
         self.connection: Mapping[str, Any] = connection or {}
@@ -74,6 +78,8 @@ class Context:
         self.cursor = cursor or {}
         self.baseline = baseline
         self.sampling = sampling
+        self.spare_seconds = spare_seconds  # Waiting that moves the deadline instead of using it up.
+        self.progress = progress  # What a step's attempt leaves for the next one.
         self.is_poll = False
         self.saved_file: dict[str, Any] | None = None
         self._http: Http | None = None
@@ -87,6 +93,37 @@ class Context:
     @property
     def grant(self) -> ClientCredentials | None:
         return self.connector.grant_for(self.connection)
+
+    @property
+    def rate(self) -> Rate | None:
+        return self.connector.rate_for(self.connection)
+
+    @property
+    def patience_seconds(self) -> float:
+        """The longest wait that leaves time for the work. A poll gets more time for each page."""
+        return self.spare_seconds + (self.deadline - time.monotonic()) / (1 if self.is_poll else 2)
+
+    def wait(self, seconds: float) -> None:
+        granted = min(seconds, self.spare_seconds)
+        self.spare_seconds -= granted
+        self.deadline += granted
+        time.sleep(seconds)
+
+    def pace(self, must_go_on: bool = False) -> Callable[[], None]:
+        """Wait for the connection's rate before connecting. Call what it gives as the request leaves."""
+        pacer = self.account.pacer
+
+        def wait() -> None:
+            within = self.patience_seconds if must_go_on or self.is_poll else min(self.patience_seconds, BRIEF_SECONDS)
+            while seconds := pacer.book(within):
+                self.wait(seconds)
+
+        def leave() -> None:
+            wait()
+            pacer.spend()
+
+        wait()
+        return leave
 
     def credentials(self) -> Credentials:
         if not (grant := self.grant):

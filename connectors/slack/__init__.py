@@ -44,6 +44,7 @@ slack = Connector(
     "channels:read and channels:history, install the app, and copy its Bot User OAuth Token. "
     "Invite the app to each channel. To read a private one, it also needs groups:history.",
     check_response=check,
+    rate_limit="60/m",  # One post a second, with bursts.
 )
 
 

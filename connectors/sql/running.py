@@ -26,7 +26,8 @@ def execute(ctx: Context, sql: str, parameters: Mapping[str, Any], read_only: bo
     driver = import_module(f"connectors.sql.{server.kind}")
     statement, values = bind(sql, parameters, driver.SYNTAX)
     with queue_for(server, ctx.deadline, MAX_CONNECTIONS), ExitStack() as stack:
-        call.begin(ctx.deadline, ctx.host.private_targets, MAX_RESPONSE_BYTES)
+        on_leaving = ctx.pace()
+        call.begin(ctx.deadline, ctx.host.private_targets, MAX_RESPONSE_BYTES, on_leaving)
         try:
             sock = stack.enter_context(connect(server.host, server.port, call.policy))
             tls = encryption(server, sock.getpeername()[0], ctx.connection["ca_certificate"])
@@ -34,7 +35,7 @@ def execute(ctx: Context, sql: str, parameters: Mapping[str, Any], read_only: bo
             stack.enter_context(suppress(OSError, *driver.ERRORS))  # Only a failed goodbye gets this far.
             stack.callback(session.close)
             session.start(read_only, call.seconds_left())
-            call.sent = True
+            call.leave()
             output = session.run(statement, values).output()
             session.commit()
         except (OSError, *driver.ERRORS) as error:

@@ -18,6 +18,7 @@ stripe = Connector(
     help="In Stripe's Dashboard, API keys has the key, and each endpoint under Webhooks its signing secret.",
     headers={"Stripe-Version": "2023-08-16"},
     check_response=check,
+    rate_limit="25/s",
 )
 
 Metadata = Annotated[dict[str, str] | None, Field("Metadata", "Names and values of your own.")]

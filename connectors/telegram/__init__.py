@@ -38,6 +38,7 @@ telegram = Connector(
     auth=BotToken(),
     help="Write /newbot to @BotFather in Telegram, and copy the token from its answer.",
     check_response=check,
+    rate_limit="30/s",
 )
 
 

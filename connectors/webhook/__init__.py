@@ -25,6 +25,7 @@ webhook = Connector(
     description="Start a workflow when another system calls its address.",
     color="#db2777",
     connection=sender_check,
+    rate_limit=None,
 )
 
 

@@ -67,6 +67,7 @@ xero = Connector(
     help="Xero ends a sign-in that has not been used for 60 days.",
     headers=lambda connection: {"Accept": "application/json", "xero-tenant-id": connection.get("tenant_id") or None},
     check_response=check,
+    rate_limit="60/m",
 )
 
 

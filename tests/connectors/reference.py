@@ -48,7 +48,10 @@ def _section(connector):
         yield f"**Connection.** {connector.help}".strip()
         ways = connector.auth.ways.items() if isinstance(connector.auth, OneOf) else ()
         yield "\n".join(f"- `{name}`: {way.label}. {way.help}".strip() for name, way in ways)
-        yield _inputs(connector.connection, ("base_url", "ca_certificate") if connector.is_service else ())
+        common = ("rate_limit", *(("base_url", "ca_certificate") if connector.is_service else ()))
+        yield _inputs(connector.connection, common)
+        if rate := connector.rate:
+            yield f"Unless `rate_limit` is set, it makes at most {rate.calls} calls in {rate.seconds} s."
     for trigger in connector.triggers.values():
         yield from _operation(trigger, f"trigger, {trigger.kind}", OPTIONS)
     for action in connector.actions.values():

@@ -1,8 +1,10 @@
-"""What outlives a call about its connection: the OAuth token, and whether the provider still accepts it."""
+"""What outlives a call about its connection: its OAuth token, its pace, and whether the provider still accepts it."""
 
 import time
 from collections.abc import Callable
 from typing import NamedTuple
+
+from connectors.sdk.rates import Pacer
 
 
 class Token(NamedTuple):
@@ -19,6 +21,7 @@ class Account:
     """This one remembers for as long as it lives. The engine gives one that is shared by all workers."""
 
     token = Token()
+    pacer = Pacer()
 
     def renew(self, fetch: Callable[[Token], Token], deadline: float) -> None:
         """Replace `token`, by calling `fetch` with the newest one unless someone else has just done so."""

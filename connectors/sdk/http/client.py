@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partialmethod
 from types import ModuleType
@@ -10,14 +11,16 @@ from typing import TYPE_CHECKING, Any
 from connectors.sdk.auth.credentials import Credentials, basic_token
 from connectors.sdk.errors import StepError
 from connectors.sdk.http.outgoing import encode_body, encode_headers
-from connectors.sdk.http.paging import Paging, read_pages
+from connectors.sdk.http.paging import Paging, Place, read_list, read_pages
 from connectors.sdk.http.response import Response
 from connectors.sdk.http.urls import Url, fill_in, locate, parse_url
+from connectors.sdk.rates import BRIEF_SECONDS
 
 if TYPE_CHECKING:
     from connectors.sdk.context import Context
 
 MAX_REDIRECTS = 10
+MAX_PAUSES_SAT_OUT = 5
 REDIRECTS = (301, 302, 303, 307, 308)
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 DEFAULT_HEADERS = encode_headers({"User-Agent": "Automate", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"})
@@ -32,6 +35,7 @@ class Request:
     headers: dict[str, tuple[str, bytes]]
     body: bytes | None
     accept_status: Collection[int]
+    is_page: bool = False
 
     def to(self, url: Url) -> "Request":
         """This request, at an address that a server named."""
@@ -48,6 +52,8 @@ class Http:
         self.elapsed_seconds = 0.0
         self.has_written = False
         self.is_signed = False  # Whether the last request carried the connection's credentials.
+        self._is_mid_list = self._can_resume = False
+        self._sent = 0
 
     def request(self, method: str, url: str, **options: Any) -> Response:
         """Takes the options of `prepare`. A status of 400 or more raises StepError unless it is in `accept_status`."""
@@ -59,14 +65,22 @@ class Http:
     patch = partialmethod(request, "PATCH")
     delete = partialmethod(request, "DELETE")
 
-    def pages(
-        self, url: str, paging: Paging, method: str = "GET", *, in_body: bool = False, **options: Any
-    ) -> Iterator[list[Any]]:
+    def pages(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> Iterator[list[Any]]:
         """The items of each page, fetched only when asked for."""
-        return read_pages(self, self.prepare(method, url, **options), paging, in_body)
+        return read_pages(self, self.prepare(method, url, **options), paging, Place())
 
     def all_items(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> list[Any]:
-        return [item for page in self.pages(url, paging, method, **options) for item in page]
+        return read_list(self, self.prepare(method, url, **options), paging)
+
+    @contextmanager
+    def behaving(self, is_mid_list: bool = False, can_resume: bool = False) -> Iterator[None]:
+        """Tells the requests inside how much would be lost by giving up the call."""
+        before = self._is_mid_list, self._can_resume
+        self._is_mid_list, self._can_resume = is_mid_list or before[0], can_resume or before[1]
+        try:
+            yield
+        finally:
+            self._is_mid_list, self._can_resume = before
 
     def prepare(
         self,
@@ -96,13 +110,32 @@ class Http:
 
     def send(self, request: Request) -> Response:
         for _ in range(MAX_REDIRECTS + 1):
-            response, is_final = self._signed_in(request)
+            response, is_final = self._within_rate(request)
             if is_final:
                 return response
             # A 307 or 308 passes the request on untouched; the other redirects may well follow the deed.
             self.has_written |= request.method not in READ_METHODS and response.status < 307
             request = _redirected(request, response)
         raise response.error(f"Gave up after {MAX_REDIRECTS} redirects, the last from {response.address.origin.host}.")
+
+    @property
+    def _must_go_on(self) -> bool:
+        """Whether a later attempt would have to repeat a write or a list."""
+        return self.has_written or (self._is_mid_list and not self._can_resume)
+
+    def _within_rate(self, request: Request, pauses: int = 0) -> tuple[Response, bool]:
+        """A refusal pauses the connection. As a rule it ends the call, and the engine does the waiting."""
+        try:
+            return self._signed_in(request)
+        except StepError as error:
+            if not (error.status and error.status < 500 and error.rate_limited):
+                raise
+            self.ctx.account.pacer.pause(pause := error.retry_after or 1)
+            is_worth_staying = self._must_go_on or (self._is_mid_list and pause <= BRIEF_SECONDS)
+            if not is_worth_staying or pause > self.ctx.patience_seconds or pauses == MAX_PAUSES_SAT_OUT:
+                raise
+        self.ctx.wait(pause)
+        return self._within_rate(request, pauses + 1)
 
     def _signed_in(self, request: Request) -> tuple[Response, bool]:
         """A provider may drop a token before its time, so a refused one is replaced, once."""
@@ -121,20 +154,22 @@ class Http:
         if status in REDIRECTS and status not in request.accept_status and "location" in response.headers:
             return response, False
         try:
-            return self._judge(response, request.accept_status), True
+            return self._judge(response, request), True
         except StepError as error:
             if status == 401 and self.is_signed:
                 error.kind = "connection"
             raise
 
-    def _judge(self, response: Response, accept_status: Collection[int]) -> Response:
-        connector = self.ctx.connector
-        if response.status not in accept_status:
-            if connector.check_response:
-                connector.check_response(response)
+    def _judge(self, response: Response, request: Request) -> Response:
+        ctx, is_accepted = self.ctx, response.status in request.accept_status
+        is_sent_again = not is_accepted and (ctx.connector.is_service or request.is_page or bool(ctx.rate))
+        if response.status == 429 and not is_sent_again:
+            ctx.account.pacer.pause(response.retry_after or 1)  # The other runs wait, whatever this step does.
+        if not is_accepted:
+            if ctx.connector.check_response:
+                ctx.connector.check_response(response)
             if response.status >= 400:
-                waits = connector.is_service or (self.ctx.is_poll and response.retry_after is not None)
-                raise response.error(rate_limited=waits and response.status == 429)
+                raise response.error(rate_limited=is_sent_again and response.status == 429)
         self.has_written |= response.method not in READ_METHODS
         return response
 
@@ -158,9 +193,13 @@ class Http:
         sent: dict[str, Any] = dict(headers.values())
         if request.body is not None:
             sent["Content-Length"] = str(len(request.body))
+        # Begun again, a call that has used up a whole window by itself would never get further.
+        must_go_on = self._must_go_on or (not self._can_resume and (rate := ctx.rate) and self._sent >= rate.calls)
+        on_leaving = ctx.pace(must_go_on=bool(must_go_on))
+        self._sent += 1
         started = time.monotonic()
         answer = _transport().exchange(
-            request.method, url, sent, request.body, ctx.deadline, ctx.host.private_targets, ca_certificate
+            request.method, url, sent, request.body, ctx.deadline, ctx.host.private_targets, ca_certificate, on_leaving
         )
         self.elapsed_seconds += time.monotonic() - started
         return Response(ctx, request.method, shown, *answer)

@@ -1,18 +1,18 @@
 """Reading a list that comes a page at a time."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count
-from time import monotonic, sleep
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from connectors.sdk.errors import StepError, bad_input
 from connectors.sdk.forms.fields import Field
 from connectors.sdk.forms.inputs import Problem, at_most_one
-from connectors.sdk.http.parameters import get_parameter, with_parameter
+from connectors.sdk.http.parameters import get_parameter, with_body, with_parameter
 from connectors.sdk.http.response import MAX_RESPONSE_BYTES, Response, too_large
+from connectors.sdk.http.urls import parse_url
 from connectors.sdk.values import as_text, dig
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ TRIES_PER_PAGE = 4
 # How pages say that another follows, in lower case and without punctuation, and the objects in which they say it.
 MORE = re.compile(r"has(more|next)(pages?)?|(odata)?next(page)?(url|uri|link|cursor|token|offset)?")
 PAGE_NOTES = re.compile(r"meta|links|paging|pagination|pageinfo|responsemetadata")
+PARAMETER_PLACE = Field("Parameter goes in", "The query, unless set. In JSON it is a path, such as variables.after.")
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ class Paging:
     max_pages: Annotated[int, Field("Most pages", "The step fails if there are more.", min=1)] = 100
     next_url: Annotated[str, Field("Next page's address", "Path to it in each page.")] = ""
     cursor: Annotated[str, Field("Cursor", "Path to it in each page.")] = ""
-    param: Annotated[str, Field("Cursor parameter", "The query parameter that takes the cursor.")] = ""
-    page_param: Annotated[str, Field("Page parameter", "The query parameter that counts pages.")] = ""
-    offset_param: Annotated[str, Field("Offset parameter", "The query parameter that counts items to skip.")] = ""
+    param: Annotated[str, Field("Cursor parameter", "The parameter that takes the cursor.")] = ""
+    page_param: Annotated[str, Field("Page parameter", "The parameter that counts pages.")] = ""
+    offset_param: Annotated[str, Field("Offset parameter", "The parameter that counts items to skip.")] = ""
+    in_: Annotated[Literal["query", "body"] | None, PARAMETER_PLACE] = None
 
     @staticmethod
     def cross_check(values: Mapping[str, Any]) -> Iterator[Problem]:
@@ -47,69 +49,115 @@ class Paging:
             yield "param", "Paging by cursor needs both “cursor” and “param”."
 
 
-def read_pages(http: "Http", first: "Request", paging: Paging, in_body: bool) -> Iterator[list[Any]]:
-    """With `in_body`, the parameter that names a page is a path in the request's JSON body, not part of its query."""
-    request, visited, size, previous = first, {(first.url, first.body)}, 0, None
+@dataclass
+class Place:
+    """How far a list has been read. It is plain JSON, so that a step can go on from it after a wait."""
+
+    number: int = 1
+    url: str = ""  # Of the next page, after the first.
+    body: str | None = None
+    size: int = 0
+    previous: list[Any] | None = None
+    visited: dict[str, bool] = field(default_factory=dict)
+
+
+def read_list(http: "Http", first: "Request", paging: Paging) -> list[Any]:
+    """All items. If a page fails, the step's next attempt begins at that page."""
+    progress, name = http.ctx.progress, f"{first.method} {first.url}"
+    if progress is None or http.has_written:
+        return [item for page in read_pages(http, first, paging, Place()) for item in page]
+    saved = progress.pop(name, {"items": [], "place": {}})
+    items, place, has_written = saved["items"], Place(**saved["place"]), False
+    try:
+        with http.behaving(can_resume=True):
+            for page in read_pages(http, first, paging, place):
+                items += page
+                # No retry would send this page's request again.
+                has_written, http.has_written = has_written or http.has_written, False
+    except StepError:
+        if place.number > 1:
+            progress[name] = {"items": items, "place": vars(place)}
+        raise
+    http.has_written |= has_written
+    return list(items)
+
+
+def read_pages(http: "Http", first: "Request", paging: Paging, place: Place) -> Iterator[list[Any]]:
     counter = paging.page_param or paging.offset_param
     # A backlog past a limit would fail every check in the same way.
     is_limited = not _polls_service(http.ctx)
-    for number in count(1):
+    if paging.in_ == "body" and first.method in ("GET", "HEAD") and first.body is None:
+        raise bad_input(f"A {first.method} request has no body for the paging parameter.")
+    request = replace(first, is_page=True)
+    if place.url:
+        request = with_body(request.to(parse_url(place.url)), place.body)
+    while True:
+        number = place.number
         counting, is_past_limit = bool(counter) and number > 1, is_limited and number > paging.max_pages
         # Counted pages end with one that is empty or absent, so that one more must be asked for.
         if is_past_limit and not counting:
             break
         try:
-            send = partial(http.send, request)
+            send = partial(http.send, _with_own_key(request, first, number))
             response = send() if number == 1 else patiently(http.ctx, send)
         except StepError as error:
             if counting and error.status == 404:
                 return
             raise
-        if is_limited and (size := size + len(response.content)) > MAX_RESPONSE_BYTES:
+        if is_limited and place.size + len(response.content) > MAX_RESPONSE_BYTES:
             raise too_large()
         if response.status >= 400 and number == 1:
             return
         body = response.json()
         items = _items(response, body, paging.items)
-        if number == 2 and items and items == previous and (name := counter or paging.param):
-            raise bad_input(f"The second page is the same as the first. Is “{name}” the right parameter?")
-        if counter and (not items or items == previous):
+        if number == 2 and items and items == place.previous and (name := counter or paging.param):
+            raise _ignored(name, first, paging)
+        if counter and (not items or items == place.previous):
             return
         if is_past_limit:
             break
         yield items
-        following = _next_page(request, response, body, len(items), paging, in_body)
+        following = _next_page(request, response, body, len(items), paging)
         named = paging.cursor or paging.next_url
         if following is None and number == 1 and named and (sign := sign_of_more(body)):
             raise response.error(f"The page has nothing at “{named}”, yet its “{sign}” shows that the list goes on.")
-        if following is None or (following.url, following.body) in visited:
+        place.visited[_fingerprint(request)] = True
+        if following is None or _fingerprint(following) in place.visited:
             return
-        visited.add((following.url, following.body))
-        request, previous = following, items
-        if key := first.headers.get("idempotency-key"):
-            request = replace(
-                request, headers=request.headers | {"idempotency-key": (key[0], b"%s-%d" % (key[1], number))}
-            )
+        request = following
+        place.number, place.size, place.previous = number + 1, place.size + len(response.content), items
+        place.url, place.body = str(request.url), None if request.body is first.body else (request.body or b"").decode()
     raise StepError("http", f"There are more than {paging.max_pages} pages. Raise “max_pages” or ask for less.")
 
 
 def patiently(ctx: "Context", fetch: Callable[[], Result]) -> Result:
     """Sits out trouble in the middle of a list. Begun again, a long one would meet such trouble for ever."""
-    faults = 0
-    while True:
-        try:
-            return fetch()
-        except StepError as error:
-            pause = error.retry_after or 1
-            if not (error.kind == "http" and error.rate_limited):
-                faults += 1
-                may_pass = error.kind == "network" or (error.status or 0) >= 500
-                if not (may_pass and _polls_service(ctx) and faults < TRIES_PER_PAGE):
+    with ctx.http.behaving(is_mid_list=True):
+        for _ in range(TRIES_PER_PAGE - 1 if _polls_service(ctx) else 0):
+            try:
+                return fetch()
+            except StepError as error:
+                may_pass, pause = error.kind == "network" or (error.status or 0) >= 500, error.retry_after or 1
+                if not may_pass or pause > ctx.patience_seconds:
                     raise
-            # A step must keep time for the pages to come, while a poll gets more for each.
-            if monotonic() + pause * (1 if ctx.is_poll else 2) >= ctx.deadline:
-                raise
-        sleep(pause)
+            ctx.wait(pause)
+        return fetch()
+
+
+def _with_own_key(request: "Request", first: "Request", number: int) -> "Request":
+    if number == 1 or not (key := first.headers.get("idempotency-key")):
+        return request
+    return replace(request, headers=request.headers | {"idempotency-key": (key[0], b"%s-%d" % (key[1], number - 1))})
+
+
+def _fingerprint(request: "Request") -> str:
+    return hashlib.blake2b(str(request.url).encode() + b" " + (request.body or b""), digest_size=16).hexdigest()
+
+
+def _ignored(name: str, first: "Request", paging: Paging) -> StepError:
+    may_be_in_body = first.body is not None and paging.in_ != "body"
+    advice = " It was sent in the query. If it belongs in the body, set “in” to body." if may_be_in_body else ""
+    return bad_input(f"The second page is the same as the first. Is “{name}” the right parameter?{advice}")
 
 
 def _polls_service(ctx: "Context") -> bool:
@@ -142,9 +190,8 @@ def _items(response: Response, body: Any, path: str) -> list[Any]:
     raise response.error(f"The page has no list {place}.{keys}")
 
 
-def _next_page(
-    request: "Request", response: Response, body: Any, read: int, paging: Paging, in_body: bool
-) -> "Request | None":
+def _next_page(request: "Request", response: Response, body: Any, read: int, paging: Paging) -> "Request | None":
+    in_body = paging.in_ == "body"
     if name := paging.page_param or paging.offset_param:
         start, step = (1, 1) if paging.page_param else (0, read)
         position = get_parameter(request, name, in_body)

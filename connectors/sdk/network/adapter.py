@@ -62,8 +62,7 @@ class Connection(HTTPConnection):
         self._held = held
         super().request(*arguments, **options)
         self._held = None
-        call.seconds_left()
-        call.sent = True
+        call.leave()
         self.sock.sendall(b"".join(held))
 
     def send(self, data: Any) -> None:

@@ -6,6 +6,7 @@ import ssl
 import struct
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from connectors.sdk.errors import StepError
@@ -24,10 +25,25 @@ class Call(threading.local):
     policy: AddressPolicy | None = None
     sent = False
     bytes_left = math.inf
+    _on_leaving: Callable[[], None] | None = None
 
-    def begin(self, deadline: float, policy: AddressPolicy | None, max_bytes: float = math.inf) -> None:
+    def begin(
+        self,
+        deadline: float,
+        policy: AddressPolicy | None,
+        max_bytes: float = math.inf,
+        on_leaving: Callable[[], None] | None = None,
+    ) -> None:
         """`max_bytes` is for a library that reads an answer whole before we see any of it."""
         self.deadline, self.policy, self.sent, self.bytes_left = deadline, policy, False, max_bytes
+        self._on_leaving = on_leaving
+
+    def leave(self) -> None:
+        """From here on the server may have the request. It raises if the request must stay behind."""
+        if self._on_leaving:
+            self._on_leaving()
+        self.seconds_left()
+        self.sent = True
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:

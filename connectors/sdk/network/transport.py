@@ -27,9 +27,10 @@ def exchange(
     deadline: float,
     policy: AddressPolicy,
     ca_certificate: str,
+    on_leaving: Callable[[], None] | None = None,
 ) -> tuple[int, dict[str, str], bytes]:
     """The status, the headers in lower case, and the body unpacked."""
-    call.begin(deadline, policy)
+    call.begin(deadline, policy, on_leaving=on_leaving)
     if proxy := proxy_for(url.origin):
         check_target(url.origin, policy)
     try:

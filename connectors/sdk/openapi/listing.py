@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 from connectors.sdk.context import Context
@@ -54,9 +55,10 @@ def whole_list(ctx: Context, endpoint: Endpoint, path: str, paging: Paging | Non
     if paging:
         name = paging.param or paging.page_param or paging.offset_param
         in_query = any(slot.place == "query" and slot.key == name for slot in endpoint.slots)
-        in_body = bool(JSON_TYPE.fullmatch(endpoint.content_type)) and not in_query
-        empty: Any = {} if in_body else None
-        return ctx.http.all_items(path, paging, endpoint.method, in_body=in_body, json=empty, **options)
+        if not paging.in_ and JSON_TYPE.fullmatch(endpoint.content_type) and not in_query:
+            paging = replace(paging, in_="body")
+        empty: Any = {} if paging.in_ == "body" else None
+        return ctx.http.all_items(path, paging, endpoint.method, json=empty, **options)
     response = ctx.http.request(endpoint.method, path, **options)
     body = response.output()
     # A POST is never sent again unasked.

@@ -47,7 +47,7 @@ def test_declarations_come_from_the_function_and_the_auth():
         True,
         True,
     )
-    assert list(helpdesk.connection.fields) == ["token", "base_url", "ca_certificate"]
+    assert list(helpdesk.connection.fields) == ["token", "base_url", "ca_certificate", "rate_limit"]
 
 
 def test_a_call_carries_the_token_and_the_connectors_headers(fake_http, ctx):

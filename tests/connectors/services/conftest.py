@@ -3,6 +3,8 @@ import socket
 import pytest
 
 from automate.core import attempts
+from automate.engine.rates import StoredPacer
+from connectors.sdk import Context
 from tests.support.mariadb import MariaDb
 from tests.support.specs import FOLDER
 
@@ -37,9 +39,12 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def service(request, fake_http, engine):
+def service(request, fake_http, engine, monkeypatch):
     """The fake of the test's module, connected. Where its spec is at hand, every request it got is checked."""
     fake = request.module.Fake(fake_http, engine)
+    monkeypatch.setattr(StoredPacer, "pause", lambda _, seconds: fake.pauses.append(seconds))
+    monkeypatch.setattr(Context, "wait", lambda *_: None)
+    monkeypatch.setattr("connectors.sdk.http.paging.sleep", None, raising=False)
     yield fake
     if fake.spec and (FOLDER / fake.spec).exists():
         for asked in fake.requests:

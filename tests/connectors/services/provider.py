@@ -46,6 +46,7 @@ class Provider:
         self.server, self.engine, self.connector = server, engine, installed()[self.name]
         self.requests, self.items, self.next_replies, self.revoked = [], [], [], False
         self._routes = [method for method in vars(type(self)).values() if hasattr(method, "pattern")]
+        self.pauses = []  # Those that the connection was told to make. None is sat out.
         self._tokens = 0
         for method in ("GET", "POST", "PUT", "PATCH"):
             server.script(method, self._answer)
@@ -95,7 +96,7 @@ class Provider:
         return Reply(404)
 
     def connect(self, **changes):
-        self.connection = {"base_url": self.server.url(), **self.credentials(), **changes}
+        self.connection = {"base_url": self.server.url(), "rate_limit": "9999/s", **self.credentials(), **changes}
         save_connection("account", self.name, self.connection)
 
     def step(self, name, payload=None, options=None, **changes):

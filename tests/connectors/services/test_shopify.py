@@ -2,7 +2,6 @@ import re
 from functools import cache
 
 from automate.triggers.polls.polling import check_now
-from connectors.sdk.http import paging
 from tests.connectors.services.provider import Provider, route, stamp
 from tests.connectors.services.standard import Polled, Specified, Standard
 from tests.support.fake_http import Reply
@@ -104,7 +103,6 @@ def test_an_order_comes_with_all_its_items(service):
 
 
 def test_a_page_that_meets_an_internal_error_is_tried_four_times(service, monkeypatch):
-    monkeypatch.setattr(paging, "sleep", lambda _: None)
     broken = Reply(json={"errors": [{"message": "Internal error", "extensions": {"code": "INTERNAL_SERVER_ERROR"}}]})
     service.watch("order_created")
     service.add(3)

@@ -80,3 +80,46 @@ def test_each_page_has_an_idempotency_key_of_its_own(fake_http):
     url = fake_http.script("/", Reply(json=[1]), Reply(json=[2]), Reply(json=[]))
     request(url, context(safe_to_repeat=True), method="POST", json={}, paginate={"page_param": "p"})
     assert len({sent.headers["Idempotency-Key"] for sent in fake_http.requests}) == 3
+
+
+def test_a_short_429_between_pages_is_sat_out(fake_http):
+    busy = Reply(429, headers={"Retry-After": "0.01"})
+    url = fake_http.script("/", Reply(json=[1]), busy, busy, Reply(json=[2]), Reply(json=[]))
+    assert request(url, paginate={"page_param": "p"}) == [1, 2]
+    assert targets(fake_http) == ["/", "/?p=2", "/?p=2", "/?p=2", "/?p=3"]
+
+
+def test_a_cursor_may_travel_in_the_body_as_with_graphql(fake_http):
+    pages = [{"data": {"orders": {"nodes": [n], "pageInfo": {"endCursor": end}}}} for n, end in [(1, "a"), (2, None)]]
+    url = fake_http.script("/", *(Reply(json=page) for page in pages))
+    paginate = {"items": "data.orders.nodes", "cursor": "data.orders.pageInfo.endCursor", "param": "variables.after"}
+    body = {"query": "{ orders }", "variables": {"first": 1}}
+    assert request(url, method="POST", json=body, paginate=paginate | {"in": "body"}) == [1, 2]
+    assert targets(fake_http) == ["/", "/"]
+    assert fake_http.requests[1].json == {"query": "{ orders }", "variables": {"first": 1, "after": "a"}}
+
+
+@pytest.mark.parametrize(
+    ("body", "second", "content_type"),
+    [
+        ({"json": {"skip": 5}}, b'{"skip":7}', "application/json"),
+        ({"form": {"q": "a b", "skip": 5}}, b"q=a%20b&skip=7", "application/x-www-form-urlencoded"),
+        ({}, b'{"skip":2}', "application/json"),
+    ],
+)
+def test_an_offset_may_travel_in_json_or_a_form(fake_http, body, second, content_type):
+    url = fake_http.script("/", Reply(json=[1, 2]), Reply(json=[]))
+    assert request(url, method="POST", paginate={"offset_param": "skip", "in": "body"}, **body) == [1, 2]
+    assert (fake_http.requests[1].body, fake_http.requests[1].headers["Content-Type"]) == (second, content_type)
+
+
+@pytest.mark.parametrize(
+    ("config", "advice"),
+    [
+        ({"method": "POST", "json": {"q": 1}, "paginate": {"page_param": "p"}}, "set “in” to body"),
+        ({"paginate": {"page_param": "p", "in": "body"}}, "GET request has no body"),
+        ({"method": "POST", "body": "<q/>", "paginate": {"page_param": "p", "in": "body"}}, "a JSON body or a form"),
+    ],
+)
+def test_a_parameter_in_the_wrong_place_is_named_as_such(fake_http, config, advice):
+    assert advice in failure(request, fake_http.reply("/", json=[1]), **config).message
