@@ -8,8 +8,7 @@ from typing import Any
 from automate.core import jsontext
 from automate.core.limits import MAX_FILE_BYTES, MEGABYTE
 from automate.engine.sql import NewRun
-from automate.models import SavedFile
-from automate.models.history import FileUse
+from automate.models import FileUse, SavedFile
 from automate.models.sealing import seal, unseal
 from connectors.sdk import StepError
 

@@ -11,8 +11,7 @@ from automate.core.triggers.batches import sample_record
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.history import announcing
-from automate.models import Event, Failure, Run, Version, Workflow
-from automate.models.history import Rerun
+from automate.models import Event, Failure, Rerun, Run, Version, Workflow
 from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
 from automate.workflows import drafts

@@ -19,8 +19,7 @@ from automate.engine import effects, reopening, repair
 from automate.history import again, pacing
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
-from automate.models import BulkJob, BulkPart, HandledRun, LeftOut, Run, RunStatus, User, audit
-from automate.models.history import Rerun
+from automate.models import BulkJob, BulkPart, HandledRun, LeftOut, Rerun, Run, RunStatus, User, audit
 from automate.models.runs import STOPPED, UNFINISHED, WHOLE_STEP
 from automate.models.transactions import writing
 

@@ -10,8 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from automate.core.chunks import chunks
-from automate.models import BatchRecord, Change, HeldItem, LedgerEntry, Row, SavedFile, Step, Version, Workflow
-from automate.models.history import FileUse
+from automate.models import BatchRecord, Change, FileUse, HeldItem, LedgerEntry, Row, SavedFile, Step, Version, Workflow
 from automate.models.runs import STOPPED, UNFINISHED
 from automate.models.transactions import giving_way
 

@@ -3,8 +3,7 @@ import gzip
 import pytest
 
 from automate.core.expressions import Scope, compile_value, reference_to
-from automate.models import Event, SavedFile
-from automate.models.history import FileUse
+from automate.models import Event, FileUse, SavedFile
 from tests.support.triggers import deliver, hook, live, payloads
 from tests.triggers.webhooks.uploads import MULTIPART, UPLOAD
 
