@@ -1,13 +1,26 @@
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Annotated, Any
 
+from connectors.google_sheets import writing
 from connectors.google_sheets.account import AUTH, check
-from connectors.google_sheets.inputs import HeaderRow, KeyColumn, Rows, Spreadsheet, Title, Values, one_or_many
-from connectors.google_sheets.sheet import Cells, Sheet
+from connectors.google_sheets.inputs import (
+    AddColumns,
+    AsTyped,
+    HeaderRow,
+    KeyColumn,
+    Rows,
+    Spreadsheet,
+    Title,
+    Values,
+    given,
+    one_or_many,
+    placed,
+)
+from connectors.google_sheets.sheet import Sheet
 from connectors.google_sheets.table import ROW_NUMBER, spelling
 from connectors.sdk import Connector, Context, Effect, Field, Keyed
-from connectors.sdk.errors import bad_input
+from connectors.sdk.forms.formats import filled
 
 google_sheets = Connector(
     "google_sheets",
@@ -56,17 +69,12 @@ def append_rows(
     sheet: Title,
     values: Values = None,
     rows: Rows = None,
+    as_typed: AsTyped = False,
+    add_columns: AddColumns = False,
     header_row: HeaderRow = None,
 ) -> Any:
-    """Add a row, or a whole list of them. Text stays text, even if it looks like a formula."""
-    place = Sheet(ctx, spreadsheet, sheet, header_row)
-    table = place.read(only_top=True)
-    new = [cells for row in ([values] if values else rows or []) if (cells := table.cells(row))]
-    if not new:
-        return {"added": 0, "row_numbers": []}
-    # New rows push down those below them, which an update may just have found by their numbers.
-    with place.turn():
-        return {"added": len(new), "row_numbers": place.append(table, new)}
+    """Add a row, or a whole list of them. Mapped data never becomes a formula."""
+    return writing.append(Sheet(ctx, spreadsheet, sheet, header_row, as_typed), given(values, rows), add_columns)
 
 
 @google_sheets.action(effect=Effect.READ, sample={"rows": [ROW], "count": 1}, summary="In {sheet}")
@@ -84,18 +92,27 @@ def find_rows(
     return {"rows": found, "count": len(found)}
 
 
-@google_sheets.action(effect=Effect.IDEMPOTENT, sample={"updated": 1, "added": 0, "row_numbers": [2]}, **WRITES)
+@google_sheets.action(
+    effect=Effect.IDEMPOTENT,
+    sample={"updated": 1, "added": 0, "row_numbers": [2]},
+    summary="In {sheet}",
+    cross_check=placed,
+)
 def update_rows(
     ctx: Context,
     spreadsheet: Spreadsheet,
     sheet: Title,
-    key_column: KeyColumn,
+    key_column: KeyColumn = "",
+    row_number: Annotated[int | None, Field("Row number", "For one row, in place of a key column.", min=2)] = None,
     values: Values = None,
     rows: Rows = None,
+    as_typed: AsTyped = False,
+    add_columns: AddColumns = False,
     header_row: HeaderRow = None,
 ) -> Any:
-    """Change the rows that have the same keys as those you give. If a key is not there, nothing is written."""
-    return _merge(Sheet(ctx, spreadsheet, sheet, header_row), key_column, [values] if values else rows or [], False)
+    """Change the rows that have the same keys, or numbers, as those you give. If one is missing, nothing is written."""
+    changes = [row | filled(row_number=row_number) for row in given(values, rows)]
+    return writing.merge(Sheet(ctx, spreadsheet, sheet, header_row, as_typed), key_column, changes, add_columns, False)
 
 
 @google_sheets.action(
@@ -111,32 +128,10 @@ def upsert_rows(
     key_column: KeyColumn,
     values: Values = None,
     rows: Rows = None,
+    as_typed: AsTyped = False,
+    add_columns: AddColumns = False,
     header_row: HeaderRow = None,
 ) -> Any:
     """Change the rows that have the same keys as those you give, and add the others."""
-    return _merge(Sheet(ctx, spreadsheet, sheet, header_row), key_column, [values] if values else rows or [], True)
-
-
-def _merge(place: Sheet, key_column: str, rows: list[dict[str, Any]], may_add: bool) -> dict[str, Any]:
-    # Two steps that both found a key missing would both add it.
-    with place.turn() as confirm_turn:
-        table = place.read()
-        column, numbers = table.column(key_column), defaultdict[str, list[int]](list)
-        for row in table.rows():
-            numbers[spelling(row[column])].append(row[ROW_NUMBER])
-        by_key = defaultdict[str, Cells](dict)
-        for position, cells in enumerate(map(table.cells, rows), 1):
-            if not (key := spelling(cells.get(table.columns[column], ""))):
-                raise bad_input(f"Row {position} of those given has no value for the key column, “{column}”.")
-            by_key[key] |= cells
-        missing = [key for key in by_key if key not in numbers]
-        if missing and not may_add:
-            raise bad_input(f"No row has {', '.join(missing[:10])} in the column “{column}”.")
-        if changed := {number: cells for key, cells in by_key.items() for number in numbers.get(key, [])}:
-            confirm_turn()
-            place.update(changed)
-        added = []
-        if missing:
-            confirm_turn()
-            added = place.append(table, [by_key[key] for key in missing])
-    return {"updated": len(changed), "added": len(added), "row_numbers": [*changed, *added]}
+    place = Sheet(ctx, spreadsheet, sheet, header_row, as_typed)
+    return writing.merge(place, key_column, given(values, rows), add_columns, True)

@@ -41,4 +41,5 @@ def check(response: Response) -> None:
     if response.status == 429 or (response.status == 403 and "ratelimitexceeded" in response.text.lower()):
         raise refusal(response, message, rate_limited=True, retry_after=response.retry_after or PAUSE_SECONDS)
     advice = next((advice for words, advice in ADVICE_BY_WORDS.items() if words in message), None)
-    raise refusal(response, message, advice=advice)
+    # A 409 is Google's ABORTED: the request met another, and was undone.
+    raise refusal(response, message, advice=advice, temporary=response.status == 409)

@@ -1,9 +1,10 @@
 """A sheet's cells read as a table: a header that names the columns, and rows below it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise, takewhile
 from typing import Any
 
+from connectors.google_sheets.typed import unmarked
 from connectors.sdk.errors import bad_input
 from connectors.sdk.values import LongDecimal, as_text
 
@@ -14,20 +15,27 @@ MAX_EXACT_NUMBER = 10**15
 
 
 class Table:
-    def __init__(self, grid: list[list[Any]], header_row: int | None) -> None:
-        self._grid = grid
+    def __init__(self, grid: list[list[Any]], header_row: int | None, adding: Iterable[Mapping[str, Any]] = ()) -> None:
+        """The names in `adding` that the header lacks become `new_columns`, to the right of everything else."""
+        self._grid, self.last_row = grid, len(grid)
         self.header_row = header_row or _find_header(grid)
         self.columns: dict[str, int] = {}
         for index, cell in enumerate(grid[self.header_row - 1] if self.header_row <= len(grid) else []):
-            if name := " ".join(spelling(cell).split()):
+            if name := _tidy(spelling(cell)):
                 self.columns[f"{name} ({letters(index)})" if name in self.columns else name] = index
+        self._folded = {name.casefold(): name for name in reversed(self.columns)}
+        self.new_columns: dict[int, str] = {}
+        width = max(map(len, grid[self.header_row - 1 :]), default=0)
+        for name in (_tidy(name) for row in adding for name in row):
+            if name not in ("", ROW_NUMBER) and name.casefold() not in self._folded:
+                self._folded[name.casefold()], self.columns[name] = name, width + len(self.new_columns)
+                self.new_columns[self.columns[name]] = name
         if not self.columns:
             raise bad_input(f"The sheet has no header. Type the names of its columns into row {self.header_row}.")
-        self._folded = {name.casefold(): name for name in reversed(self.columns)}
 
     def column(self, wanted: str) -> str:
         """The header's own spelling of a name."""
-        wanted = " ".join(wanted.split())
+        wanted = _tidy(wanted)
         if name := wanted if wanted in self.columns else self._folded.get(wanted.casefold()):
             return name
         raise bad_input(
@@ -39,13 +47,26 @@ class Table:
     def first_column(self) -> int:
         """Where Sheets takes the table to begin, which may be a column without a name."""
         block = takewhile(_width, self._grid[self.header_row - 1 :])
-        return min(next(index for index, cell in enumerate(cells) if cell != "") for cells in block)
+        starts = (next(index for index, cell in enumerate(cells) if cell != "") for cells in block)
+        return min([*starts, *self.new_columns])
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for number, cells in enumerate(self._grid[self.header_row :], self.header_row + 1):
             if _width(cells):
                 named = {name: cells[index] if index < len(cells) else "" for name, index in self.columns.items()}
                 yield {ROW_NUMBER: number} | named
+
+    def shows(self, number: int, index: int, value: Any) -> bool:
+        """Whether a cell holds this already. A template may have spelled its number out."""
+        cells, value = self._grid[number - 1], unmarked(value)
+        cell = cells[index] if index < len(cells) else ""
+        if isinstance(cell, str):
+            return bool(cell == value)
+        return spelling(cell) == spelling(value)
+
+    def is_as_found(self, row: Mapping[str, Any]) -> bool:
+        """Whether it has all the names that `rows` gives, rather than a few that the author chose."""
+        return {ROW_NUMBER, *self.columns} <= {*map(_tidy, row), *self.new_columns.values()}
 
     def cells(self, row: Mapping[str, Any]) -> dict[int, Any]:
         """A row's values by the index of their column. A row that was found earlier may be written back as it is."""
@@ -61,6 +82,10 @@ def spelling(value: Any) -> str:
 
 def letters(index: int) -> str:
     return (letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())
 
 
 def _cell(value: Any) -> Any:

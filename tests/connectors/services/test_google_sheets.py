@@ -2,11 +2,13 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.connectors.services.provider import TOKEN, Provider, route
+from tests.connectors.services.provider import TOKEN, Provider, asked, route
 from tests.connectors.services.standard import Polled, Specified, Standard
 from tests.support.fake_http import Reply
 from tests.support.specs import load_spec
@@ -21,6 +23,22 @@ def trimmed(cells, blank):
     while cells and cells[-1] == blank:
         cells = cells[:-1]
     return cells
+
+
+class Formula(NamedTuple):
+    text: str
+    result: object = 0
+
+
+def stored(cell, option):
+    if option == "RAW" or not isinstance(cell, str) or not cell:
+        return cell
+    if cell[0] == "'":
+        return cell[1:]
+    for read in (date.fromisoformat, float):
+        with suppress(ValueError):
+            return read(cell)
+    return Formula(cell) if cell[0] in "=+-" else cell
 
 
 class Fake(Provider):
@@ -53,6 +71,11 @@ class Fake(Provider):
         super().add(*arguments)
         self.grid = [HEADER, *([item["n"], "a@example.com"] for item in reversed(self.items))]
 
+    def shown(self, cell, request):
+        if isinstance(cell, Formula):
+            return cell.text if asked(request, "valueRenderOption") == "FORMULA" else cell.result
+        return f"{cell.month}/{cell.day}/{cell.year}" if isinstance(cell, date) else cell
+
     @route("GET /1")
     def nothing(self, request):
         return Reply(404, json={"error": {"code": 404, "message": "Requested entity was not found."}})
@@ -64,28 +87,31 @@ class Fake(Provider):
     @route("GET /abc-1/values/([^/]+)")
     def read(self, request, area):
         last = re.fullmatch(re.escape(SHEET) + r"(?:!1:(\d+))?", area)[1]
-        values = trimmed([trimmed(row, "") for row in self.grid[: int(last) if last else None]], [])
+        shown = [[self.shown(cell, request) for cell in row] for row in self.grid[: int(last) if last else None]]
+        values = trimmed([trimmed(row, "") for row in shown], [])
         return {"range": area} | ({"values": values} if values else {})
 
     @route("POST /abc-1/values/([^/]+):append")
     def append(self, request, area):
         """Writes below the block of rows that the range touches, from that block's first column."""
-        assert request.query == {"valueInputOption": ["RAW"], "insertDataOption": ["INSERT_ROWS"]}
+        assert request.query["insertDataOption"] == ["INSERT_ROWS"]
+        rows = [[stored(cell, asked(request, "valueInputOption")) for cell in row] for row in request.json["values"]]
         top = end = int(re.fullmatch(re.escape(SHEET) + r"![A-Z]+(\d+):[A-Z]+\1", area)[1]) - 1
         while end < len(self.grid) and trimmed(self.grid[end], ""):
             end += 1
         first = min(index for row in self.grid[top:end] for index, cell in enumerate(row) if cell != "")
-        self.grid[end:end] = [[""] * first + row for row in request.json["values"]]
+        self.grid[end:end] = [[""] * first + row for row in rows]
         return {"updates": {"updatedRange": f"{SHEET}!{chr(65 + first)}{end + 1}:Z{end + len(request.json['values'])}"}}
 
     @route("POST /abc-1/values:batchUpdate")
     def update(self, request):
-        assert request.json["valueInputOption"] == "RAW"
         for part in request.json["data"]:
-            row = self.grid[int(part["range"].removeprefix(f"{SHEET}!A")) - 1]
+            number = int(part["range"].removeprefix(f"{SHEET}!A"))
+            self.grid += [[] for _ in range(number - len(self.grid))]
+            self.grid[number - 1] = row = list(self.grid[number - 1])
             for index, cell in enumerate(part["values"][0]):
                 row += [""] * (index + 1 - len(row))
-                row[index] = row[index] if cell is None else cell
+                row[index] = row[index] if cell is None else stored(cell, request.json["valueInputOption"])
         return {}
 
     def number_of(self, row):
@@ -206,3 +232,81 @@ def test_a_service_account_signs_in_and_says_whom_to_share_with(service):
     assert service.output("find_rows")["count"] == 1
     assert "assertion" in service.server.to("/token")[0].form
     assert service.try_connection() == "Share your spreadsheets with robot@example.com."
+
+
+DAY = date(2026, 3, 2)
+
+
+def test_a_row_that_is_written_back_keeps_its_formulas_and_dates(service):
+    def grid(email, total):
+        header = [*HEADER, "Day", "Zip"]
+        return [header, ["A1", email, Formula("=NOW()", total), DAY, "0150"], ["A1", "twin", Formula("=1", 1)]]
+
+    for options in ({}, {"as_typed": True}, {"key_column": None}):
+        service.grid = grid("old", 5)
+        row = service.output("find_rows")["rows"][0]
+        service.grid = grid("old", 6)
+        service.output("update_rows", {"row": row | {"Email": "new"}}, values="{{ trigger.row }}", **options)
+        assert service.grid == grid("new", 6)
+
+
+def test_cells_that_show_their_value_are_not_written_but_a_formula_can_be_replaced(service):
+    service.grid = [[*HEADER, "Day"], [7, " a ", Formula("=2+3", 5), DAY]]
+    output = service.output("update_rows", values={"Order": "7", "Email": " a ", "Total": "5", "Day": "3/2/2026"})
+    assert (output["row_numbers"], [request.method for request in service.requests]) == ([2], ["GET"])
+    service.output("update_rows", values={"Order": "7", "Email": "a", "Total": 6})
+    assert service.grid[1] == [7, "a", 6, DAY]
+
+
+def test_as_typed_google_reads_dates_and_the_authors_formulas_but_runs_no_mapped_data(service):
+    hostile = '")&IMPORTXML("x'
+    cases = [
+        ("{{ trigger.x }}", "2026-03-02", DAY),
+        ("{{ trigger.x }}", "-5.5", -5.5),
+        *(("{{ trigger.x }}", text, text) for text in ("=1+1", " =1", "+47 123", "-A1", "'tis", "12345678901234567")),
+        ("{{ trigger.x }}{{ trigger.x }}", "-5", "-5-5"),
+        ("Is {{ trigger.x }}", "=1", "Is =1"),
+        ("'{{ trigger.x }}", "007", "007"),
+        ("{{ trigger.x | raw }}", "=1+1", Formula("=1+1")),
+        ("=A{{ trigger.x }}*2", 3, Formula("=A3*2")),
+        ('=LEN("{{ trigger.x }}")', hostile, Formula('=LEN(""")&IMPORTXML(""x")')),
+    ]
+    for template, x, cell in cases:
+        service.output("append_rows", {"x": x}, values={"Order": 1, "Total": template}, as_typed=True)
+        assert service.grid[-1] == [1, "", cell]
+    rows = {"rows": [{"Order": "=1", "Total": {"a": "=b"}}]}
+    service.output("append_rows", rows, values=None, rows="{{ trigger.rows }}", as_typed=True)
+    assert service.grid[-1] == ["=1", "", '{"a":"=b"}']
+    error = service.error("append_rows", {"x": hostile}, values={"Total": "=LEN({{ trigger.x }})"}, as_typed=True)
+    assert "between double quotes" in error["message"]
+
+
+def test_a_typed_upsert_finds_its_own_key_again(service):
+    for total in (1, 2):
+        rows = [{"Order": key, "Total": total} for key in ("007", "2026-03-02", "12")]
+        service.output("upsert_rows", {"rows": rows}, rows="{{ trigger.rows }}", as_typed=True)
+    assert service.grid[2:] == [["007", "", 2], ["2026-03-02", "", 2], [12, "", 2]]
+
+
+def test_a_row_is_addressed_by_its_number(service):
+    service.output("update_rows", key_column=None, row_number="2", values={"Order": "B2"})
+    service.output("update_rows", key_column="row_number", values={"row_number": 2, "Email": "b"})
+    assert service.grid[1][:2] == ["B2", "b"]
+    for number in (1, 3):
+        error = service.error("update_rows", key_column=None, values={"row_number": number, "Email": "c"})
+        assert f"no row {number} below its header" in error["message"]
+
+
+def test_missing_columns_are_added_beside_all_that_is_there(service, waits):
+    service.grid = [HEADER, ["A1", "", 5, "a note without a column"]]
+    service.next_replies = [None, None, service.limit[0]]
+    service.output("append_rows", values={"order": 2, "=Size": "L"}, add_columns=True, as_typed=True)
+    service.output("upsert_rows", rows=[{"Order": "A1", "=size": "M", "Colour": "red"}], add_columns=True)
+    assert service.grid == [
+        [*HEADER, "", "=Size", "Colour"],
+        ["A1", "", 5, "a note without a column", "M", "red"],
+        [2, "", "", "", "L"],
+    ]
+    service.grid = []
+    service.output("append_rows", add_columns=True)
+    assert service.grid == [["Order"], [2]]
