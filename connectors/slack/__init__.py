@@ -1,14 +1,18 @@
-import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response
 from connectors.sdk.errors import bad_input
 from connectors.sdk.http.listings import MAX_PAGES, Page, recent
 from connectors.sdk.http.refusals import refusal, stated
+from connectors.slack.markup import decoded, escape
 
 BAD_TOKEN = ("invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive")
+NOT_NOW = ("service_unavailable", "request_timeout", "team_added_to_org", "org_login_required")
+# Slack says of these that a part of the call may have succeeded.
+SERVER_ERRORS = ("internal_error", "fatal_error")
 ADVICE_BY_CODE = {
     "channel_not_found": "Check the channel. If it is private, invite the app to it with /invite.",
     "not_in_channel": "Invite the app to the channel with /invite.",
@@ -25,11 +29,12 @@ def check(response: Response) -> None:
         code, scope = str(body.get("error") or ""), body.get("needed")
         limited = response.status == 429 or code in ("ratelimited", "rate_limited")
         raise refusal(
-            response,
+            replace(response, status=500) if code in SERVER_ERRORS else response,
             code,
             scope and f"needs {scope}",
             advice=ADVICE_BY_CODE.get(code),
             rejected=code in BAD_TOKEN,
+            temporary=code in NOT_NOW,
             rate_limited=limited,
         )
 
@@ -54,11 +59,6 @@ def who_am_i(ctx: Context) -> str:
     return f"Signed in as {found['user']} in {found['team']}."
 
 
-def escape(text: str) -> str:
-    """Slack decodes these three entities and no other."""
-    return html.escape(text, quote=False)
-
-
 def _pages(ctx: Context, method: str, items: str, **params: Any) -> Iterator[Page]:
     paging = Paging(items, MAX_PAGES, cursor="response_metadata.next_cursor", param="cursor")
     return ctx.http.pages(method, paging, params=params)
@@ -71,7 +71,7 @@ def channels(ctx: Context) -> Iterator[Option]:
 
 Channel = Annotated[str, Field("Channel", "Its ID, or a name such as #orders.", options=channels)]
 Text = Annotated[str, Field("Text", "In Slack's markup.", multiline=True, escape=escape, max_length=40_000)]
-MESSAGE = {"type": "message", "user": "U024BE7LH", "text": "Order 1042 has shipped", "ts": "1772442000.000200"}
+MESSAGE = decoded({"type": "message", "user": "U024BE7LH", "text": "Order 1042 has shipped", "ts": "1772442000.000200"})
 POSTED = {"ok": True, "channel": "C024BE91L", "ts": MESSAGE["ts"], "message": MESSAGE}
 
 
@@ -89,7 +89,7 @@ def new_message(
     channel = _channel_id(ctx, channel.strip())
     pages = _pages(ctx, "conversations.history", "messages", channel=channel, limit=100)
     for page in recent(ctx, pages, lambda message: float(message["ts"]), wanted, overlap_seconds=60):
-        yield [message | {"channel": channel} for message in page]
+        yield [decoded(message) | {"channel": channel} for message in page]
 
 
 @slack.action(effect=Effect.WRITE, sample=POSTED, summary="To {channel}")
@@ -115,7 +115,8 @@ def reply_in_thread(
 
 def _post(ctx: Context, channel: str, **message: Any) -> Any:
     headers = {"Content-Type": "application/json; charset=utf-8"}
-    return ctx.http.post("chat.postMessage", json={"channel": channel.strip(), **message}, headers=headers).json()
+    posted = ctx.http.post("chat.postMessage", json={"channel": channel.strip(), **message}, headers=headers).json()
+    return posted | {"message": decoded(posted.get("message") or {})}
 
 
 def _channel_id(ctx: Context, channel: str) -> str:

@@ -97,3 +97,22 @@ def test_messages_in_the_same_second_as_the_baseline_are_told_apart(service):
     service.watch("new_message")
     service.add(1, seconds_apart=0.000001)
     assert [message["text"] for message in service.poll()] == ["6"]
+
+
+def test_a_message_is_decoded_once_and_reads_the_same_when_forwarded(service):
+    raw = "R&amp;D &amp;lt; <mailto:a@x.test|a@x.test> <https://x.test/?a&amp;b|docs> <https://x.test> &lt;!here&gt;"
+    raw += " <@U1> <#C1|help> <!here> <!subteam^S1|@ops>"
+    service.watch("new_message")
+    service.add(1)
+    service.items[0]["more"] = {"text": raw, "attachments": [{"title": "Q&amp;A"}]}
+    (message,) = service.poll()
+    plain = "R&D &lt; a@x.test docs (https://x.test/?a&b) https://x.test <!here> @U1 #help @here @ops"
+    assert (message["text"], message["raw_text"], message["attachments"][0]["title"]) == (plain, raw, "Q&A")
+    assert service.output("send_message", message, text="{{ trigger.text }}")["message"]["text"] == plain
+    assert service.requests[-1].json["text"].startswith("R&amp;D &amp;lt; a@x.test")
+
+
+def test_an_outage_is_retried_unless_the_message_may_have_been_posted(service, waits):
+    for code, attempts in [("service_unavailable", 2), ("internal_error", 1)]:
+        service.next_replies = [Reply(json={"ok": False, "error": code})]
+        assert service.step("send_message", options={"settings": {"retry": {"count": 1}}})["attempts"] == attempts
