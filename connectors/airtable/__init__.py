@@ -1,10 +1,13 @@
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, segment
+from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, StepError, segment
+from connectors.sdk.forms.clearing import Clear, changes
 from connectors.sdk.forms.formats import filled, matching
+from connectors.sdk.forms.inputs import Problem
 from connectors.sdk.http.listings import MAX_PAGES, Page
 from connectors.sdk.http.refusals import refusal, stated
 from connectors.sdk.values import dig
@@ -12,6 +15,10 @@ from connectors.sdk.values import dig
 PAUSE_SECONDS = 30
 # Covers a difference between our clock and Airtable's.
 OVERLAP_SECONDS = 3600
+COMPUTED_TYPES = {
+    *("formula", "rollup", "count", "multipleLookupValues", "autoNumber", "button", "aiText", "externalSyncSource"),
+    *("createdTime", "createdBy", "lastModifiedTime", "lastModifiedBy"),
+}
 
 
 def check(response: Response) -> None:
@@ -64,7 +71,8 @@ def tables(ctx: Context, base: Base) -> list[Option]:
 
 
 Table = Annotated[str, Field("Table", "Its name or ID.", options=tables)]
-Fields = Annotated[dict[str, Any], Field("Fields", "A value for each field's name.")]
+FIELDS = Field("Fields", "A value for each field's name.")
+Fields = Annotated[dict[str, Any], FIELDS]
 Convert = Annotated[bool, Field("Convert values", "Lets Airtable read text as numbers and dates, and add choices.")]
 RECORD = {
     "id": "rec560UJdUtocSouk",
@@ -96,19 +104,48 @@ def create_record(ctx: Context, base: Base, table: Table, fields: Fields, typeca
     return _write(ctx, "POST", base, table, {"fields": fields}, typecast)
 
 
-@airtable.action(effect=Effect.IDEMPOTENT, sample=RECORD, summary="In {table}")
+def _something_to_change(config: Mapping[str, Any]) -> Iterator[Problem]:
+    if "fields" not in config and "clear" not in config:
+        yield "fields", "Give “fields”, or some to “clear”."
+
+
+@airtable.action(effect=Effect.IDEMPOTENT, sample=RECORD, summary="In {table}", cross_check=_something_to_change)
 def update_record(
     ctx: Context,
     base: Base,
     table: Table,
     record: Annotated[str, Field("Record", "Its ID, which begins with rec.")],
-    fields: Fields,
+    fields: Annotated[Fields | None, replace(FIELDS, null_clears=True)] = None,
     typecast: Convert = False,
+    clear: Clear | None = None,
 ) -> Any:
-    """Change some fields of a record. The others stay as they are."""
-    return _write(ctx, "PATCH", base, table, {"id": record.strip(), "fields": fields}, typecast)
+    """Change some fields of a record. The others stay as they are, and so does one whose mapped value is null."""
+    return _write(
+        ctx, "PATCH", base, table, {"id": record.strip(), "fields": changes(fields or {}, clear, None)}, typecast
+    )
 
 
 def _write(ctx: Context, method: str, base: str, table: str, record: dict[str, Any], typecast: bool) -> Any:
-    body = {"records": [record], "typecast": typecast}
-    return ctx.http.request(method, f"{base}/{segment(table)}", json=body).json()["records"][0]
+    """A record that was read holds its computed fields too, which Airtable refuses to be sent."""
+
+    def send(fields: dict[str, Any]) -> Any:
+        body = {"records": [record | {"fields": fields}], "typecast": typecast}
+        return ctx.http.request(method, f"{base}/{segment(table)}", json=body).json()["records"][0]
+
+    try:
+        return send(record["fields"])
+    except StepError as error:
+        if "field is computed" not in error.message:
+            raise
+        computed = _computed(ctx, base, table)
+        writable = {name: value for name, value in record["fields"].items() if name not in computed}
+        if len(writable) in (0, len(record["fields"])):
+            raise
+    return send(writable) | {"not_written": [name for name in record["fields"] if name in computed]}
+
+
+def _computed(ctx: Context, base: str, table: str) -> set[str]:
+    """Their names and IDs. None is known to a token that may not read the schema."""
+    found = ctx.http.get(f"meta/bases/{base}/tables", accept_status=[403]).json().get("tables", [])
+    fields = (field for each in found if table in (each["id"], each["name"]) for field in each["fields"])
+    return {field[key] for field in fields if field["type"] in COMPUTED_TYPES for key in ("id", "name")}

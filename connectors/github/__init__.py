@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from connectors.github.account import Keys, check
 from connectors.github.samples import COMMENT, EVENT, ISSUE, LABEL, PULL_REQUEST
 from connectors.sdk import Accepted, Connector, Context, Delivery, Effect, Field, Paging, Refused
+from connectors.sdk.errors import bad_input
+from connectors.sdk.forms.clearing import Clear
 from connectors.sdk.forms.formats import filled, matching
 from connectors.sdk.forms.mentions import without_mentions
 from connectors.sdk.hooks import require_signature, signature_header
@@ -51,6 +53,7 @@ Title = Annotated[str, Field("Title", max_length=256)]
 Body = Annotated[str, Field("Text", "In Markdown.", multiline=True, escape=without_mentions, max_length=65_536)]
 Labels = Annotated[list[str], Field("Labels")]
 Assignees = Annotated[list[str], Field("Assignees", "Their user names.")]
+EMPTY: dict[str, Any] = {"body": None, "assignees": [], "labels": [], "milestone": None}
 NEWEST_FIRST = {"state": "all", "sort": "created", "direction": "desc"}
 SETUP = (
     "In the repository's Settings, open Webhooks and add one with this address.",
@@ -116,9 +119,13 @@ def update_issue(
     body: Body = "",
     state: Annotated[Literal["open", "closed"] | None, Field("State")] = None,
     assignees: Assignees | None = None,
+    clear: Clear | None = None,
 ) -> Any:
     """Edit, close or reopen an issue. What you leave empty stays as it is."""
-    changes = filled(title=title, body=body, state=state, assignees=assignees)
+    if unknown := [name for name in clear or [] if name not in EMPTY]:
+        raise bad_input(f"“{unknown[0]}” cannot be cleared. These can: {', '.join(EMPTY)}.")
+    changes = {name: EMPTY[name] for name in clear or []}
+    changes |= filled(title=title, body=body, state=state, assignees=assignees)
     return ctx.http.patch(f"repos/{repository}/issues/{number}", json=changes).json()
 
 

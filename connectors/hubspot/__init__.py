@@ -3,6 +3,7 @@ from operator import itemgetter
 from typing import Annotated, Any
 
 from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Response, segment
+from connectors.sdk.forms.clearing import Clear, changes
 from connectors.sdk.forms.formats import EmailAddress, filled
 from connectors.sdk.http.listings import Page, recent, search_pages
 from connectors.sdk.http.refusals import messages, refusal, stated
@@ -10,13 +11,18 @@ from connectors.sdk.values import as_list, as_text, dig
 
 CONTACTS = "crm/objects/2026-09/contacts"
 PAGE_SIZE = 200
+LOCKED, MIGRATING = 423, 477
+INTERNAL_NAMES = {"first_name": "firstname", "last_name": "lastname"}
+# Every contact comes with these, asked for or not, and HubSpot refuses to be sent them back.
+READ_ONLY = ("createdate", "hs_object_id", "lastmodifieddate")
 
 
 def check(response: Response) -> None:
     if response.status >= 400:
         body = stated(response)
         reasons = messages(body.get("errors")) or [body.get("message")]
-        raise refusal(response, *reasons, rate_limited=response.status == 429 and body.get("policyName") != "DAILY")
+        is_limited = response.status == 429 and body.get("policyName") != "DAILY"
+        raise refusal(response, *reasons, temporary=response.status in (LOCKED, MIGRATING), rate_limited=is_limited)
 
 
 hubspot = Connector(
@@ -78,17 +84,21 @@ def upsert_contact(
     last_name: Annotated[str, Field("Last name")] = "",
     phone: Annotated[str, Field("Phone")] = "",
     company: Annotated[str, Field("Company")] = "",
-    properties: Annotated[dict[str, Any] | None, Field("Other properties", "By internal name.")] = None,
+    properties: Annotated[
+        dict[str, Any] | None, Field("Other properties", "By internal name.", null_clears=True)
+    ] = None,
+    clear: Clear | None = None,
 ) -> Any:
     """Update the contact with this email address, or create it. What you leave empty stays as it is."""
     given = filled(**properties or {}) | filled(firstname=first_name, lastname=last_name, phone=phone, company=company)
+    given = changes(given, [INTERNAL_NAMES.get(name, name) for name in clear or []], "")
     # A semicolon parts the choices of a property that takes several.
-    changes = {name: ";".join(map(as_text, as_list(value))) for name, value in given.items()}
+    sent = {name: ";".join(map(as_text, as_list(value))) for name, value in given.items() if name not in READ_ONLY}
     contact = f"{CONTACTS}/{segment(email)}?idProperty=email"
-    update = {"properties": changes or {"email": email}}
+    update = {"properties": sent or {"email": email}}
     response = ctx.http.patch(contact, json=update, accept_status=[404])
     if response.status == 404:
-        response = ctx.http.post(CONTACTS, json={"properties": changes | {"email": email}}, accept_status=[409])
+        response = ctx.http.post(CONTACTS, json={"properties": sent | {"email": email}}, accept_status=[409])
         if response.status != 409:
             return response.json() | {"created": True}
         # Someone else created it in the meantime.

@@ -1,13 +1,16 @@
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 from connectors.jira.account import ApiToken, check, login
 from connectors.jira.documents import document, plain_text
 from connectors.sdk import Connector, Context, Effect, Field, Option, Paging, segment
 from connectors.sdk.errors import bad_input
+from connectors.sdk.forms.clearing import Clear, changes
 from connectors.sdk.forms.formats import filled, matching, needs_address
 from connectors.sdk.http.listings import Page, recent
+from connectors.sdk.values import dig
 
 API = "rest/api/3"
 
@@ -48,7 +51,8 @@ Summary = Annotated[str, Field("Summary", max_length=255)]
 Description = Annotated[str, Field("Description", multiline=True)]
 Priority = Annotated[str, Field("Priority", "Such as High.")]
 Labels = Annotated[list[str] | None, Field("Labels", "Without spaces.")]
-Others = Annotated[dict[str, Any] | None, Field("Other fields", "By ID, such as customfield_10020, in Jira's form.")]
+OTHERS = Field("Other fields", "By ID, such as customfield_10020, in Jira's form.")
+Others = Annotated[dict[str, Any] | None, OTHERS]
 FIELDS = {
     "summary": "The March invoice is missing",
     "description": "It is not in the list of invoices.",
@@ -103,12 +107,22 @@ def update_ticket(
     description: Description = "",
     priority: Priority = "",
     labels: Labels = None,
-    fields: Others = None,
+    fields: Annotated[Others, replace(OTHERS, null_clears=True)] = None,
+    clear: Clear | None = None,
 ) -> Any:
     """Change a ticket. What you leave empty stays as it is, and labels are added to those it has."""
+    path = f"{API}/issue/{ticket}"
+    given = changes(_fields(summary, description, priority, fields), clear, None)
+    # The trigger gives a description as plain text. Written back, it would lose its formatting and its pictures.
+    if description:
+        current = dig(ctx.http.get(path, params={"fields": "description"}).json(), "fields.description")
+        if plain_text(current).splitlines() == description.splitlines():
+            del given["description"]
+    if "labels" in (clear or []):
+        given["labels"], labels = given["labels"] or labels or [], None
     update = filled(labels=[{"add": label} for label in labels or []])
-    changes = {"fields": _fields(summary, description, priority, fields), "update": update}
-    ctx.http.put(f"{API}/issue/{ticket}", json=changes)
+    if given or update:
+        ctx.http.put(path, json={"fields": given, "update": update})
     return {"key": ticket}
 
 

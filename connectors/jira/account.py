@@ -39,4 +39,6 @@ def check(response: Response) -> None:
         body = stated(response)
         errors = body.get("errors")
         by_field = [f"{field}: {said}" for field, said in errors.items()] if isinstance(errors, dict) else [errors]
-        raise refusal(response, *messages(body.get("errorMessages") or body.get("message")), *by_field)
+        reasons = messages(body.get("errorMessages") or body.get("message"))
+        # A 409 means that someone else was changing the ticket at that moment.
+        raise refusal(response, *reasons, *by_field, temporary=response.status == 409)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from connectors.sdk import BasicAuth, Connector, Context, Credentials, Effect, Field, Option, Paging, Response, segment
 from connectors.sdk.errors import bad_input
+from connectors.sdk.forms.clearing import Clear, changes
 from connectors.sdk.forms.formats import EmailAddress, filled
 from connectors.sdk.http.refusals import refusal, stated
 from connectors.sdk.values import as_list, dig
@@ -63,6 +64,7 @@ def audiences(ctx: Context) -> Iterator[Option]:
 Audience = Annotated[str, Field("Audience", "Its ID.", options=audiences)]
 Email = Annotated[EmailAddress, Field("Email")]
 Status = Literal["pending", "subscribed", "unsubscribed", "transactional"]
+TAGS = {"first_name": "FNAME", "last_name": "LNAME"}
 MEMBER = {
     "id": "7f2ad3c1d8a34c6be0f1a7c5d2e94b60",
     "email_address": "customer@example.com",
@@ -80,10 +82,14 @@ def upsert_member(
     status_if_new: Annotated[Status, Field("Status if new", "Pending asks the person to confirm.")] = "pending",
     first_name: Annotated[str, Field("First name")] = "",
     last_name: Annotated[str, Field("Last name")] = "",
-    merge_fields: Annotated[dict[str, Any] | None, Field("Other fields", "By merge tag, such as PHONE.")] = None,
+    merge_fields: Annotated[
+        dict[str, Any] | None, Field("Other fields", "By merge tag, such as PHONE.", null_clears=True)
+    ] = None,
+    clear: Clear | None = None,
 ) -> Any:
     """Add someone to an audience, or update them. Whoever has unsubscribed stays unsubscribed."""
     fields = filled(**merge_fields or {}) | filled(FNAME=first_name, LNAME=last_name)
+    fields = changes(fields, [TAGS.get(name, name) for name in clear or []], "")
     member = filled(email_address=email, status_if_new=status_if_new, merge_fields=fields)
     return ctx.http.put(_member(audience, email), json=member).json()
 

@@ -68,3 +68,20 @@ def test_old_records_are_not_read_unless_they_enter_a_watched_view(service):
     service.watch("new_record", view="Approved")
     service.items = [old]
     assert [record["id"] for record in service.poll()] == ["rec1"]
+
+
+def test_a_field_is_cleared_by_the_author_and_never_by_missing_data(service):
+    fields = {"Name": None, "Email": "{{ trigger.none }}", "Paid": False}
+    sent = service.sent("update_record", {"none": None, "more": ["Notes"]}, fields=fields, clear="{{ trigger.more }}")
+    assert sent.json["records"][0]["fields"] == {"Name": None, "Notes": None, "Paid": False}
+
+
+def test_a_record_is_written_back_without_its_computed_fields(service):
+    said = 'Field "Sum" cannot accept a value because the field is computed'
+    computed = Reply(422, json={"error": {"type": "INVALID_VALUE_FOR_COLUMN", "message": said}})
+    fields = [{"id": "fld1", "name": "Sum", "type": "rollup"}, {"id": "fld2", "name": "Name", "type": "singleLineText"}]
+    schema = Reply(json={"tables": [{"id": "tbl1", "name": TABLE["table"], "fields": fields}]})
+    service.next_replies = [computed, schema, None, computed, schema]
+    output = service.output("update_record", fields={"Name": "Ada", "Sum": 3})
+    assert (output["fields"], output["not_written"]) == ({"Name": "Ada"}, ["Sum"])
+    assert said in service.error("update_record", fields={"Sum": 3})["message"]

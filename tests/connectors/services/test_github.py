@@ -10,7 +10,6 @@ from tests.connectors.services.standard import Polled, Specified, Standard
 from tests.support.fake_http import Reply
 from tests.support.specs import check_openapi, load_spec, unknown_keys
 from tests.support.triggers import deliver, payloads
-from tests.triggers.conftest import triggers  # noqa: F401
 
 SECRET = "It's a Secret to Everybody"
 USER = {"id": 1, "login": "octo"}
@@ -154,3 +153,9 @@ def test_githubs_own_test_vector_passes_the_signature_and_a_body_that_is_not_jso
 def test_the_webhooks_sample_fits_the_spec():
     document = load_spec("github-webhooks.openapi.json")
     assert unknown_keys(EVENT, document["components"]["schemas"]["webhook-issues-opened"], document) == ["event"]
+
+
+def test_an_update_clears_what_it_names(service):
+    sent = service.sent("update_issue", clear=["body", "assignees"])
+    assert sent.json == {"state": "closed", "body": None, "assignees": []}
+    assert "These can: body" in service.error("update_issue", clear="title")["message"]

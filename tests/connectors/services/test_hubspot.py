@@ -87,3 +87,16 @@ def test_asking_for_more_properties_loses_no_contact(service):
     service.watch("new_contact", properties=["city"])
     service.poll()
     assert list(map(service.number_of, payloads())) == [1]
+
+
+def test_a_property_is_cleared_by_the_author_and_never_by_missing_data(service):
+    service.output("upsert_contact")
+    properties = {"city": None, "zip": "{{ trigger.none }}", "hs_object_id": "1"}
+    config = {"properties": properties, "phone": "555", "company": "{{ trigger.none }}", "first_name": ""}
+    sent = service.sent("upsert_contact", {"none": None}, clear=["first_name", "phone"], **config)
+    assert sent.json["properties"] == {"city": "", "firstname": "", "phone": "555"}
+
+
+def test_a_locked_record_is_retried(service, waits):
+    service.next_replies = [Reply(423, json={"message": "Locked"})]
+    assert service.step("upsert_contact", options={"settings": {"retry": {"count": 1}}})["status"] == "succeeded"

@@ -56,7 +56,7 @@ class Fake(Provider):
 
     @route(f"(GET|PUT) {API}/issue/OPS-1")
     def ticket(self, request, method):
-        return {"fields": {"status": {"name": self.status}}} if method == "GET" else Reply(204)
+        return {"fields": {"status": {"name": self.status}, "description": TEXT}} if method == "GET" else Reply(204)
 
     @route(f"(GET|POST) {API}/issue/OPS-1/transitions")
     def transitions(self, request, method):
@@ -124,3 +124,15 @@ def test_an_update_adds_labels_and_clears_nothing(service):
 
 def test_a_mapped_ticket_cannot_lead_to_another_endpoint(service):
     assert service.error("update_ticket", {"key": "OPS-1/assignee"}, ticket="{{ trigger.key }}")["kind"] == "input"
+
+
+def test_a_field_is_cleared_by_the_author_and_never_by_missing_data(service):
+    fields = {"duedate": None, "assignee": "{{ trigger.none }}"}
+    sent = service.sent("update_ticket", {"none": None}, fields=fields, clear=["description", "labels"])
+    changes = {"summary": "Mended", "duedate": None, "description": None, "labels": ["billing"]}
+    assert sent.json == {"fields": changes, "update": {}}
+
+
+def test_a_description_that_is_written_back_keeps_its_formatting(service):
+    assert "description" not in service.sent("update_ticket", description="Help").json["fields"]
+    assert "description" in service.sent("update_ticket", description="Help!").json["fields"]

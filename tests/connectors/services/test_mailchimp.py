@@ -69,3 +69,9 @@ def test_a_403_is_waited_out_only_if_it_gives_no_reason(service, waits):
     service.next_replies = [Reply(403), Reply(403, json={"title": "User Disabled"})]
     assert "refused this: User Disabled" in service.error("add_tag")["message"]
     assert len(waits) == 1
+
+
+def test_a_field_is_cleared_by_the_author_and_never_by_missing_data(service):
+    fields = {"PHONE": None, "CITY": "{{ trigger.none }}"}
+    sent = service.sent("upsert_member", {"none": None}, merge_fields=fields, clear="last_name")
+    assert sent.json["merge_fields"] == {"FNAME": "Ada", "LNAME": "", "PHONE": ""}
