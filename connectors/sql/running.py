@@ -15,6 +15,10 @@ from connectors.sql.statements import bind
 MAX_CONNECTIONS = 5
 TIMED_OUT = "57014"
 TURNED_AWAY = ("28000", "28P01", "3D000")
+# A conflict with another transaction, a deadlock, a lock that was not to be had. The server has undone ours.
+LOST_A_RACE = ("40001", "40P01", "55P03")
+# By their first two characters: no connection to be had, no room for one, and a server that is starting or stopping.
+NOT_READY = ("08", "53", "57")
 ADVICE = {
     "25006": "If a SELECT is meant to change data, set “changes_data”. A trigger cannot.",
     "42601": "Write one statement, in which mapped data stands only for values.",
@@ -52,4 +56,5 @@ def _refusal(state: str, words: str) -> StepError:
     if state == TIMED_OUT:
         return StepError("timeout", f"The database stopped the statement: {words}.")
     message = f"The database refused this: {words[:1000].rstrip('.')}. {ADVICE.get(state, '')}".strip()
-    return StepError("connection" if state in TURNED_AWAY else "sql", message, sent=call.sent)
+    temporary = state in LOST_A_RACE or (state[:2] in NOT_READY and not call.sent)
+    return StepError("connection" if state in TURNED_AWAY else "sql", message, sent=call.sent, temporary=temporary)

@@ -1,5 +1,7 @@
 """Which databases a step may reach, and how. Tried on PostgreSQL."""
 
+import re
+
 import pytest
 
 from automate.core.errors import InvalidInput
@@ -116,3 +118,14 @@ def test_long_decimals_keep_their_digits_in_mapped_values_and_in_json(db):
     sql = "select {{ trigger.a }}::numeric as a, {{ trigger }}::jsonb as b, array[{{ trigger }}::json] as c"
     given = parse_json('{"a": 12345678901234567.89}')
     assert db.output(sql, given)["rows"] == [given | {"b": given, "c": [given]}]
+
+
+def test_a_server_with_no_room_for_a_connection_is_tried_again_and_blames_no_connection(db, postgres):
+    postgres.execute(db.url, f"create role crowded login password '{PASSWORD}' connection limit 0")
+    db.connect(re.sub(r"//\w+:", "//crowded:", db.url))
+    step = db.step("delete from orders", options={"settings": {"retry": {"count": 1}}})
+    assert (step["error"]["kind"], "too many connections" in step["error"]["message"], step["attempts"]) == (
+        "sql",
+        True,
+        2,
+    )
