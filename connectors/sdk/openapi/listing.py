@@ -12,6 +12,7 @@ from connectors.sdk.http.paging import Paging, next_link, sign_of_more
 from connectors.sdk.http.response import JSON_TYPE, Response
 from connectors.sdk.openapi.blueprint import Endpoint
 from connectors.sdk.openapi.document import snake_case
+from connectors.sdk.openapi.probing import further_page
 from connectors.sdk.values import dig
 
 PAGE_INPUT = re.compile(r"(\w+_)?(page|cursor|offset|limit|skip|after|max_results|next_token)(_\w+)?")
@@ -65,16 +66,21 @@ def whole_list(ctx: Context, endpoint: Endpoint, path: str, paging: Paging | Non
     if isinstance(body, list) and next_link(response) and endpoint.method == "GET":
         ctx.saved_file = None
         return ctx.http.all_items(path, Paging(), **options)
-    if sign := "Link" if next_link(response) else sign_of_more(body) or _larger_total(response, body):
+    totals = _totals(response, body)
+    sign = (
+        "Link" if next_link(response) else sign_of_more(body) or next((name for name in totals if totals[name]), None)
+    )
+    if not (sign or totals or "link" in response.headers) and endpoint.method == "GET":
+        sign = further_page(ctx, endpoint, path, body, options)
+    if sign:
         advice = "Fill in “paginate” to read all of it, or set “one_page” if this page is all you want."
         raise response.error(f"The list goes on after this page, as its “{sign}” shows. {advice}")
     return body
 
 
-def _larger_total(response: Response, body: Any) -> str | None:
+def _totals(response: Response, body: Any) -> dict[str, bool]:
+    """For each total that the page states, whether it is more than the page holds."""
     lists = [part for part in (body.values() if isinstance(body, dict) else [body]) if isinstance(part, list)]
-    totals = {name: dig(body, name) for name in TOTALS} | {"X-Total-Count": response.headers.get("x-total-count")}
-    for name, total in totals.items():
-        if lists and str(total).isdecimal() and int(str(total)) > max(map(len, lists)):
-            return name
-    return None
+    stated = {name: dig(body, name) for name in TOTALS} | {"X-Total-Count": response.headers.get("x-total-count")}
+    numbers = {name: int(str(total)) for name, total in stated.items() if lists and str(total).isdecimal()}
+    return {name: total > max(map(len, lists)) for name, total in numbers.items()}
