@@ -59,7 +59,7 @@ class Call:
             self._perform(began + seconds_left(step.settings, self.entry.history), spare)
         except StepError as failure:
             self.failure = failure.with_traceback(None)
-        except Exception as error:
+        except BaseException as error:  # Even a connector's `sys.exit()` must not take the thread with it.
             log.error("Step %s of run %s broke.", step.key, self.execution.id, exc_info=not step.hidden)
             self.failure = StepError("internal", f"The step broke with {type(error).__name__}. See the server's log.")
         # The context refers back to this call, and would keep it until the garbage collector comes.

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from automate.engine import sql
 from automate.engine.lanes import LANE_EVENT_BYTES, Lane
-from automate.engine.scopes import Start
 
 LOOK_AHEAD_SECONDS = 2
 MAX_RUNS_PER_ROUND = 512
@@ -51,8 +50,8 @@ class Claims:
                 offers.append((workflow, room, LANE_EVENT_BYTES - lane.event_bytes))
         return offers
 
-    def take(self, offers: list[Offer]) -> list[tuple[Start, bool]]:
-        taken: list[tuple[Start, bool]] = []
+    def take(self, offers: list[Offer]) -> list[sql.Claimed]:
+        taken: list[sql.Claimed] = []
         for workflow, room, event_bytes in offers:
             if len(taken) >= MAX_RUNS_PER_ROUND:
                 break

@@ -2,24 +2,24 @@
 
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 from uuid import UUID
 
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import DatabaseError, DataError, IntegrityError, InterfaceError, connection, transaction
 
 from automate.core import jsontext
 from automate.engine import outcomes, repair, sql
 from automate.engine.driver import stamp
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
-from automate.engine.moving import RETIRED
-from automate.engine.scopes import Start
-from automate.models import LedgerEntry, Run, SavedFile, Signal
+from automate.models import Run, SavedFile, Signal
 from automate.models.runs import UNFINISHED
 
 RETRY_SECONDS = 0.5
+# These lie in what is written, so no later try would fare better.
+UNSTORABLE = (DataError, IntegrityError, ArithmeticError, TypeError, ValueError)
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Changes:
         if checking:
             owned = Run.objects.select_for_update().filter(owner_id=self._lease_id).order_by()
             lost = self._entries.keys() - set(owned.values_list("id", flat=True))
-            self._leave_out(lost)
+            self.leave_out(lost)
         if sql.update_runs(self._lease_id, self._updates) != len(self._updates):
             raise RunLost
         sql.upsert_entries(self._usual, self._rare)
@@ -81,7 +81,22 @@ class Changes:
             Signal.objects.filter(pk__in=self.heard_signals).delete()
         return lost
 
-    def _leave_out(self, lost: set[int]) -> None:
+    def find_unstorable(self) -> set[int]:
+        """The runs that the database turns down, by trying each alone. Call it inside a transaction."""
+        found = set()
+        for update in self._updates:
+            try:
+                with transaction.atomic():
+                    alone = copy(self)
+                    alone.leave_out(self._entries.keys() - {update.id})
+                    alone.write(checking=True)
+                    transaction.set_rollback(True)
+            except UNSTORABLE as error:
+                log.error("Run %s cannot be stored: %s", update.id, type(error).__name__)
+                found.add(update.id)
+        return found
+
+    def leave_out(self, lost: set[int]) -> None:
         self._updates = [update for update in self._updates if update.id not in lost]
         self._files = [file for file in self._files if file.run_id not in lost]
         self._failed_steps = [step for step in self._failed_steps if step.run_id not in lost]
@@ -91,7 +106,7 @@ class Changes:
 
 
 class RunLost(Exception):
-    """A run in the commit was deleted, or an earlier try at this commit did land."""
+    """A run in the commit was deleted or had to be left out, or an earlier try at this commit did land."""
 
 
 def until_it_lands(commit: Callable[[bool], None]) -> None:
@@ -110,13 +125,3 @@ def until_it_lands(commit: Callable[[bool], None]) -> None:
         else:
             return
         failures += 1
-
-
-def with_entries(claimed: list[tuple[Start, bool]]) -> list[Start]:
-    entries = defaultdict(list)
-    if resumed := [start.id for start, has_entries in claimed if has_entries]:
-        for entry in LedgerEntry.objects.filter(run__in=resumed).exclude(key__contains=RETIRED):
-            entries[entry.run_id].append(entry)
-    for start, _ in claimed:
-        start.entries = entries.get(start.id, [])
-    return [start for start, _ in claimed]

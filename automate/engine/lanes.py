@@ -1,6 +1,7 @@
 """Fairness: each workflow has a lane, and no lane can take all the time, threads or memory."""
 
 from collections import deque
+from collections.abc import Callable
 from time import time
 
 from automate.core.limits import MEGABYTE
@@ -22,16 +23,15 @@ class Lane:
         self.ready: dict[Execution, None] = {}
         self.calls: deque[tuple[Execution, Entry]] = deque()
 
-    def take_turn(self, touched: dict[Execution, None]) -> None:
+    def take_turn(self, advance: Callable[[Execution, float], None]) -> None:
         """Advance this lane's runs for a short while, oldest first."""
         until = time() + TURN_SECONDS
         for execution in list(self.ready):
-            execution.advance(until)
-            touched[execution] = None
+            del self.ready[execution]
+            advance(execution, until)
             if execution.calls:
                 self.calls.extend((execution, entry) for entry in execution.calls)
                 execution.calls = []
-            del self.ready[execution]
             if execution.can_advance:
                 self.ready[execution] = None
             if time() > until:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from automate.core import discarding
@@ -29,16 +29,27 @@ def cancel(run_ids: Collection[int]) -> int:
 
 
 def _cancel_unowned(run_ids: list[int]) -> None:
+    _end(run_ids, status="cancelled")
+    outcomes.record(run_ids)
+
+
+def fail(runs: QuerySet[Run], kind: str, message: str) -> None:
+    """End runs for a reason that lies in no step. It reads none of their data, which may be that reason."""
+    error = {"step": "", "kind": kind, "status": None, "message": message}
+    rows = list(runs.order_by().values_list("id", "workflow_id", "mode"))
+    _end(run_ids := [row[0] for row in rows], status="failed", error=error, owner=None)
+    live = [(run_id, workflow_id) for run_id, workflow_id, mode in rows if workflow_id and mode == "live"]
+    outcomes.record(run_ids, [outcomes.FailedStep.of(*run, "", error) for run in live])
+
+
+def _end(run_ids: list[int], **outcome: Any) -> None:
     now = timezone.now()
     entries = LedgerEntry.objects.filter(run__in=run_ids)
     has_items = Exists(LedgerEntry.objects.filter(run=OuterRef("run"), key=OuterRef("key"), item__gt=OuterRef("item")))
     cut_off = entries.filter(status="running").exclude(Q(item=WHOLE_STEP) & has_items)
     cut_off.update(status="failed", error=retrying.INTERRUPTED, finished_at=now, progress=None)
     entries.filter(status__in=UNFINISHED).update(status="cancelled", wake_at=None, finished_at=now, progress=None)
-    Run.objects.filter(pk__in=run_ids).update(
-        status="cancelled", wake_at=None, finished_at=now, revision=F("revision") + 1
-    )
-    outcomes.record(run_ids)
+    Run.objects.filter(pk__in=run_ids).update(**outcome, wake_at=None, finished_at=now, revision=F("revision") + 1)
     erase_discarded(run_ids)
 
 

@@ -6,10 +6,9 @@ from uuid import UUID
 
 from django.db import connection
 
-from automate.core.jsontext import dumps, loads
+from automate.core.jsontext import dumps
 from automate.engine.driver import execute, fetch, insert, read_stamp, stamp, value_lists
 from automate.engine.entries import Entry
-from automate.engine.scopes import Start
 
 USUAL_COLUMNS = ("run_id", "key", "status", "attempts", "started_at", "finished_at", "input", "output")
 RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed", "progress")
@@ -34,6 +33,21 @@ class DueWorkflow(NamedTuple):
     id: int
     concurrency: int | None
     due_at: float
+
+
+class Claimed(NamedTuple):
+    """As the database gave it. A run that has been claimed before, and so may have entries, has a revision over 1."""
+
+    id: int
+    workflow_id: int | None
+    version_id: int
+    mode: str
+    created_at: Any
+    started_at: Any
+    event_bytes: int
+    revision: int
+    payload: str
+    context: str | None
 
 
 class RunUpdate(NamedTuple):
@@ -126,7 +140,7 @@ def free_slots(workflow_id: int, concurrency: int) -> int:
     return int(concurrency - owned[0][0])
 
 
-def claim(lease_id: UUID, workflow_id: int, count: int, event_bytes: int, now: float) -> list[tuple[Start, bool]]:
+def claim(lease_id: UUID, workflow_id: int, count: int, event_bytes: int, now: float) -> list[Claimed]:
     """Take up to `count` due runs, and no more once their events fill `event_bytes`."""
     skip_locked = "FOR UPDATE SKIP LOCKED" if connection.vendor == "postgresql" else ""
     due = f"""SELECT id FROM (
@@ -138,12 +152,11 @@ def claim(lease_id: UUID, workflow_id: int, count: int, event_bytes: int, now: f
     return _take(lease_id, due, (workflow_id, stamp(now), count, event_bytes), now)
 
 
-def claim_own(lease_id: UUID, run_id: int, now: float) -> list[tuple[Start, bool]]:
+def claim_own(lease_id: UUID, run_id: int, now: float) -> list[Claimed]:
     return _take(lease_id, "?", (run_id,), now)
 
 
-def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> list[tuple[Start, bool]]:
-    """Each run, and whether it may have entries already."""
+def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> list[Claimed]:
     rows = fetch(
         f"""UPDATE automate_run SET owner_id = ?, status = 'running', wake_at = NULL, revision = revision + 1,
             started_at = COALESCE(started_at, ?) WHERE id IN ({which})
@@ -152,11 +165,7 @@ def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> 
             (SELECT context FROM automate_event WHERE run_id = automate_run.id)""",
         (lease_id.hex, stamp(now), *parameters),
     )
-    taken = []
-    for pk, workflow, version, mode, created, started, size, revision, payload, context in sorted(rows):
-        times, event = (read_stamp(created), read_stamp(started)), (loads(payload), context and loads(context))
-        taken.append((Start(pk, workflow, version, mode, *times, *event, size), revision > 1))
-    return taken
+    return list(map(Claimed._make, sorted(rows)))
 
 
 def signals(lease_id: UUID) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from time import time
 
-from automate.engine import bell, commits, files, sql
+from automate.engine import bell, files, loading, sql
 from automate.engine.runner import Runner
 from automate.engine.sql import NewRun
 from automate.models import Run
@@ -24,7 +24,7 @@ def run_in_foreground(run: NewRun, on_wait: Callable[[float | None], None] = lam
         with writing():
             [run_id] = sql.insert_runs([run], time(), owner=runner.lease_id)
             files.record_uses([run_id], [run])
-            [start] = commits.with_entries(sql.claim_own(runner.lease_id, run_id, time()))
+            [start] = loading.load(sql.claim_own(runner.lease_id, run_id, time()))
         runner.adopt(start)
         was_waiting = False
         while execution := runner.executions.get(run_id):
@@ -33,4 +33,6 @@ def run_in_foreground(run: NewRun, on_wait: Callable[[float | None], None] = lam
                 on_wait(execution.wake_at)
             was_waiting = is_waiting
             runner.round()
+        runner.stop()
+        runner.run()  # A run that broke has yet to be recorded as failed.
     return Run.objects.get(pk=run_id)

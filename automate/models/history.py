@@ -52,6 +52,8 @@ class Cause(models.Model):
         ]
 
     def __str__(self) -> str:
+        if not self.step:
+            return "Runs keep starting each other" if self.kind == "chain" else "A run had to be stopped"
         if self.kind == "interrupted":
             return f"{self.step} was interrupted"
         if self.kind == "timeout":

@@ -36,9 +36,9 @@ def parse_json(text: str) -> Any:
     """Read JSON from outside, or raise ValueError."""
     try:
         value = load_json(text)
-    except ValueError as error:
-        if "recursion limit" in str(error):
-            raise TooDeep from None
+    except RecursionError:
+        raise TooDeep from None
+    except ValueError:
         # JavaScript cuts text in the middle of an emoji, and writes the half that is left as an escape.
         if (mended := SURROGATE_ESCAPES.sub(_whole_escapes, whole_characters(text))) == text:
             raise
@@ -51,8 +51,14 @@ def parse_json(text: str) -> Any:
 def load_json(text: str | bytes) -> Any:
     """Read JSON that `dump_json` wrote."""
     source = text.encode() if isinstance(text, str) else text
-    value = pydantic_core.from_json(source, allow_inf_nan=False)
-    # That parser rounds. The slow one is asked only if a number may be long, and writing the value back differs.
+    try:
+        value = pydantic_core.from_json(source, allow_inf_nan=False)
+    except ValueError as error:
+        # That parser stops at 200 levels, and a connector may have given more.
+        if "recursion limit" not in str(error):
+            raise
+        return json.loads(source, parse_float=read_decimal)
+    # It also rounds. The slow one is asked only if a number may be long, and writing the value back differs.
     if _may_be_long(source.translate(OUTLINE)) and not _is_spelled(value, source):
         return json.loads(source, parse_float=read_decimal)
     return value

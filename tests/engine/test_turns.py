@@ -41,7 +41,7 @@ def test_waiting_for_a_turn_uses_up_only_a_timeout_that_the_author_set(timeout, 
     step = post("write", "https://example.com/", settings={"timeout": timeout})
     entry = Entry(Plan(read_definition(workflow(step))).steps["write"])
     entry.input = step["config"]
-    errors = [retrying.after_failure(entry, waited_too_long(), 60, 0) for _ in range(10)]
+    errors = [retrying.after_failure(entry, waited_too_long(), retrying.Timing(60), 0) for _ in range(10)]
     assert (errors[-1] is None) == is_tried_again
 
 

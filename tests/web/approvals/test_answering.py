@@ -134,7 +134,9 @@ def test_an_answer_in_time_wins_although_the_worker_was_busy_until_the_timeout(t
     run_id = start_run(import_data(workflow(approval("a", timeout="1h"))))
     with Runner() as runner:
         runner.round()
-        runner._foreground = True  # From here on it holds the waiting run, as it does while another branch is calling.
+        runner._roster._keeps_waiting = (
+            True  # From here on it holds the waiting run, as it does while another branch is calling.
+        )
         entry = eventually(lambda: runner.round() or approvals.waiting().first())
         approvals.answer(entry.run, entry.pk, True, "ann")
         for module in ("runner", "execution"):
