@@ -177,7 +177,8 @@ def redactor_for(connector: "Connector", connection: Mapping[str, Any], *more: s
     if len(username) >= SHORTEST_KEY and all(len(secret) < SHORTEST_SECRET for secret in secrets):
         # Many services take their key as the user name, with a dummy password or none.
         secrets.append(username)
-    return _redactor((*secrets, *filter(None, more)), username, str(connection.get("name") or ""))
+    sent_as, is_over_http = str(connection.get("name") or ""), connector.auth is not None
+    return _redactor((*secrets, *filter(None, more)), username, sent_as, is_over_http)
 
 
 _redactor = lru_cache(maxsize=256)(Redactor)

@@ -4,6 +4,8 @@ from urllib.parse import quote
 
 import pytest
 
+from connectors.sdk import installed
+from connectors.sdk.context import redactor_for
 from tests.connectors.calling import context, failure, request
 from tests.support.fake_http import Reply
 
@@ -98,6 +100,27 @@ def test_an_ordinary_word_is_redacted_where_it_is_echoed_as_a_credential(fake_ht
     output = request(fake_http.script("/", echo), context(connection={"base_url": fake_http.url(), **fields}))
     assert "sesame" not in str(output)
     assert all("[redacted]" in str(part) for part in output[:3])
+
+
+@pytest.mark.parametrize(
+    "fields", [{"auth": "bearer", "token": "{}"}, {"auth": "basic", "username": "ada", "password": "{}"}]
+)
+@pytest.mark.parametrize(
+    ("secret", "echo", "shown"),
+    [
+        ("sesame", "Welcome, sesame!", "Welcome, [redacted]!"),
+        ("48213377", 48213377, "[redacted]"),
+        ("2024", ["2024", "2024-03-01", 2024], ["[redacted]", "2024-03-01", 2024]),
+    ],
+)
+def test_a_short_secret_is_redacted_without_a_credentials_name(fake_http, fields, secret, echo, shown):
+    connection = {"base_url": fake_http.url()} | {name: value.format(secret) for name, value in fields.items()}
+    assert request(fake_http.reply("/", json={"seen": echo}), context(connection=connection)) == {"seen": shown}
+
+
+def test_a_databases_password_garbles_no_row():
+    row = {"orders": "orders", "note": "Two orders"}
+    assert redactor_for(installed()["sql"], {"username": "shop", "password": "orders"}).in_data(row) == row
 
 
 def test_a_key_given_as_the_user_name_is_a_secret(fake_http):
