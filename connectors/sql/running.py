@@ -22,6 +22,7 @@ NOT_READY = ("08", "53", "57")
 ADVICE = {
     "25006": "If a SELECT is meant to change data, set “changes_data”. A trigger cannot.",
     "42601": "Write one statement, in which mapped data stands only for values.",
+    **dict.fromkeys(("42P18", "42725"), "Say which type a mapped value has, as in {{ trigger.name }}::text."),
 }
 
 

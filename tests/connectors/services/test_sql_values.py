@@ -90,3 +90,9 @@ def test_data_can_be_a_date_or_an_interval(db):
 def test_a_time_zone_can_be_data_too(pg):
     sql = "select timestamp with time zone '{{ trigger.at }}' at time zone '{{ trigger.zone }}' as at"
     assert pg.output(sql, {"at": "2026-03-02 09:00Z", "zone": "Asia/Tokyo"})["rows"] == [{"at": "2026-03-02T18:00:00"}]
+
+
+def test_a_value_of_no_known_type_is_refused_with_the_form_that_works(pg):
+    for sql in ("select concat('%', {{ trigger.a }}) as a", "select unnest({{ trigger.a }}) as a"):
+        assert "::text" in pg.error(sql, {"a": ["x"]})["message"]
+    assert pg.output("select unnest({{ trigger.a }}::text[]) as a", {"a": ["x"]})["rows"] == [{"a": "x"}]
