@@ -56,7 +56,7 @@ def find_or_create(name: str) -> tuple[Table, bool]:
         fetch("SELECT pg_advisory_xact_lock(hashtext('automate_table'), hashtext(?))", (names.fold(name),))
         if table := find(name, lock=True):
             return table, False
-    return Table.objects.create(name=name, folded_name=names.fold(name)), True
+    return Table.objects.create(name=name), True
 
 
 def add_row(name: str, values: Values) -> Values:

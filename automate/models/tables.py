@@ -1,5 +1,8 @@
+from typing import Any
+
 from django.db import models
 
+from automate.core.names import fold
 from automate.models.fields import JsonText
 from automate.models.runs import Run
 
@@ -28,6 +31,10 @@ class Table(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.folded_name = fold(self.name)
+        super().save(*args, **kwargs)
 
 
 class Row(models.Model):

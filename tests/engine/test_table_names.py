@@ -45,7 +45,7 @@ def test_one_write_names_a_new_column_once_and_loses_no_value(db):
 
 def test_twins_are_reached_by_their_exact_names_and_no_other(engine):
     create_table("Leads", [{"Email": "upper", "email": "lower"}])
-    Table.objects.create(name="leads", folded_name="leads")
+    Table.objects.create(name="leads")
     step(engine, "add_row", table="leads", values={"n": 1})
     assert [tables.find_rows(name, {}) for name in ("Leads", "leads")] == [
         [{"Email": "upper", "email": "lower"}],
