@@ -161,7 +161,7 @@ def _sick_triggers() -> list[Alert]:
 
 def _held_items() -> list[Alert]:
     held = HeldItem.objects.order_by().values_list("workflow__slug", "workflow__name").annotate(Count("pk"))
-    advice = "Many came at once, or the source was changed or renumbered. Run what is held, or skip it if it is old."
+    advice = "They may be old ones, and the trigger says why. Run what is held, or skip it."
     return [
         Alert(
             f"held-{slug}",

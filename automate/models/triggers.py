@@ -17,8 +17,7 @@ class TriggerState(models.Model):
     epoch = models.PositiveIntegerField(default=0, help_text="Raised by activation. A poll from before cannot commit.")
     source = models.CharField(max_length=64, blank=True, help_text="Identifies the polled source, or the timetable.")
     cursor = JsonText(default=dict, blank=True)
-    poll_at = models.DateTimeField(null=True, help_text="Since when a poll has been due.")
-    retry_at = models.DateTimeField(null=True, help_text="A failing source is left alone until then.")
+    poll_at = models.DateTimeField(null=True, help_text="When the next check is due. Empty during one.")
     failures = models.PositiveIntegerField(default=0)
     error = Prose(blank=True)
     checked_at = models.DateTimeField(null=True)
@@ -40,7 +39,7 @@ class TriggerState(models.Model):
     def note_check(self, source: str, cursor: dict[str, Any], found: int, new: int) -> None:
         """One that succeeded."""
         self.source, self.cursor, self.checked_at, self.found, self.new = source, cursor, timezone.now(), found, new
-        self.failures, self.error, self.retry_at = 0, "", None
+        self.failures, self.error = 0, ""
 
 
 class SeenKey(models.Model):
@@ -60,6 +59,7 @@ class HeldItem(models.Model):
 
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="held_items")
     payload = models.TextField(help_text="As JSON.")
+    reason = models.TextField(db_default="")
 
     class Meta:
         ordering = ["id"]

@@ -15,7 +15,7 @@ from automate.models.transactions import writing
 from automate.models.workflows import new_webhook_token
 from automate.triggers import batches, clock, compiled, schedules, state
 from automate.triggers.compiled import CompiledTrigger
-from automate.triggers.polls import baselines, sources
+from automate.triggers.polls import sources, timing
 from automate.triggers.polls.baselines import Baseline
 from automate.triggers.polls.changeover import read_sources
 from automate.workflows import drafts
@@ -53,9 +53,9 @@ def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None =
         current = state.locked(workflow.pk)
         version = publish(workflow, user)
         trigger = compiled.of_version(version.pk, version.digest)
-        _aim(current, trigger, version.pk, baseline)
         if before:
             batches.follow_version(workflow.pk, before, version)
+        _aim(current, trigger, version.pk, baseline)
         is_timed = trigger.kind in ("poll", "schedule") or trigger.batch
         (clock.start if is_timed else clock.stop)(workflow)
         _switch(workflow, current, active=True)
@@ -121,7 +121,7 @@ def is_webhook(trigger: dict[str, object]) -> bool:
 
 def _aim(current: TriggerState, trigger: CompiledTrigger, version_id: int, baseline: Baseline | None) -> None:
     now = timezone.now()
-    current.failures, current.error, current.retry_at, current.poll_at = 0, "", None, None
+    current.failures, current.error, current.poll_at = 0, "", None
     if trigger.kind == "schedule":
         schedules.set_first_time(current, trigger, now)
         return
@@ -130,14 +130,15 @@ def _aim(current: TriggerState, trigger: CompiledTrigger, version_id: int, basel
         current.source = ""
         return
     identity = sources.identity_of(trigger)
-    if baseline and baseline.source.identity == identity:
-        baselines.store(current, baseline, version_id)
+    if baseline and baseline.backlog and baseline.backlog.source.identity == identity:
+        baseline.backlog.store(current, version_id)
+        current.poll_at = timing.next_check(trigger, now)
         return
     if current.source != identity:
         if not trigger.config["include_existing"]:
             raise InvalidInput("The trigger was changed while its source was being read. Activate it again.")
         current.source, current.cursor = identity, {}
-    current.poll_at = now
+    current.poll_at = timing.first_check(trigger, now)
 
 
 def _waiting_run_ids(workflow: Workflow) -> list[int]:

@@ -23,7 +23,7 @@ class Arrival:
     files: Sequence[SavedFile] = ()
     placing: Placing | None = None
     wanted: bool = True
-    in_doubt: bool = False
+    in_doubt: str = ""
     run_id: int | None = None
 
     @property

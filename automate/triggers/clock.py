@@ -1,7 +1,5 @@
 """The django-q2 schedule that each timed workflow has, and its task, which is short and safe to repeat."""
 
-from datetime import datetime
-
 from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import Schedule
@@ -25,24 +23,18 @@ def stop(workflow: Workflow) -> None:
     schedule_of(workflow.pk).update(repeats=0)
 
 
-def next_check(current: TriggerState) -> datetime:
-    """About when, since django-q2 looks at its schedules twice a minute."""
-    beat = schedule_of(current.pk).values_list("next_run", flat=True).first()
-    return current.poll_at or max(filter(None, (beat, current.retry_at, timezone.now())))
-
-
 def tick(workflow_id: int) -> None:
-    """Mark a poll due, for the watcher to make. Whichever of the two comes first fires a schedule or a batch."""
+    """Have a check that was cut off made again. This or the watcher, whichever is first, fires a schedule or batch."""
     now = timezone.now()
     if not Workflow.objects.filter(pk=workflow_id).exists():
         with writing():
             schedule_of(workflow_id).delete()
         return
     _, trigger = state.published_trigger(workflow_id)
-    if trigger.kind == "poll":
+    unfinished = TriggerState.objects.filter(pk=workflow_id, workflow__active=True, poll_at=None)
+    if trigger.kind == "poll" and unfinished.exists():
         with writing():
-            waiting = TriggerState.objects.filter(pk=workflow_id, workflow__active=True, poll_at=None)
-            waiting.exclude(retry_at__gt=now).update(poll_at=now)
+            unfinished.update(poll_at=now)
     if trigger.kind == "schedule":
         schedules.fire_due(now, pk=workflow_id)
     if trigger.batch:

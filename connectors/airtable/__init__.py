@@ -2,6 +2,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 from typing import Annotated, Any
 
 from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, StepError, segment
@@ -81,7 +82,8 @@ RECORD = {
 }
 
 
-@airtable.poll(dedupe_key="id", sample=RECORD)
+# That is 372 of the 1,000 calls that a free plan has in a month.
+@airtable.poll(dedupe_key="id", every="2h", sample=RECORD)
 def new_record(
     ctx: Context,
     base: Base,
@@ -89,13 +91,20 @@ def new_record(
     view: Annotated[str, Field("View", "With one, a record is new when it first shows in the view.")] = "",
 ) -> Iterator[Page]:
     """Start a run for each new record. Airtable leaves a record's empty fields out, and counts each check as a call."""
-    formula = ""
-    if not view:
-        now = datetime.fromtimestamp(time.time() - OVERLAP_SECONDS, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        since = now if ctx.baseline else ctx.cursor.get("since")
-        formula = f"IS_AFTER(CREATED_TIME(), '{since}')" if since else ""
-        ctx.cursor = {"since": now}
-    return _pages(ctx, f"{base}/{segment(table)}", "records", view=view, filterByFormula=formula)
+    recently = time.time() - OVERLAP_SECONDS
+    since = ((ctx.earlier or {}) if ctx.baseline else ctx.cursor).get("since")
+    since = _stamp(recently) if ctx.baseline and ctx.earlier is None else since
+    formula = f"IS_AFTER(CREATED_TIME(), '{since}')" if since and not view else ""
+    for page in _pages(ctx, f"{base}/{segment(table)}", "records", view=view, filterByFormula=formula):
+        # If our clock runs ahead, records that Airtable has yet to make must not be passed over.
+        if ctx.http.last and (date := parsedate_tz(ctx.http.last.headers.get("date", ""))):
+            recently = min(recently, mktime_tz(date) - 60)
+        ctx.cursor = {} if view else {"since": _stamp(recently)}
+        yield page
+
+
+def _stamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 @airtable.action(effect=Effect.WRITE, sample=RECORD, summary="In {table}")

@@ -1,23 +1,21 @@
 """Reading new mail from the connection's server, under the same guard and deadline as HTTP. Nothing is marked read."""
 
 import imaplib
-import re
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
-from datetime import UTC, datetime
+from dataclasses import asdict, replace
 from typing import Any
 
-from imap_tools import AND, BaseMailBox
-from imap_tools.errors import MailboxFolderSelectError, MailboxLoginError, UnexpectedCommandStatusError
+from imap_tools import BaseMailBox
 
+from connectors.email import imap_refusals as refusals
 from connectors.email import stamps
-from connectors.email.position import DAY_SECONDS, REMEMBERED_MESSAGES, Position
+from connectors.email.position import REMEMBERED_MESSAGES, Position
 from connectors.email.received import describe
 from connectors.email.stamps import Stamp
-from connectors.sdk import Context, Keyed, StepError
+from connectors.sdk import Context, Keyed
 from connectors.sdk.http.response import MAX_RESPONSE_BYTES
 from connectors.sdk.network.sockets import call, connect
 from connectors.sdk.network.tls import tls_context
@@ -29,8 +27,7 @@ MAX_MESSAGE_BYTES = 100 * 1024 * 1024
 MAX_HEADER_BYTES = 1024 * 1024
 # A message that this many polls could not fetch is given without its content, so that later mail flows.
 MAX_TRIES = 3
-# These are no fault of the message, so it is tried for as long as they last.
-SERVER_IS_BUSY = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|OVERQUOTA|THROTTLED)\]")
+RENUMBERED = "The folder was renumbered or changed, and this message was not recognised."
 
 
 class Unfetchable(Exception):
@@ -67,77 +64,90 @@ class Mailbox(BaseMailBox):
 def new_mail(ctx: Context, folder: str) -> Iterator[list[Keyed]]:
     server = ctx.connection
     host, security = server["imap_host"].strip() or server["host"].strip(), server["imap_security"]
+    port = server.get("imap_port") or DEFAULT_PORTS[security]
     call.begin(ctx.deadline, ctx.host.private_targets)
     try:
-        session = Session(host, server.get("imap_port") or DEFAULT_PORTS[security], security, server["ca_certificate"])
+        session = Session(host, port, security, server["ca_certificate"])
         try:
             mailbox = Mailbox(session)
-            sign_in = mailbox.login if f"{server['username']}{server['password']}".isascii() else mailbox.login_utf8
-            sign_in(server["username"], server["password"], initial_folder=None)
+            _sign_in(mailbox, host, server["username"], server["password"])
             mailbox.folder.set(folder, readonly=True)
-            validity, count = (int(session.response(name)[1][-1]) for name in ("UIDVALIDITY", "EXISTS"))
-            if ctx.baseline:
-                _take_baseline(ctx, mailbox, validity, count)
-            else:
-                yield from _read(ctx, mailbox, validity, count)
+            address = host if port in DEFAULT_PORTS.values() else f"{host}:{port}"
+            here = Position(int(session.response("UIDVALIDITY")[1][-1]), address.lower(), folder.lower())
+            position = _position(ctx, mailbox, here)
+            if ctx.earlier or not ctx.baseline:
+                yield from _read(ctx, mailbox, position)
+            ctx.cursor = asdict(position)
         finally:
             with suppress(OSError):
                 session.shutdown()
-    except MailboxLoginError:
-        raise StepError("connection", f"{host} refused the user name or password.") from None
-    except MailboxFolderSelectError:
-        raise StepError("imap", f"{host} has no folder “{folder}”.") from None
-    except (UnexpectedCommandStatusError, imaplib.IMAP4.error) as error:
-        raise StepError("imap", f"{host} answered: {error}") from None
+    except refusals.ERRORS as error:
+        raise refusals.of_reading(host, folder, error) from None
     except OSError as error:
         raise call.failure(host, error) from None
 
 
-def _take_baseline(ctx: Context, mailbox: Mailbox, validity: int, count: int) -> None:
-    position = Position(validity)
+def _sign_in(mailbox: Mailbox, host: str, username: str, password: str) -> None:
+    sign_in = mailbox.login if f"{username}{password}".isascii() else mailbox.login_utf8
+    try:
+        sign_in(username, password, initial_folder=None)
+    except refusals.ERRORS as error:
+        raise refusals.of_sign_in(host, error) from None
+
+
+def _position(ctx: Context, mailbox: Mailbox, here: Position) -> Position:
+    """Where to go on from. Numbers hold only in one folder of one server, and only while it keeps counting up."""
+    if not (stored := ctx.cursor or ctx.earlier):
+        if ctx.baseline:
+            _pass_all(mailbox, here)
+        return here
+    position = Position(**{"server": here.server, "folder": here.folder, **stored})
+    is_elsewhere = (position.validity, position.server, position.folder) != (here.validity, here.server, here.folder)
+    next_uid = int(mailbox.client.response("UIDNEXT")[1][-1] or 0)
+    if ctx.earlier or is_elsewhere or (0 < next_uid <= position.uid and _last_uid(mailbox) < position.uid):
+        position.renumber(here.folder, _last_uid(mailbox))
+    return replace(position, validity=here.validity, server=here.server, folder=here.folder)
+
+
+def _pass_all(mailbox: Mailbox, position: Position) -> None:
+    count = int(mailbox.client.response("EXISTS")[1][-1])
+    # One more than is remembered, so that the position knows if there were more.
     latest = _search(mailbox, f"{max(count - REMEMBERED_MESSAGES, 1)}:*") if count else []
     found = _stamps_if_given(mailbox, latest)
     for uid in latest:
         position.pass_message(uid, found.get(uid))
-    position.reach_end(position.uid, count)
-    ctx.cursor = asdict(position)
 
 
-def _read(ctx: Context, mailbox: Mailbox, validity: int, count: int) -> Iterator[list[Keyed]]:
-    position = Position(**ctx.cursor) if ctx.cursor else Position(validity)
-    last = max(_search(mailbox, "UID *"), default=0)
-    if position.validity != validity:
-        position.renumber(validity, last)
-    unread = _unread(mailbox, position, last, ctx.sampling)
+def _read(ctx: Context, mailbox: Mailbox, position: Position) -> Iterator[list[Keyed]]:
+    last = _last_uid(mailbox)
+    unread = _search(mailbox, f"UID {last if ctx.sampling else position.uid + 1}:{last}") if last > position.uid else []
     # Most of these will only be recognised, so they are asked for together.
     found = _stamps_if_given(mailbox, unread[: 2 * REMEMBERED_MESSAGES]) if position.expected else {}
     size = 0
     for uid in unread:
+        if uid > position.last_uid_then:
+            position.reach(position.last_uid_then)
         try:
             stamp = found.get(uid) or (_stamps(mailbox, uid, uid).get(uid) if position.tries < MAX_TRIES else None)
             raw, is_whole = (None, True) if position.was_read(stamp) else _message(mailbox, uid, stamp, position.tries)
-        except (Unfetchable, TimeoutError, imaplib.IMAP4.abort):
+        except (Unfetchable, TimeoutError, imaplib.IMAP4.abort) as error:
+            if refusals.is_busy(str(error)):
+                raise
             position.tries += 1
-            break
+            return
         position.pass_message(uid, stamp)
         if raw is not None:
             size += len(raw)
-            yield [Keyed([validity, uid], describe(ctx, raw, is_whole), position.is_in_doubt(uid, stamp))]
+            # Another server, or a restored one, may give the same numbers to other messages.
+            key = [position.validity, uid, stamp and stamp.fingerprint]
+            yield [Keyed(key, describe(ctx, raw, is_whole), RENUMBERED if position.is_from_before(uid, stamp) else "")]
         if size > MAX_RESPONSE_BYTES or call.deadline - time.monotonic() < SPARE_SECONDS:
-            break
-    else:
-        position.reach_end(last, count)
-    ctx.cursor = asdict(position)
+            return
+    position.reach(last)
 
 
-def _unread(mailbox: Mailbox, position: Position, last: int, only_last: bool) -> list[int]:
-    if last <= position.uid:
-        return []
-    criteria = f"UID {last if only_last else position.uid + 1}:{last}"
-    if position.horizon_then:
-        # A search knows only days, in the server's time zone.
-        criteria += f" {AND(date_gte=datetime.fromtimestamp(position.horizon_then - DAY_SECONDS, UTC).date())}"
-    return _search(mailbox, criteria)
+def _last_uid(mailbox: Mailbox) -> int:
+    return max(_search(mailbox, "UID *"), default=0)
 
 
 def _message(mailbox: Mailbox, uid: int, stamp: Stamp | None, tries: int) -> tuple[bytes | None, bool]:
@@ -176,9 +186,5 @@ def _content(mailbox: Mailbox, uid: int, section: str, most_bytes: int) -> bytes
 def _fetch(mailbox: Mailbox, uids: int | str, what: str) -> list[Any]:
     status, parts = mailbox.client.uid("FETCH", str(uids), f"({what})")
     if status != "OK":
-        raise (
-            imaplib.IMAP4.error(parts[-1].decode(errors="replace"))
-            if SERVER_IS_BUSY.search(str(parts))
-            else Unfetchable
-        )
+        raise imaplib.IMAP4.error(parts[-1]) if refusals.is_busy(str(parts)) else Unfetchable
     return list(parts)

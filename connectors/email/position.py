@@ -1,65 +1,57 @@
-"""How far a folder has been read: by its numbers, and by its latest messages for when the server renumbers it."""
+"""How far a folder has been read: by its numbers, and by its messages' headers for when the numbers change."""
 
 import time
 from dataclasses import dataclass, field
 
 from connectors.email.stamps import Stamp
 
-DAY_SECONDS = 86_400
-REMEMBERED_MESSAGES = 1000
-# Older mail is taken as read after a renumbering, or a whole archive could be held.
-LOOK_BACK_SECONDS = 30 * DAY_SECONDS
+REMEMBERED_MESSAGES = 10_000
 # A migration may go on copying for this long after it has made the folder.
-SETTLING_SECONDS = 7 * DAY_SECONDS
+SETTLING_SECONDS = 7 * 86_400
 
 
 @dataclass
 class Position:
     validity: int
+    server: str = ""
+    folder: str = ""
     uid: int = 0
     tries: int = 0
-    known: list[tuple[str, int]] = field(default_factory=list)  # The fingerprints and arrivals of the last ones read.
-    horizon: int = 0  # What arrived by then is too old to be among them.
-    count: int = 0  # Of the folder's messages, when it was last whole.
+    known: list[str] = field(default_factory=list)  # The fingerprints of the last ones read.
+    has_forgotten: bool = False
     # Of the last renumbering, until it has settled:
     noticed_at: int = 0
     last_uid_then: int = 0
-    horizon_then: int = 0  # Only while the folder has fewer messages than it had.
     expected: list[str] = field(default_factory=list)  # Read under the old numbers, and not yet met under the new.
 
-    def renumber(self, validity: int, last_uid: int) -> None:
-        self.horizon_then = self.horizon_then or self.horizon
-        self.expected += [fingerprint for fingerprint, _ in self.known]
-        self.validity, self.uid, self.tries, self.known = validity, 0, 0, []
-        self.noticed_at, self.last_uid_then = int(time.time()), last_uid
+    def renumber(self, folder: str, last_uid: int) -> None:
+        self.expected += self.known
+        self.uid, self.tries, self.known, self.last_uid_then = 0, 0, [], last_uid
+        # Old mail that someone moves into another folder is no late copy.
+        self.noticed_at = int(time.time()) if folder == self.folder else 0
 
     def was_read(self, stamp: Stamp | None) -> bool:
-        is_too_old = stamp and self.horizon_then and stamp.arrived <= self.horizon_then
-        return bool(is_too_old or (stamp and stamp.fingerprint in self.expected))
+        return bool(stamp and stamp.fingerprint in self.expected)
 
-    def is_in_doubt(self, uid: int, stamp: Stamp | None) -> bool:
-        if not self.noticed_at:
-            return False
-        if uid <= self.last_uid_then or not stamp or stamp.arrived < self.noticed_at:
-            return True
-        # A copy that has lost its arrival time looks new, unless it has a date.
-        return bool(self.horizon_then) if stamp.sent is None else stamp.sent < self.noticed_at
+    def is_from_before(self, uid: int, stamp: Stamp | None) -> bool:
+        """Whether it is older than the renumbering, so that it may have been read under another number."""
+        if uid <= self.last_uid_then or not stamp:
+            return bool(self.last_uid_then or self.noticed_at)
+        # A copy may have lost its arrival time.
+        sent = stamp.sent if self.has_forgotten and stamp.sent is not None else stamp.arrived
+        return bool(self.noticed_at) and min(stamp.arrived, sent) < self.noticed_at
 
     def pass_message(self, uid: int, stamp: Stamp | None) -> None:
         self.uid, self.tries = uid, 0
-        if not stamp:
-            return
-        if stamp.fingerprint in self.expected:
-            self.expected.remove(stamp.fingerprint)
-        self.known.append((stamp.fingerprint, stamp.arrived))
-        # A date in the future would hide all that comes until then.
-        if len(self.known) > REMEMBERED_MESSAGES and (arrived := self.known.pop(0)[1]) < time.time():
-            self.horizon = max(self.horizon, arrived)
+        if stamp:
+            if self.was_read(stamp):
+                self.expected.remove(stamp.fingerprint)
+            self.known.append(stamp.fingerprint)
+        self.has_forgotten |= not stamp or len(self.known) > REMEMBERED_MESSAGES
+        del self.known[:-REMEMBERED_MESSAGES]
 
-    def reach_end(self, last_uid: int, count: int) -> None:
-        now = int(time.time())
-        self.uid, self.horizon = max(self.uid, last_uid), max(self.horizon, now - LOOK_BACK_SECONDS)
-        if self.noticed_at < now - SETTLING_SECONDS:
-            self.noticed_at, self.last_uid_then, self.horizon_then, self.expected = 0, 0, 0, []
-        if count >= self.count or not self.horizon_then:
-            self.count, self.horizon_then = count, 0
+    def reach(self, uid: int) -> None:
+        """All that was there at the last renumbering has been read."""
+        self.uid = max(self.uid, uid)
+        if self.noticed_at < time.time() - SETTLING_SECONDS:
+            self.noticed_at, self.last_uid_then, self.expected = 0, 0, []

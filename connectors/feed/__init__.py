@@ -78,4 +78,6 @@ def _keyed(entry: Any, feed_title: str, response: Response) -> Keyed:
         "enclosures": [{"url": file.get("href"), "type": file.get("type")} for file in entry.get("enclosures", ())],
         "feed": feed_title,
     }
-    return Keyed(key, item)
+    date = dict.get(entry, "published") or dict.get(entry, "updated") or ""
+    marks = [link, [title, date]] if link and link != key else [[title, date]]
+    return Keyed(key, item, marks=marks, hints=[hint for hint in (title, date) if hint])

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from typing import Annotated, Any
+from zlib import crc32
 
 from connectors.google_sheets import writing
 from connectors.google_sheets.account import AUTH, check
@@ -21,6 +22,7 @@ from connectors.google_sheets.sheet import Sheet
 from connectors.google_sheets.table import ROW_NUMBER, spelling
 from connectors.sdk import Connector, Context, Effect, Field, Keyed
 from connectors.sdk.forms.formats import filled
+from connectors.sdk.values import as_text
 
 google_sheets = Connector(
     "google_sheets",
@@ -53,12 +55,15 @@ def new_row(
 ) -> list[Keyed]:
     """Start a run for each new row, once its key is filled in. Sorting or deleting rows starts nothing."""
     table = Sheet(ctx, spreadsheet, sheet, header_row).read()
-    column, seen, found = table.column(key_column), Counter[str](), []
-    for row in table.rows():
-        if key := spelling(row[column]):
-            # A second row with the same key is a new row too.
-            seen[key] += 1
-            found.append(Keyed([key, seen[key]], row))
+    column, seen, keys = table.column(key_column), Counter[str](), {}
+    rows = [(key, row) for row in table.rows() if (key := spelling(row[column]))]
+    sums = [crc32(as_text(row | {ROW_NUMBER: 0}).encode()) for _, row in rows]
+    before, ctx.cursor = set(ctx.cursor.get("rows", ())), {"rows": sums}
+    # A second row with the same key is a new row too. Wherever it was put, those that were there count first.
+    for index in sorted(range(len(rows)), key=lambda index: sums[index] not in before):
+        seen[key := rows[index][0]] += 1
+        keys[index] = [key, seen[key]]
+    found = [Keyed(keys[index], row) for index, (_, row) in enumerate(rows)]
     return found[-1:] if ctx.sampling else found
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from connectors.http.connection import WAYS, secret_has_a_way, server
 from connectors.sdk import Connector, Context, Field, Keyed, Paging
 from connectors.sdk.http.any_request import DECLARATION, Pairs, http_request
+from connectors.sdk.polls import KeyPaths
 
 http = Connector(
     "http",
@@ -28,7 +29,12 @@ def new_item(
     ctx: Context,
     url: Annotated[str, Field("URL", "A full address, or a path below the connection's base URL.")],
     items: Annotated[str, Field("Items", "Path to the list, such as data.orders. Empty if it is the body.")] = "",
-    key: Annotated[str, Field("Key", "Path to what tells an item from the others.")] = "id",
+    key: Annotated[
+        KeyPaths,
+        Field(
+            "Key", "Path to what tells an item from the others. With id, updated_at a change is new too.", widget="text"
+        ),
+    ] = "id",
     query: Annotated[Pairs, Field("Query")] = None,
     headers: Annotated[Pairs, Field("Headers")] = None,
     paginate: Annotated[Paging | None, Field("Paging", "A Link header is followed even without this.")] = None,
@@ -37,4 +43,4 @@ def new_item(
     paging = paginate or Paging()
     headers = {"Accept": "application/json", **(headers or {})}
     for page in ctx.http.pages(url, replace(paging, items=items or paging.items), params=query, headers=headers):
-        yield [Keyed.at(key or "id", item) for item in page]
+        yield [Keyed.at(key, item) for item in page]

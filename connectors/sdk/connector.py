@@ -14,7 +14,7 @@ from connectors.sdk.hooks import Delivery, Hook
 from connectors.sdk.http import any_request
 from connectors.sdk.http.response import Response
 from connectors.sdk.operations import Action, Effect, Trigger, TriggerKind, describe
-from connectors.sdk.polls import Poll, common_options, order_option
+from connectors.sdk.polls import Poll, common_options, order_option, timing_options
 from connectors.sdk.rates import Rate, rate_field
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -146,6 +146,7 @@ class Connector:
         dedupe_key: str | Callable[[Any], Any] | None = None,
         newest_first: bool | None = False,
         source: tuple[str, ...] | None = None,
+        every: str = "1m",
         **details: Any,
     ) -> Callable[[Function], Function]:
         """Declare a polling trigger: a function that returns the source's items, or yields them a page at a time.
@@ -153,16 +154,21 @@ class Connector:
         `dedupe_key` is a dotted path into an item, or a function of one; without it, give each item as `Keyed`.
         One that is `in_doubt` is held for a person instead of being run.
         With `newest_first`, no page is asked for after one that holds nothing new; None lets the user say.
+        A poll that must look further back, for items that are listed late, sets `ctx.ends_by_itself`.
+        `every` is how often the source is checked unless the user says otherwise. Mind the service's quota.
         `source` names the inputs and connection fields whose change means another source (by default, every input).
         `ctx.cursor` is a dict for an ETag or a position. Set it before yielding: it is kept only if the poll succeeds.
         `ctx.baseline` is true when the items will only be remembered, so a source with a cursor need not list them.
+        `ctx.earlier` is then the cursor of the source that this one replaces, if any: list what follows that.
         `ctx.sampling` is true when only the first item is wanted, as a sample, and a recent one would be best.
         """
         options = (common_options, order_option) if newest_first is None else (common_options,)
 
         def declare(function: Function) -> Function:
-            described = self._describe(function, *options, sample=sample, **details)
-            poll = Poll(kind="poll", dedupe_key=dedupe_key, newest_first=newest_first, source=source, **described)
+            described = self._describe(function, *options, timing_options(every), sample=sample, **details)
+            poll = Poll(
+                kind="poll", dedupe_key=dedupe_key, newest_first=newest_first, source=source, every=every, **described
+            )
             self.triggers[poll.name] = poll
             return function
 

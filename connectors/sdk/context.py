@@ -62,6 +62,7 @@ class Context:
         cursor: dict[str, Any] | None = None,
         baseline: bool = False,
         sampling: bool = False,
+        earlier: dict[str, Any] | None = None,
         spare_seconds: float = 0,
         progress: dict[str, Any] | None = None,
     ) -> None:
@@ -78,6 +79,8 @@ class Context:
         self.cursor = cursor or {}
         self.baseline = baseline
         self.sampling = sampling
+        self.earlier = earlier
+        self.ends_by_itself = False
         self.spare_seconds = spare_seconds  # Waiting that moves the deadline instead of using it up.
         self.progress = progress  # What a step's attempt leaves for the next one.
         self.is_poll = False

@@ -1,14 +1,16 @@
 """Polling triggers. The function only lists what the source has; the engine knows what is new and when to stop."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator
 
 from connectors.sdk.context import Context
 from connectors.sdk.errors import StepError, bad_input
 from connectors.sdk.forms.fields import Field
 from connectors.sdk.operations import Trigger
-from connectors.sdk.values import as_text, dig
+from connectors.sdk.values import as_list, as_text, dig
 
 
 class Keyed(NamedTuple):
@@ -16,19 +18,43 @@ class Keyed(NamedTuple):
 
     key: Any
     item: Any
-    in_doubt: bool = False  # It may have come before under another key, so it is held for a person.
+    in_doubt: str = ""  # Why it may have come before under another key. It is then held for a person.
+    marks: Sequence[Any] = ()  # What tells it from items that share its key, the most lasting first.
+    hints: Sequence[Any] = ()  # What an edit that changes its marks may leave as it was.
 
     @classmethod
-    def at(cls, path: str, item: Any) -> "Keyed":
-        if (key := dig(item, path)) not in (None, ""):
-            return cls(key, item)
-        if not isinstance(item, dict):
-            raise bad_input(f"An item has no “{path}” to tell it from the others. It is not an object.")
-        parent, _, name = path.rpartition(".")
-        if path in item or (isinstance(holder := dig(item, parent), dict) and name in holder):
-            raise _blank_key(f"“{path}”", key)
-        keys = ", ".join(list(item)[:20])
-        raise bad_input(f"An item has no “{path}” to tell it from the others. Its keys are {keys}.")
+    def at(cls, paths: str | list[str], item: Any) -> "Keyed":
+        if isinstance(paths, str) and dig(item, paths) is None and "," in paths:
+            # A list, as it is typed in a form.
+            paths = [path.strip(" []\"'") for path in paths.split(",")]
+        parts = [_key_part(path, item) for path in as_list(paths)]
+        if all(part in (None, "") for part in parts):
+            raise _blank_key(f"“{as_list(paths)[0]}”", parts[0])
+        return cls(parts[0] if isinstance(paths, str) else parts, item)
+
+
+def _key_part(path: str, item: Any) -> Any:
+    if (value := dig(item, path)) is not None:
+        return value
+    if not isinstance(item, dict):
+        raise bad_input(f"An item has no “{path}” to tell it from the others. It is not an object.")
+    parent, _, name = path.rpartition(".")
+    if path in item or (isinstance(holder := dig(item, parent), dict) and name in holder):
+        return None
+    keys = ", ".join(list(item)[:20])
+    raise bad_input(f"An item has no “{path}” to tell it from the others. Its keys are {keys}.")
+
+
+def _one_or_several(paths: list[str]) -> str | list[str]:
+    paths = [path for path in paths if path] or ["id"]
+    return paths[0] if len(paths) == 1 else paths
+
+
+if TYPE_CHECKING:
+    KeyPaths = list[str] | str
+else:
+    # One path stays text, since the keys that were seen belong to the input as it is spelled.
+    KeyPaths = Annotated[list[str], AfterValidator(_one_or_several)]
 
 
 def _blank_key(name: str, key: Any) -> StepError:
@@ -55,7 +81,16 @@ def order_option(
 ) -> None: ...
 
 
-OPTIONS = ("include_existing", "hold_over", "newest_first")
+def timing_options(usual: str) -> Callable[..., None]:
+    def options(
+        every: Annotated[str, Field("Check every", f"10s or more; {usual} by default.", widget="duration")] = "",
+        cron: Annotated[str, Field("Check at", "A cron line, in the workflow's time zone.")] = "",
+    ) -> None: ...
+
+    return options
+
+
+OPTIONS = ("include_existing", "hold_over", "newest_first", "every", "cron")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,6 +98,7 @@ class Poll(Trigger):
     dedupe_key: str | Callable[[Any], Any] | None
     newest_first: bool | None
     source: tuple[str, ...] | None
+    every: str
 
     def pages(self, ctx: Context, config: Mapping[str, Any]) -> Iterator[list[Keyed]]:
         """Each page when it is asked for, with keys as text. Like an action, it raises only a redacted StepError."""
@@ -71,8 +107,8 @@ class Poll(Trigger):
             found = self.function(ctx, **self._arguments(ctx, config, without=OPTIONS))
             for page in [found] if isinstance(found, list) else found:
                 yield [
-                    Keyed(as_text(key), ctx.redact_data(item), in_doubt)
-                    for key, item, in_doubt in map(self._keyed, page)
+                    keyed._replace(key=as_text(keyed.key), item=ctx.redact_data(keyed.item))
+                    for keyed in map(self._keyed, page)
                 ]
             ctx.report()
         except Exception as error:

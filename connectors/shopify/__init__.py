@@ -37,7 +37,8 @@ def find_store(ctx: Context) -> str:
     return f"Connected to {graphql(ctx, '{ shop { name } }')['name']}."
 
 
-@shopify.poll(dedupe_key="id", newest_first=True, sample=ORDER)
+# Each check reads a day of orders, ten to a request.
+@shopify.poll(dedupe_key="id", newest_first=True, every="5m", sample=ORDER)
 def order_created(ctx: Context) -> Iterator[Page]:
     """Start a run for each new order, with all of its items."""
     for page in newest_orders(ctx):

@@ -6,6 +6,8 @@ from pydantic import AfterValidator
 
 from connectors.sdk import Certificate, Connector, Context, Effect, Field, Keyed, StepError
 from connectors.sdk.errors import bad_input
+from connectors.sdk.polls import KeyPaths
+from connectors.sdk.values import as_list
 from connectors.sql.servers import read_url
 from connectors.sql.statements import only_reads
 
@@ -52,12 +54,16 @@ def sign_in(ctx: Context) -> str:
 def new_row(
     ctx: Context,
     sql: Annotated[str, Field("Query", "A SELECT. On a big table, ask for the last days only.", multiline=True)],
-    key: Annotated[str, Field("Key column", "One that tells rows apart.")] = "id",
+    key: Annotated[
+        KeyPaths,
+        Field("Key column", "One that tells rows apart. With id, updated_at a change is new too.", widget="text"),
+    ] = "id",
 ) -> list[Keyed]:
     """Start a run for each row that a query has not given before, even one that was committed late."""
     rows = [Keyed.at(key, row) for row in _execute(ctx, sql)["rows"]]
     if len({str(row.key) for row in rows}) < len(rows):
-        raise bad_input(f"Several rows have the same “{key}”, so some would be missed. Choose a unique key column.")
+        names = ", ".join(as_list(key))
+        raise bad_input(f"Several rows have the same “{names}”, so some would be missed. Choose a unique key column.")
     return rows
 
 

@@ -46,13 +46,15 @@ def delete_rows(ctx: Context, table: Table, match: Match) -> Row:
 def new_row(ctx: Context, table: Table) -> Iterator[list[Keyed]]:
     """Start a run for each row that is added to a table."""
     own_name = ctx.host.tables.own_name(table)
-    if ctx.baseline or ctx.sampling:
+    if ctx.baseline and ctx.earlier:
+        ctx.cursor = {"after": ctx.earlier["after"]}
+    elif ctx.baseline or ctx.sampling:
         last = ctx.host.tables.last_row(table)
         ctx.cursor = {"after": last[0] if last else 0, "table": own_name}
         yield [Keyed(*last)] if last else []
         return
     # The name now leads to a table that differs from the earlier one in letter case, and whose rows may be old.
-    in_doubt = ctx.cursor.get("table") not in (None, own_name)
+    in_doubt = "" if ctx.cursor.get("table") in (None, own_name) else f"The name now leads to the table “{own_name}”."
     ctx.cursor = {"after": ctx.cursor.get("after", 0), "table": own_name}
     while rows := ctx.host.tables.rows_after(table, ctx.cursor["after"]):
         ctx.cursor = ctx.cursor | {"after": rows[-1][0]}

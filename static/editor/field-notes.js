@@ -26,7 +26,8 @@ export function showNotes(panel, notes, refusalOf) {
     some.flatMap(([message, , isWarning]) => (isWarning === areWarnings ? [message] : [])).join("\n");
   for (const field of panel.querySelectorAll("[data-field]")) {
     const name = field.dataset.field.replace(/^config\./, "");
-    const own = notes.filter(([, path]) => !field.hidden && `${path}.`.startsWith(`${name}.`));
+    const names = name === "timetable" ? ["cron", "every"] : [name];
+    const own = notes.filter(([, path]) => !field.hidden && names.some((each) => `${path}.`.startsWith(`${each}.`)));
     own.forEach((note) => placed.add(note));
     showUnder(field, "field-error", refusalOf(field) ?? text(own, false).replace(`“${name}” is required`, "This is required"));
     // A preview says again what the sample lacks, so those warnings are kept apart, to be hidden beside one.

@@ -53,7 +53,7 @@ def _section(connector):
         if rate := connector.rate:
             yield f"Unless `rate_limit` is set, it makes at most {rate.calls} calls in {rate.seconds} s."
     for trigger in connector.triggers.values():
-        yield from _operation(trigger, f"trigger, {trigger.kind}", OPTIONS)
+        yield from _operation(trigger, f"trigger, {trigger.kind}", OPTIONS if trigger.kind == "poll" else ())
     for action in connector.actions.values():
         if action.name != API_REQUEST:
             yield from _operation(action, f"action, {'read or write' if callable(action.effect) else action.effect}")

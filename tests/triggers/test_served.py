@@ -11,7 +11,7 @@ def triggers_of(site, slug):
     return [run["trigger"] for run in reversed(site.api("GET", f"/runs?workflow={slug}")["items"])]
 
 
-def test_keys_and_held_records_survive_a_kill_and_django_q2_drives_the_polls(site, fake_http):
+def test_keys_and_held_records_survive_a_kill_and_django_q2_resumes_a_check(site, fake_http):
     source = Listing(fake_http, ids="ab")
     server = site.serve()
     site.activate("poll", workflow(transform("note"), trigger=source.trigger(include_existing=True)))
@@ -22,6 +22,7 @@ def test_keys_and_held_records_survive_a_kill_and_django_q2_drives_the_polls(sit
 
     source.add("c")
     site.command("shell", "-c", "Schedule.objects.update(next_run=Workflow.objects.first().created_at)")
+    site.command("shell", "-c", "TriggerState.objects.update(poll_at=None)")
     site.serve()
     assert [requests.post(url, json={"e": e}).status_code for e in (1, 2)] == [202, 202]
     [run_id] = site.api("POST", "/workflows/hook/release")["runs"]
@@ -39,9 +40,13 @@ def test_the_api_polls_catches_up_and_decides_on_a_flood(served, fake_http):
         served.api("POST", f"/workflows/api-poll/activate{path}", body)
     served.api("POST", "/workflows/api-poll/poll")
     assert triggers_of(served, "api-poll") == [{"id": 2}]
-    source.add(*"xyz")
+    source.add(*"zyx")
     assert served.api("POST", "/workflows/api-poll/poll")["error"] is None
-    assert served.api("POST", "/workflows/api-poll/held", {"start": True}) == {"items": 3}
+    first, second, _ = served.api("GET", "/workflows/api-poll/held")["items"]
+    assert (first["data"], "flood limit" in first["reason"]) == ({"id": "x"}, True)
+    for decision, count in [({"items": []}, 0), ({"start": False, "items": [second["id"]]}, 1), ({}, 2)]:
+        assert served.api("POST", "/workflows/api-poll/held", {"start": True} | decision) == {"items": count}
+    assert triggers_of(served, "api-poll")[1:] == [{"id": "x"}, {"id": "z"}]
     served.api("POST", "/workflows/api-poll/deactivate")
 
 

@@ -16,7 +16,7 @@ from automate.core.triggers.expressions import (
     compile_expression,
     is_given,
 )
-from automate.core.triggers.timetables import read_timetable
+from automate.core.triggers.timetables import read_check_times, read_timetable
 from automate.core.wording import did_you_mean
 
 FieldProblem = tuple[str, str]
@@ -28,9 +28,10 @@ def trigger_problems(definition: Definition, kind: str) -> Iterator[FieldProblem
         yield from _webhook_problems(definition)
     else:
         yield from _read_each(config, dict.fromkeys(config, _fixed), ())
-    if kind == "schedule":
+    if kind in ("schedule", "poll"):
+        read = read_timetable if kind == "schedule" else read_check_times
         field = "cron" if config.get("cron") else "every"
-        yield from _read_each(config, {field: lambda _: read_timetable(config, definition.timezone)}, ())
+        yield from _read_each(config, {field: lambda _: read(config, definition.timezone)}, ())
     if trigger.batch is None:
         return
     if kind not in ("poll", "webhook"):

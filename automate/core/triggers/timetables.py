@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise
 from typing import Any
 
 from cronsim import CronSim, CronSimError
@@ -19,6 +20,7 @@ SHORTHANDS = {
     "@yearly": "0 0 1 1 *",
 }
 MAX_CRON_CHARACTERS = 200
+SHORTEST_CHECK_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -86,3 +88,16 @@ def read_timetable(config: dict[str, Any], timezone: str) -> Cron | Interval:
     if (seconds := parse_duration(config.get("every"))) < 1:
         raise InvalidInput("The interval must be at least 1s.")
     return Interval(timedelta(seconds=seconds))
+
+
+def read_check_times(config: dict[str, Any], timezone: str) -> Cron | Interval:
+    """A poll's timetable."""
+    if config.get("cron") and config.get("every") not in (None, ""):
+        raise InvalidInput("Use either “cron” or “every”, not both.")
+    if config.get("cron") or parse_duration(config.get("every")) >= SHORTEST_CHECK_SECONDS:
+        timetable = read_timetable(config, timezone)
+        # Only a cron line with seconds can be faster than once a minute, and its seconds repeat every minute.
+        pairs = pairwise(islice(timetable.times(datetime.now(UTC)), 62))
+        if all((later - earlier).total_seconds() >= SHORTEST_CHECK_SECONDS for earlier, later in pairs):
+            return timetable
+    raise InvalidInput(f"Checks must be at least {SHORTEST_CHECK_SECONDS} seconds apart.")

@@ -1,60 +1,60 @@
 """What a source holds when a trigger first reads it. That is read before the transaction that stores it."""
 
-from collections.abc import Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Collection
+from itertools import count
+from typing import NamedTuple
 
-from automate.engine import sql
 from automate.models import TriggerState
-from automate.triggers import arrivals
-from automate.triggers.arrivals import key_digest
-from automate.triggers.polls import floods
+from automate.triggers.polls.backlog import Backlog
+from automate.triggers.polls.listing import Listing
+from automate.triggers.polls.sifting import Listed, Sifted, sift
 from automate.triggers.polls.sources import Source
-from connectors.sdk import Keyed
 
-# Later polls stop at the first page that is wholly known, so they never get this deep.
+# Later checks stop at the first page that is wholly known, so they never get this deep.
 NEWEST_FIRST_PAGES = 50
+MAY_BE_MISSED = "The source was changed, and the old one never gave this item."
+MAY_HAVE_RUN = "The source was changed, and the old one may have given this item already."
 
 
 class Baseline(NamedTuple):
-    source: Source
-    cursor: dict[str, Any]
-    keys: Sequence[str] = ()
-    missed: Sequence[Keyed] = ()  # If this is the trigger's earlier source at a new address, these came meanwhile.
+    backlog: Backlog | None = None
     error: str = ""
 
 
-def read(source: Source, before: TriggerState | None, resume: bool) -> Baseline:
-    """Raises StepError. With `resume`, it also reads what follows the position at which the earlier source stopped."""
-    keys, listed = list[str](), list[Keyed]()
-    before = before if before and before.source else None
-    resume = resume and bool(before and before.cursor)
-    for page in islice(source.pages({}, baseline=True), NEWEST_FIRST_PAGES if source.newest_first else None):
-        keys += [keyed.key for keyed in page]
-        listed += page if before and not resume else ()
-    baseline = Baseline(source, source.cursor, keys)
-    if not before:
-        return baseline
-    listed = _after_position(source, before.cursor) if resume else source.oldest_first(listed)
-    unknown = source.unknown_among(listed, before.pk, before.source)
-    # A source that lists nothing old, such as a mailbox, has no key to share with the earlier one.
-    may_have_moved = before.failures or len(unknown) < len(listed) or (resume and not keys)
-    return baseline._replace(missed=unknown) if may_have_moved else baseline
+class Earlier(NamedTuple):
+    """The source that a trigger leaves for another of its kind, which may be the same one at a new address."""
+
+    state: TriggerState
+    last_listed: Collection[str] | None = None  # The contents that its last check read, if it had one.
 
 
-def store(current: TriggerState, baseline: Baseline, version_id: int) -> None:
-    """Only a person can tell whether the source is the same, so what may have been missed waits for one."""
-    source = baseline.source
-    missed = [source.arrival(keyed, current.pk, version_id) for keyed in baseline.missed]
-    floods.hold(held := arrivals.unseen(missed))
-    sql.insert_keys((current.pk, key_digest(source.identity, key)) for key in baseline.keys)
-    current.note_check(source.identity, baseline.cursor, found=len(baseline.keys), new=len(held))
+def read(source: Source, earlier: Earlier | None) -> Backlog:
+    """Raises StepError or InvalidInput."""
+    listing, is_whole = Listing(), bool(earlier and source.trigger.config["include_existing"])
+    for page in source.pages({}, baseline=not is_whole, earlier=earlier.state.cursor if earlier else None):
+        listing.add_page(page)
+        if source.stops_at_known_page and not is_whole and listing.pages == NEWEST_FIRST_PAGES:
+            break
+    everything = sift(listing.items, lambda _: set())
+    new = _not_given(source, listing, everything.new, earlier) if earlier else []
+    return Backlog(source, listing, Sifted(new, everything.keys))
 
 
-def _after_position(source: Source, cursor: dict[str, Any]) -> list[Keyed]:
-    """Oldest first. A source may give a backlog in portions, so it is read until it has nothing more."""
-    found = dict[str, Keyed]()
-    while portion := [keyed for page in source.pages(cursor) for keyed in page if keyed.key not in found]:
-        found |= {keyed.key: keyed for keyed in source.oldest_first(portion)}
-        cursor = source.cursor
-    return list(found.values())
+def _not_given(source: Source, listing: Listing, items: list[Listed], earlier: Earlier) -> list[Listed]:
+    """Only a person can tell whether the source is the same, so what may be missed or repeated waits for one."""
+    known = source.known_to(earlier.state.pk, earlier.state.source)
+    unknown = {item.place for item in sift(listing.items, known).new}
+    includes_existing = source.trigger.config["include_existing"]
+    items = [item for item in items if item.content not in (earlier.last_listed or ())]
+    items = [item for item in items if includes_existing or item.place in unknown]
+    if source.stops_at_known_page:
+        pages = {item.page for item in items} | ({*range(listing.pages)} - {item.page for item in listing.items})
+        first_known_page = next(page for page in count() if page not in pages)
+        items = [item for item in items if item.page < first_known_page]
+
+    def doubt(item: Listed) -> str:
+        if not includes_existing:
+            return MAY_BE_MISSED
+        return item.in_doubt if item.place in unknown and earlier.last_listed is not None else MAY_HAVE_RUN
+
+    return [item._replace(in_doubt=doubt(item)) for item in items]

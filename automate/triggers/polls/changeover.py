@@ -12,7 +12,7 @@ from automate.models import TriggerState
 from automate.triggers import state
 from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.polls import baselines
-from automate.triggers.polls.baselines import Baseline
+from automate.triggers.polls.baselines import Baseline, Earlier
 from automate.triggers.polls.polling import Check
 from automate.triggers.polls.sources import Source
 from connectors.sdk import StepError
@@ -27,15 +27,19 @@ def read_sources(definitions: Sequence[Definition], catch_up: bool = True) -> di
         sources = {slug: Source(trigger, storage) for slug, trigger in triggers.items() if trigger.kind == "poll"}
         identities = {slug: sources[slug].identity if slug in sources else "" for slug in triggers}
         # What came since the check before is due on the version that was live then.
-        list(threads.map(call, [Check(left.pk, storage) for left in left_behind(identities)]))
+        last_checks = {left.pk: Check(left.pk, storage) for left in left_behind(identities)}
+        list(threads.map(call, last_checks.values()))
         reading = {}
         for slug, source in sources.items():
             before = TriggerState.objects.filter(workflow__slug=slug).select_related("workflow").first()
-            skips = bool(before and not (catch_up or before.workflow.active))
-            is_same = before and before.source == source.identity
-            if (is_same and skips) or not (is_same or source.trigger.config["include_existing"]):
-                earlier = None if skips else before
-                reading[slug] = threads.submit(_attempt, source, earlier, _can_resume(source, earlier))
+            if before and before.source == source.identity:
+                if not (catch_up or before.workflow.active):
+                    reading[slug] = threads.submit(_attempt, source, None)
+            elif before and catch_up and is_of_same_kind(before, source.trigger):
+                listed = last_checks[before.pk].listed if before.pk in last_checks and not before.failures else None
+                reading[slug] = threads.submit(_attempt, source, Earlier(before, listed))
+            elif not source.trigger.config["include_existing"]:
+                reading[slug] = threads.submit(_attempt, source, None)
         return {slug: future.result() for slug, future in reading.items()}
 
 
@@ -46,16 +50,16 @@ def left_behind(identities: Mapping[str, str]) -> list[TriggerState]:
     return [each for each in found if each.source != identities[each.workflow.slug]]
 
 
-def _can_resume(source: Source, before: TriggerState | None) -> bool:
-    """Whether the earlier source had no last check, and its position means something to this one."""
-    if before and before.cursor and (before.failures or not before.workflow.active):
+def is_of_same_kind(before: TriggerState, trigger: CompiledTrigger) -> bool:
+    """Whether the new source could be the one that was polled so far."""
+    if before.source:
         with suppress(InvalidInput):  # Its connector may be gone.
-            return state.published_trigger(before.pk)[1].declared is source.trigger.declared
+            return state.published_trigger(before.pk)[1].declared is trigger.declared
     return False
 
 
-def _attempt(source: Source, before: TriggerState | None, resume: bool) -> Baseline:
+def _attempt(source: Source, earlier: Earlier | None) -> Baseline:
     try:
-        return baselines.read(source, before, resume)
-    except StepError as error:
-        return Baseline(source, {}, error=error.message)
+        return Baseline(baselines.read(source, earlier))
+    except (StepError, InvalidInput) as error:
+        return Baseline(error=str(error))

@@ -17,14 +17,17 @@ ITEMS_PER_COMMIT = 500
 def hold(flood: Sequence[Arrival]) -> None:
     """The items themselves are kept, since the source may drop them before anyone looks."""
     attachments.store(file for arrival in flood for file in arrival.files)
-    items = (HeldItem(workflow_id=arrival.workflow_id, payload=arrival.run.payload) for arrival in flood)
+    items = (
+        HeldItem(workflow_id=arrival.workflow_id, payload=arrival.run.payload, reason=arrival.in_doubt)
+        for arrival in flood
+    )
     HeldItem.objects.bulk_create(items, batch_size=ITEMS_PER_COMMIT)
 
 
-def let_through(workflow: Workflow, up_to: int | None = None) -> int:
+def let_through(workflow: Workflow, up_to: int | None = None, only: Sequence[int] | None = None) -> int:
     """Start the held items as if they had just been polled. Gives how many."""
     count = 0
-    while items := list(_held(workflow, up_to)[:ITEMS_PER_COMMIT]):
+    while items := list(_held(workflow, up_to, only)[:ITEMS_PER_COMMIT]):
         version_id, trigger = state.published_trigger(workflow.pk)
         ready = {item.pk: Arrival(NewRun(workflow.pk, version_id, "poll", item.payload)) for item in items}
         for arrival in ready.values():
@@ -40,12 +43,13 @@ def let_through(workflow: Workflow, up_to: int | None = None) -> int:
     return count
 
 
-def skip(workflow: Workflow, up_to: int | None = None) -> int:
+def skip(workflow: Workflow, up_to: int | None = None, only: Sequence[int] | None = None) -> int:
     """Drop the held items. Their keys stay known, so they never come back."""
     with writing():
         state.lock([workflow.pk])
-        return _held(workflow, up_to).delete()[0]
+        return _held(workflow, up_to, only).delete()[0]
 
 
-def _held(workflow: Workflow, up_to: int | None) -> QuerySet[HeldItem]:
-    return workflow.held_items.all() if up_to is None else workflow.held_items.filter(pk__lte=up_to)
+def _held(workflow: Workflow, up_to: int | None, only: Sequence[int] | None) -> QuerySet[HeldItem]:
+    held = workflow.held_items.all() if only is None else workflow.held_items.filter(pk__in=only)
+    return held if up_to is None else held.filter(pk__lte=up_to)

@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import closing
-from datetime import timedelta
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -10,15 +9,15 @@ from django.utils import timezone
 from automate.core.errors import InvalidInput
 from automate.engine.storage import Storage
 from automate.models import TriggerState, Workflow
-from automate.triggers import arrivals, state
-from automate.triggers.arrivals import Arrival
-from automate.triggers.polls import baselines, floods
+from automate.triggers import state
+from automate.triggers.compiled import CompiledTrigger
+from automate.triggers.polls import baselines, timing
+from automate.triggers.polls.backlog import Backlog
+from automate.triggers.polls.baselines import Earlier
+from automate.triggers.polls.listing import Listing
+from automate.triggers.polls.sifting import sift
 from automate.triggers.polls.sources import Source
-from connectors.sdk import Keyed, StepError
-
-INTERVAL_SECONDS = 60
-LONGEST_BACK_OFF_SECONDS = 900
-LONGEST_ASKED_WAIT_SECONDS = 3600
+from connectors.sdk import StepError
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +33,14 @@ class Check:
     """Made on a thread that has the database, and called on any. Two at once are safe: a key is new only once."""
 
     def __init__(self, workflow_id: int, storage: Storage) -> None:
-        self._workflow_id, self._storage = workflow_id, storage
+        self._workflow_id, self._storage, self._began = workflow_id, storage, timezone.now()
+        self.listed: set[str] | None = None  # The contents of all that it read.
         self._before = TriggerState.objects.select_related("workflow").defer("workflow__trigger").get(pk=workflow_id)
         self._source: Source | InvalidInput
+        self._trigger: CompiledTrigger | None = None
         try:
             self._version_id, trigger = state.published_trigger(workflow_id)
+            self._trigger = trigger
             self._is_wanted = self._before.workflow.active and trigger.kind == "poll"
             self._source = Source(trigger, storage) if self._is_wanted else InvalidInput()
         except InvalidInput as error:
@@ -60,53 +62,35 @@ class Check:
         return self._storage.run(lambda: self._record_failure(message, asked_wait))
 
     def _read(self, source: Source) -> Outcome | None:
-        same_source = source.identity == self._before.source
-        if not (same_source or source.trigger.config["include_existing"]):
+        if source.identity == self._before.source:
+            backlog = self._new_items(source)
+        else:
             # Its connection now points elsewhere.
-            baseline = baselines.read(source, self._before, resume=True)
-            return self._storage.run(lambda: self._commit_baseline(baseline))
-        found, fresh = 0, dict[str, Arrival]()
-        for page in source.pages(self._before.cursor if same_source else {}):
-            found += len(page)
-            unknown = source.unknown_among(page, self._workflow_id, source.identity)
-            if page and not unknown and source.newest_first:
+            backlog = baselines.read(source, Earlier(self._before))
+        return self._storage.run(lambda: self._commit(backlog))
+
+    def _new_items(self, source: Source) -> Backlog:
+        listing, known = Listing(), source.known_to(self._workflow_id, source.identity)
+        for page in source.pages(self._before.cursor):
+            listing.add_page(page)
+            if page and source.stops_at_known_page and not sift(listing.items[-len(page) :], known).new:
                 break
-            fresh |= {keyed.key: self._placed(source, keyed) for keyed in unknown if keyed.key not in fresh}
-        return self._storage.run(lambda: self._commit(source, found, source.oldest_first(list(fresh.values()))))
+        self.listed = {item.content for item in listing.items}
+        return Backlog(source, listing, sift(listing.items, known))
 
-    def _placed(self, source: Source, keyed: Keyed) -> Arrival:
-        arrival = source.arrival(keyed, self._workflow_id, self._version_id)
-        arrival.place(source.trigger, source.trigger.scope(keyed.item))
-        return arrival
-
-    def _commit(self, source: Source, found: int, fresh: list[Arrival]) -> Outcome | None:
+    def _commit(self, backlog: Backlog) -> Outcome | None:
         if not (current := self._unless_overtaken()):
             return None
-        new = arrivals.unseen(fresh)
-        wanted = [arrival for arrival in new if arrival.wanted]
-        is_flood = len(wanted) > source.trigger.config["hold_over"]
-        floods.hold(held := [arrival for arrival in wanted if is_flood or arrival.in_doubt])
-        arrivals.start([arrival for arrival in wanted if not (is_flood or arrival.in_doubt)])
-        current.note_check(source.identity, source.cursor, found, len(new))
+        held = backlog.store(current, self._version_id)
+        current.poll_at = timing.next_check(backlog.source.trigger, min(self._began, timezone.now()))
         current.save()
-        return Outcome(found, len(new), len(held))
-
-    def _commit_baseline(self, baseline: baselines.Baseline) -> Outcome | None:
-        if not (current := self._unless_overtaken()):
-            return None
-        baselines.store(current, baseline, self._version_id)
-        current.save()
-        return Outcome(current.found, current.new, current.new)
+        return Outcome(current.found, current.new, held)
 
     def _record_failure(self, message: str, asked_wait: float) -> Outcome | None:
         if not (current := self._unless_overtaken()):
             return None
-        now = timezone.now()
-        # Half an interval short, so that the check falls on the tick that it is meant for.
-        back_off = min(INTERVAL_SECONDS * 2 ** min(current.failures, 10), LONGEST_BACK_OFF_SECONDS)
-        wait = max(back_off - INTERVAL_SECONDS / 2, min(asked_wait, LONGEST_ASKED_WAIT_SECONDS))
-        current.failures, current.error, current.checked_at = current.failures + 1, message, now
-        current.retry_at, current.poll_at = now + timedelta(seconds=wait), None
+        current.failures, current.error, current.checked_at = current.failures + 1, message, timezone.now()
+        current.poll_at = timing.after_failure(self._trigger, current.checked_at, current.failures, asked_wait)
         current.save()
         return Outcome(error=message)
 

@@ -1,24 +1,22 @@
 """Reading a polled source. It is set up on a thread that has the database, and read on any."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from time import monotonic
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-from automate.core import jsontext
 from automate.core.chunks import chunks
 from automate.core.definition import digest
 from automate.engine.accounts import StoredAccount
-from automate.engine.sql import NewRun
 from automate.engine.storage import Storage
 from automate.models import SeenKey
-from automate.triggers.arrivals import Arrival, key_digest
+from automate.triggers.arrivals import key_digest
 from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.host import TriggerHost
+from automate.triggers.polls.sifting import Known
 from connectors.sdk import Keyed, Poll
 from connectors.sdk.http.urls import PLACEHOLDER
 from connectors.sdk.polls import OPTIONS
-
-Item = TypeVar("Item")
 
 PAGE_SECONDS = 120
 KEYS_PER_QUERY = 500
@@ -34,9 +32,10 @@ class Source(TriggerHost):
         self._connection = trigger.read_connection(stored)
         self._account = StoredAccount(stored, storage) if stored else None
         self.newest_first = bool(self._poll.newest_first or trigger.config.get("newest_first"))
+        self.stops_at_known_page = self.newest_first
         self.identity = _identify(trigger, self._connection)
 
-    def pages(self, cursor: dict[str, Any], **purpose: bool) -> Iterator[list[Keyed]]:
+    def pages(self, cursor: dict[str, Any], **purpose: Any) -> Iterator[list[Keyed]]:
         """Raises StepError. Afterwards, `cursor` is where the next poll goes on from."""
         ctx = self.context(
             self.trigger.connector,
@@ -47,27 +46,25 @@ class Source(TriggerHost):
             **purpose,
         )
         for page in self._poll.pages(ctx, self.trigger.definition.trigger.config):
-            self.cursor = ctx.cursor
+            self.cursor, self.stops_at_known_page = ctx.cursor, self.newest_first and not ctx.ends_by_itself
             yield page
             # One limit for all the pages would fail every check of a long backlog in the same way.
             ctx.deadline = monotonic() + PAGE_SECONDS
         self.cursor = ctx.cursor
 
-    def unknown_among(self, page: list[Keyed], workflow_id: int, identity: str) -> list[Keyed]:
-        """Those that the workflow has not had from the source with this identity."""
-        digests = [key_digest(identity, keyed.key) for keyed in page]
+    def known_to(self, workflow_id: int, identity: str) -> Known:
+        """Asks what the workflow has had from the source with this identity."""
         seen = SeenKey.objects.filter(workflow_id=workflow_id).values_list("digest", flat=True)
-        parts = [seen.filter(digest__in=some) for some in chunks(digests, KEYS_PER_QUERY)]
-        known = self._storage.run(lambda: {key for part in parts for key in part}) if parts else set()
-        return [keyed for keyed, key in zip(page, digests, strict=True) if key not in known]
 
-    def oldest_first(self, items: list[Item]) -> list[Item]:
-        return items[::-1] if self.newest_first else items
+        def known(keys: Iterable[str]) -> set[str]:
+            found = set[str]()
+            for some in chunks(keys, KEYS_PER_QUERY):
+                by_digest = {key_digest(identity, key): key for key in some}
+                stored: set[str] = self._storage.run(partial(set, seen.filter(digest__in=by_digest)))
+                found.update(by_digest[each] for each in stored)
+            return found
 
-    def arrival(self, keyed: Keyed, workflow_id: int, version_id: int) -> Arrival:
-        payload = jsontext.dumps(keyed.item)
-        run = NewRun(workflow_id, version_id, "poll", payload)
-        return Arrival(run, key_digest(self.identity, keyed.key), self.named_in(payload), in_doubt=keyed.in_doubt)
+        return known
 
 
 def identity_of(trigger: CompiledTrigger) -> str:

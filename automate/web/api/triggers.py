@@ -1,11 +1,14 @@
-from typing import Any
+from typing import Annotated, Any
 
 from django.http import HttpRequest
-from ninja import Router
+from ninja import Query, Router
+from pydantic import Field
 
+from automate.core import jsontext
 from automate.triggers import batches
 from automate.triggers.polls import floods, polling
 from automate.web.api.finding import find_workflow
+from automate.web.api.lists import Window
 from automate.web.api.options import Options
 
 router = Router(tags=["triggers"])
@@ -13,6 +16,7 @@ router = Router(tags=["triggers"])
 
 class Decision(Options):
     start: bool
+    items: list[Annotated[int, Field(ge=0, lt=2**62)]] | None = Field(default=None, max_length=10_000)
 
 
 @router.post("/workflows/{slug}/poll")
@@ -30,7 +34,15 @@ def release(request: HttpRequest, slug: str) -> dict[str, Any]:
     return {"runs": batches.release(workflow.batches.all())}
 
 
+@router.get("/workflows/{slug}/held")
+def list_held(request: HttpRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
+    """The items that polls held back, oldest first, each with the reason."""
+    held = find_workflow(slug).held_items.all()
+    return window.of(held, lambda item: {"id": item.pk, "reason": item.reason, "data": jsontext.loads(item.payload)})
+
+
 @router.post("/workflows/{slug}/held")
 def decide_held(request: HttpRequest, slug: str, decision: Decision) -> dict[str, Any]:
-    """Start, or skip for good, the items that a poll held back because there were so many."""
-    return {"items": (floods.let_through if decision.start else floods.skip)(find_workflow(slug))}
+    """Start, or skip for good, the items that polls held back: those whose ids are in `items`, or all."""
+    decide = floods.let_through if decision.start else floods.skip
+    return {"items": decide(find_workflow(slug), only=decision.items)}

@@ -32,8 +32,11 @@ def summarise_trigger(trigger: TriggerDefinition, declared: Trigger) -> str:
     if declared.kind == "webhook":
         return "A request to its secret address" if trigger.connector == "webhook" else declared.help.partition("\n")[0]
     first = next(iter(declared.inputs.fields), "")
-    detail = as_text(trigger.config.get("every") or trigger.config.get(first))
-    return _plain(f"Every {detail}" if "every" in trigger.config else detail) or declared.help.partition("\n")[0]
+    every = declared.kind == "schedule" and trigger.config.get("every")
+    return (
+        _plain(f"Every {as_text(every)}" if every else as_text(trigger.config.get(first)))
+        or declared.help.partition("\n")[0]
+    )
 
 
 def _rules(rules: Any, joint: str) -> str:

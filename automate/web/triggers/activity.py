@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from automate.models import TriggerState, Workflow
-from automate.triggers import activation, batches, clock
+from automate.triggers import activation, batches
 from automate.triggers.polls import floods, polling
 from automate.web import live, shown
 from automate.web.addresses import webhook_address
@@ -65,9 +65,8 @@ def _content(slug: str) -> dict[str, Any]:
         "workflow": workflow,
         "state": state,
         "is_polling": is_polling,
-        "next_check": clock.next_check(state) if state and is_polling else None,
         **_held(workflow),
-        "first_held": workflow.held_items.first(),
+        "held_reasons": workflow.held_items.order_by("reason").values_list("reason", flat=True).distinct(),
         "refusals": workflow.refusals.all(),
         "collected": _collected(workflow),
     }

@@ -12,7 +12,7 @@ from automate.models import TriggerState, Workflow
 from automate.triggers import activation
 from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.polls import sources
-from automate.triggers.polls.changeover import left_behind
+from automate.triggers.polls.changeover import is_of_same_kind, left_behind
 from automate.web import shown
 from automate.web.access import signed_in_user
 
@@ -36,6 +36,7 @@ class Changeover(NamedTuple):
     was_failing: bool
     is_polled: bool
     includes_existing: bool
+    may_have_moved: bool
 
 
 def changeover(workflow: Workflow, draft: Definition) -> Changeover | None:
@@ -47,5 +48,7 @@ def changeover(workflow: Workflow, draft: Definition) -> Changeover | None:
         has_last_check = bool(left_behind({workflow.slug: identity}))
         if old and (is_polled or has_last_check):
             includes_existing = is_polled and trigger.config["include_existing"]
-            return Changeover(has_last_check, bool(old.failures), is_polled, includes_existing)
+            return Changeover(
+                has_last_check, bool(old.failures), is_polled, includes_existing, is_of_same_kind(old, trigger)
+            )
     return None

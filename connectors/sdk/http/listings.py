@@ -1,7 +1,7 @@
 """Reading a service's long lists without reading all of them on every poll."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -60,12 +60,16 @@ def recent(
 
     `created` gives an item's time, in ISO 8601 or Unix seconds. Items that `keep` refuses are left out.
     """
-    floor = None if ctx.baseline else ctx.cursor.get("floor")
+    ctx.ends_by_itself = True
+    floor = ((ctx.earlier or {}) if ctx.baseline else ctx.cursor).get("floor")
     for number, page in enumerate(filter(None, pages)):
         times = [seconds(created(item)) for item in page]
         if number == 0:
-            floor = max(times) if ctx.baseline else floor
-            ctx.cursor = {"floor": max(floor or 0, max(times) - overlap_seconds)}
+            # An item that is dated in the future must not hide those that come until then. If all are, our clock lags.
+            now = datetime.now(UTC).timestamp()
+            newest = max(times) if min(times) > now else min(max(times), now)
+            floor = newest if ctx.baseline and ctx.earlier is None else floor
+            ctx.cursor = {"floor": max(floor or 0, newest - overlap_seconds)}
         kept = [item for item, time in zip(page, times, strict=True) if time >= (floor or 0) and keep(item)]
         # Even an empty page earns the next one its time. Someone waits for a sample, so that search gets none.
         if kept or not ctx.sampling:

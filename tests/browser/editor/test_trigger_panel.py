@@ -83,6 +83,51 @@ def test_checks_show_live_and_a_flood_is_put_to_a_person(edit, fake_http):
     editor.site.api("POST", f"/workflows/{editor.slug}/deactivate")
 
 
+def test_held_items_are_run_or_skipped_one_by_one(edit, fake_http):
+    source = Listing(fake_http)
+    editor = edit(transform("note"), trigger=source.trigger(hold_over=2))
+    activate(editor)
+    source.add("third", "<b>second</b>", "first")
+    editor.site.api("POST", f"/workflows/{editor.slug}/poll")
+    editor.open_step("")
+    page = editor.page
+    page.get_by_role("link", name="Look at each one").click()
+    expect(page.get_by_text("<b>second</b>")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_role("button", name="Run the ticked items").click()
+    expect(page.get_by_text("Tick the items first.")).to_be_visible()
+    page.get_by_role("checkbox").nth(1).check()
+    page.get_by_role("button", name="Run the ticked items").dblclick()
+    expect(page.get_by_role("checkbox")).to_have_count(2)
+    page.get_by_role("checkbox").first.check()
+    page.once("dialog", lambda question: question.accept())
+    page.get_by_role("button", name="Skip the ticked items").click()
+    expect(page.get_by_text("Skipped 1 item.")).to_be_visible()
+    [run] = editor.site.api("GET", f"/runs?workflow={editor.slug}")["items"]
+    [left] = editor.site.api("GET", f"/workflows/{editor.slug}/held")["items"]
+    assert (run["trigger"], left["data"]) == ({"id": "<b>second</b>"}, {"id": "third"})
+    editor.site.api("POST", f"/workflows/{editor.slug}/held", {"start": False})
+    editor.site.api("POST", f"/workflows/{editor.slug}/deactivate")
+
+
+def test_a_polls_times_are_set_in_the_panel_which_shows_its_next_check(edit, fake_http):
+    editor = edit(transform("note"), trigger=Listing(fake_http).trigger(key=["id"]))
+    editor.open_step("")
+    field = editor.panel.locator('[data-field="timetable"]')
+    expect(field.get_by_label("How often")).to_contain_text("Every 1m (default)")
+    field.get_by_label("How often").select_option("daily")
+    assert editor.saved()["trigger"]["config"]["cron"] == "0 9 * * *"
+    field.get_by_label("How often").select_option("every")
+    field.get_by_label("Interval").fill("5s")
+    expect(field).to_contain_text("at least 10 seconds apart")
+    field.get_by_label("Interval").fill("3h")
+    config = editor.saved()["trigger"]["config"]
+    assert (config["every"], "cron" in config) == ("3h", False)
+    activate(editor)
+    expect(editor.panel.locator("#trigger-health time").last).to_contain_text("in 3 hours")
+    editor.site.api("POST", f"/workflows/{editor.slug}/deactivate")
+
+
 def test_stripes_steps_refusals_and_a_new_address_are_in_the_panel(edit, served):
     served.connect("panel-stripe", "stripe", webhook_secret="whsec_panel")
     editor = edit(

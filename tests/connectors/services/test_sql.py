@@ -111,7 +111,9 @@ def test_another_database_is_a_new_source_but_another_option_is_not(engine, post
 
 def test_a_poll_refuses_a_key_that_repeats_and_changes_nothing(db):
     for sql, words in [("select 1 as id from orders", "same “id”"), ("delete from orders", "A trigger cannot")]:
-        flow = live({"connector": "sql", "connection": "db", "config": {"sql": sql, "include_existing": True}})
+        flow = live(
+            {"connector": "sql", "connection": "db", "config": {"sql": sql, "include_existing": True}}, name=sql
+        )
         assert words in check_now(flow).error
 
 

@@ -6,9 +6,10 @@ from automate.triggers.activation import activate, can_catch_up, deactivate
 from automate.triggers.polls import floods
 from automate.triggers.polls.polling import check_now
 from automate.workflows.connections import save_connection
+from automate.workflows.drafts import import_data
 from tests.support.fake_http import Reply
 from tests.support.triggers import Listing, hook, live, payload_ids
-from tests.support.workflows import transform
+from tests.support.workflows import transform, workflow
 
 pytestmark = pytest.mark.usefixtures("triggers")
 
@@ -81,7 +82,7 @@ def test_a_connection_that_moves_takes_a_new_baseline_but_a_new_secret_does_not(
 
 @pytest.mark.parametrize("by", ["its trigger", "its connection"])
 @pytest.mark.parametrize(
-    ("listed", "was_failing", "held"), [([4, 3, 2], False, [3, 4]), ([4, 3], True, [3, 4]), ([4, 3], False, [])]
+    ("listed", "was_failing", "held"), [([4, 3, 2], False, [3, 4]), ([4, 3], True, [3, 4]), ([4, 3], False, [3, 4])]
 )
 def test_what_a_source_got_while_it_moved_is_held_for_a_person(fake_http, by, listed, was_failing, held):
     def point_at(folder, path):
@@ -118,3 +119,40 @@ def test_reactivating_catches_up_or_starts_from_now(fake_http, catch_up, runs):
     assert can_catch_up(flow)
     activate(flow, catch_up=catch_up)
     assert check_now(flow).new == runs
+
+
+def test_an_item_that_comes_just_after_the_last_check_is_held(fake_http):
+    old, new = Listing(fake_http), Listing(fake_http, "/moved")
+    live(old.trigger())
+    new.before_page = lambda _: new.add("between")
+    flow = live(new.trigger())
+    assert (payload_ids(), floods.let_through(flow), payload_ids()) == ([], 1, ["between"])
+
+
+def test_starting_from_now_holds_nothing_of_another_source(fake_http):
+    live(Listing(fake_http).trigger())
+    flow = import_data(workflow(transform("note"), trigger=Listing(fake_http, "/other", ids=[1]).trigger()))
+    activate(flow, catch_up=False)
+    assert (check_now(flow).new, flow.held_items.count()) == (0, 0)
+
+
+@pytest.mark.parametrize("include_existing", [False, True])
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_another_key_repeats_and_holds_nothing(fake_http, include_existing, newest_first):
+    source = Listing(fake_http, per_page=2)
+    source.items = [{"id": number, "at": "09:00"} for number in range(7)]
+    options = {"include_existing": include_existing, "newest_first": newest_first}
+    check_now(live(source.trigger(**options)))
+    flow = live(source.trigger(key=["id", "at"], **options))
+    assert (check_now(flow).new, flow.held_items.count(), len(payload_ids())) == (0, 0, 7 * include_existing)
+
+
+@pytest.mark.parametrize(("is_off", "ran", "held"), [(False, [1, 2, 3], 1), (True, [1, 2], 3)])
+def test_including_existing_items_runs_none_again_at_a_changed_source(fake_http, is_off, ran, held):
+    check_now(flow := live(Listing(fake_http, ids=[1, 2]).trigger(include_existing=True)))
+    if is_off:
+        deactivate(flow)
+    new = Listing(fake_http, "/moved", ids=[1, 2, 3])
+    new.items[1]["note"] = "Edited, or another item with that id"
+    check_now(live(new.trigger(include_existing=True)))
+    assert (payload_ids(), flow.held_items.count()) == (ran, held)

@@ -3,7 +3,6 @@
 import threading
 import time
 from contextlib import closing
-from datetime import timedelta
 
 import pytest
 from django.utils import timezone
@@ -55,46 +54,24 @@ def test_two_schedulers_and_a_repeated_import_give_one_run(fake_http):
     activate(flow)
     source.add(1)
     with Watcher(), Watcher():
-        clock.tick(flow.pk)
+        TriggerState.objects.update(poll_at=timezone.now())
         check_now(flow)
     assert (payload_ids(), clock.schedule_of(flow.pk).count()) == ([1], 1)
 
 
 def test_a_hung_source_delays_no_other(fake_http):
     hung, healthy, release = Listing(fake_http, "/hung"), Listing(fake_http), threading.Event()
-    flows = [live(hung.trigger(), name="Hung"), live(healthy.trigger())]
+    live(hung.trigger(), name="Hung")
+    live(healthy.trigger())
     hung.before_page = lambda _: Reply(json=[{"id": "late"}], hold=release)
     with Watcher():
         for number in (1, 2):
             healthy.add(number)
-            for flow in flows:
-                clock.tick(flow.pk)
+            TriggerState.objects.update(poll_at=timezone.now())
             eventually(lambda expected=number: len(payload_ids()) == expected)
         assert len(fake_http.to("/hung")) <= 2
         release.set()
         eventually(lambda: payload_ids() == [1, 2, "late"])
-
-
-def test_a_failing_source_backs_off_and_recovers(fake_http):
-    source = Listing(fake_http)
-    flow = live(source.trigger())
-    source.before_page = lambda _: Reply(503)
-    waits = []
-    for _ in range(6):
-        check_now(flow)
-        state = TriggerState.objects.get()
-        waits.append((state.retry_at - state.checked_at).seconds)
-    assert waits == [30, 90, 210, 450, 870, 870]
-    clock.tick(flow.pk)
-    assert TriggerState.objects.get().poll_at is None
-
-    source.before_page = lambda _: None
-    source.add(1)
-    TriggerState.objects.update(retry_at=timezone.now() - timedelta(seconds=1))
-    clock.tick(flow.pk)
-    with Watcher():
-        eventually(payload_ids)
-    assert list(TriggerState.objects.values_list("failures", "error", "retry_at")) == [(0, "", None)]
 
 
 def test_a_sources_error_shows_no_secret(fake_http):

@@ -50,3 +50,40 @@ def test_an_unchanged_feed_is_not_sent_again_and_a_failed_poll_keeps_no_etag(fak
 def test_a_feed_with_entities_is_refused(fake_http):
     flow = follow(fake_http, rss(), Reply(body='<!DOCTYPE rss [<!ENTITY a "b">]><rss version="2.0"/>'))
     assert "entities" in check_now(flow).error
+
+
+def item(title, guid="", link="", day=0, text=""):
+    parts = {"title": title, "guid": guid, "link": link, "description": text}
+    parts["pubDate"] = day and f"Mon, {day:02} Mar 2027 10:00:00 GMT"
+    tags = "".join(f"<{name}>{text}</{name}>" for name, text in parts.items() if text)
+    return f"<item>{tags}</item>".replace("<guid>", '<guid isPermaLink="false">')
+
+
+SHARING = {
+    "a guid": lambda n, title="": item(title or f"No {n}", guid="same", link=f"/{n}", day=n),
+    "a link": lambda n, title="": item(title or f"No {n}", link="/news", day=n),
+    "both": lambda n, title="": item(title or f"No {n}", guid="same", link="/news", day=n),
+}
+
+
+@pytest.mark.parametrize("entry", SHARING.values(), ids=SHARING)
+def test_entries_that_share_an_id_each_run_once_as_the_feed_moves_on(fake_http, entry):
+    windows = [[1], [2, 1], [4, 3, 2, 1], [5, 4, 3], [5, 4, 3], [5], [6, 5]]
+    flow = follow(fake_http, *(rss(*map(entry, window)) for window in windows))
+    assert [check_now(flow)[1:] for _ in windows[1:]] == [(new, 0, None) for new in (1, 2, 1, 0, 0, 1)]
+    assert [each["title"] for each in payloads()] == [f"No {n}" for n in range(2, 7)]
+
+
+@pytest.mark.parametrize(("shared", "held"), [("a guid", 0), ("a link", 1), ("both", 1)])
+def test_an_entry_with_a_shared_id_does_not_run_again_for_a_new_title(fake_http, shared, held):
+    entry = SHARING[shared]
+    flow = follow(fake_http, rss(entry(2), entry(1)), rss(entry(3), entry(2, "Corrected"), entry(1)))
+    assert [check_now(flow).held for _ in range(2)] == [held, 0]
+    assert [each["title"] for each in payloads()] == ["No 3"]
+
+
+def test_a_new_text_or_link_is_only_an_edit(fake_http):
+    def entries(text):
+        return rss(item("Own", guid="1", link=f"/{text}"), *(item(title, link="/news", text=text) for title in "ab"))
+
+    assert check_now(follow(fake_http, entries("first"), entries("second")))[:] == (3, 0, 0, None)

@@ -148,7 +148,8 @@ def test_mail_that_came_while_the_mailbox_moved_is_held_for_a_person(dovecot, mo
             watch(here, folder="inbox")
         check_now(flow)
         arrives(client, "Third")
-    check_now(flow)
+    for _ in range(3):
+        check_now(flow)
     assert (subjects(), floods.let_through(flow)) == (["Third"], 2)
     assert subjects() == ["Third", "First", "Second"]
 
@@ -199,32 +200,20 @@ def test_a_check_in_the_middle_of_a_migration_repeats_nothing(dovecot, keeps_dat
     assert (check_now(flow).held, subjects()) == (1, ["Ran", "New"])
 
 
-def test_mail_that_is_too_old_to_be_remembered_is_taken_as_read(dovecot, monkeypatch):
+def test_mail_that_is_not_remembered_is_held_however_old_and_even_without_its_arrival(dovecot, monkeypatch):
     for module in (imap, position):
         monkeypatch.setattr(module, "REMEMBERED_MESSAGES", 1)
-    now = time.time()
-    mail = {"First": now - 300, "Second": now - 200, "Third": now - 100}
+    long_ago = time.time() - 10**7
     with dovecot.client("many") as client:
-        refill(client, mail)
+        refill(client, {"Forgotten": long_ago, "Remembered": long_ago})
         flow = watch(dovecot.connection("many"), folder="Orders")
-        for subject, at in (later := {"Early": now + 3600, "Fourth": now - 90, "Fifth": now - 80}).items():
-            arrives(client, subject, "Orders", at=at)
+        refill(client, {"Moved in": long_ago - 5})
         check_now(flow)
-        del later["Early"]
-        refill(client, mail | later | {"Missed": now - 70})
-    assert (check_now(flow).held, floods.let_through(flow), subjects()[3:]) == (1, 1, ["Missed"])
-
-
-def test_forgotten_mail_that_is_copied_without_its_arrival_is_held(dovecot):
-    with dovecot.client("redated") as client:
-        refill(client, {"Never copied": None})
-        flow = watch(dovecot.connection("redated"), folder="Orders")
-        refill(client, {})
-        check_now(flow)
-        arrives(client, "Old", "Orders", written=time.time() - 10**7)
-        arrives(client, "Undated", "Orders")
+        arrives(client, "Remembered", "Orders")
+        arrives(client, "Forgotten", "Orders", written=long_ago)
         arrives(client, "New", "Orders", written=time.time())
-    assert (check_now(flow).held, subjects()) == (2, ["New"])
+    assert (check_now(flow).error, subjects(), floods.let_through(flow)) == (None, ["New"], 2)
+    assert subjects()[1:] == ["Moved in", "Forgotten"]
 
 
 def test_old_mail_that_is_moved_in_after_the_copy_is_whole_is_held(dovecot):
@@ -249,16 +238,54 @@ def test_once_a_renumbering_has_settled_old_mail_that_is_moved_in_runs_again(dov
     assert (check_now(flow).held, subjects()) == (0, ["Moved in"])
 
 
-def test_a_mailbox_that_moves_to_another_server_has_only_its_new_mail_held(dovecot):
-    now = int(time.time())
+def test_a_mailbox_that_moves_to_another_account_has_only_unknown_mail_held(dovecot):
     with dovecot.client("left") as left, dovecot.client("joined") as joined:
-        refill(left, {"Ancient": now - 10**7})
+        refill(left, {"Ancient": time.time() - 10**7})
         flow = watch(dovecot.connection("left"), folder="Orders")
-        for _ in range(5):  # Until its numbering is another.
-            refill(joined, {"Ancient": now - 10**7, "Never here": now - 10**7, "Missed": now})
+        refill(joined, {"Ancient": None, "Never there": time.time() - 10**7, "Missed": None})
     save_connection("mail", "email", dovecot.connection("joined"))
-    check_now(flow)
-    assert (subjects(), floods.let_through(flow), subjects()) == ([], 1, ["Missed"])
+    assert [check_now(flow).error for _ in range(2)] == [None, None]
+    assert (subjects(), floods.let_through(flow), subjects()) == ([], 2, ["Never there", "Missed"])
+
+
+@pytest.mark.parametrize("is_restored", [False, True], ids=["another-server", "restored"])
+def test_the_same_numbers_for_other_mail_hide_none(dovecot, monkeypatch, is_restored):
+    answer = imap.Session.response
+    monkeypatch.setattr(
+        imap.Session, "response", lambda self, name: (name, [b"7"]) if name == "UIDVALIDITY" else answer(self, name)
+    )
+    with Dovecot() as other, dovecot.client(user := f"same-{is_restored}".lower()) as client:
+        refill(client, {})
+        flow = watch(dovecot.connection(user), folder="Orders")
+        for subject in "abc":
+            arrives(client, subject, "Orders")
+        check_now(flow)
+        server = dovecot if is_restored else other
+        with server.client(user) as client:
+            refill(client, dict.fromkeys(["a", "Missed"] if is_restored else ["a", "b", "Missed"]))
+            save_connection("mail", "email", server.connection(user))
+            assert check_now(flow).held == 1
+            arrives(client, "New", "Orders")
+        assert (check_now(flow).held, subjects()) == (0, [*"abc", "New"])
+
+
+def test_after_a_change_of_folder_mail_that_is_moved_there_runs(dovecot):
+    with dovecot.client("sorter") as client:
+        arrives(client, "Old", at=time.time() - 10**7)
+        refill(client, {})
+        watch(dovecot.connection("sorter"))
+        flow = watch(dovecot.connection("sorter"), folder="Orders")
+        client.select()
+        client.copy("1", "Orders")
+    assert (check_now(flow).held, subjects()) == (0, ["Old"])
+
+
+def test_the_times_of_mail_decide_nothing(dovecot):
+    flow, now = watch(dovecot.connection("timeless")), time.time()
+    with dovecot.client("timeless") as client:
+        for subject, at in {"Tomorrow": now + 86_400, "First": now, "Second": now, "Last week": now - 10**6}.items():
+            arrives(client, subject, at=at, written=at)
+            assert [check_now(flow)[1:] for _ in range(2)] == [(1, 0, None), (0, 0, None)]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from automate.models import Run
@@ -68,3 +70,16 @@ def test_a_flood_waits_for_a_person_even_if_the_source_drops_it(fake_http, decid
     assert payload_ids() == []
     assert (decide(flow), decide(flow)) == (1001, 0)
     assert payload_ids() == list(range(1000, 1000 - runs, -1))
+
+
+def test_a_backlog_need_not_fit_in_memory(fake_http):
+    source = Listing(fake_http, per_page=10)
+    flow = live(source.trigger(hold_over=10))
+    text = "x" * 50_000
+    source.items = [{"id": number, "text": text} for number in range(600)]
+    tracemalloc.start()
+    try:
+        assert check_now(flow).held == 600
+        assert tracemalloc.get_traced_memory()[1] < 600 * len(text) / 3
+    finally:
+        tracemalloc.stop()
