@@ -6,7 +6,8 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, Value
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from automate.engine import bell, repair
@@ -55,7 +56,8 @@ def end(lease: Lease) -> None:
 
 def give_up_runs(lease_id: UUID, keeping: Collection[int] = ()) -> None:
     owned = Run.objects.filter(owner_id=lease_id).exclude(pk__in=keeping)
-    if owned.update(owner=None, status="queued", wake_at=F("created_at"), revision=F("revision") + 1):
+    due = Least("created_at", Value(timezone.now()))  # The clock may have been set back.
+    if owned.update(owner=None, status="queued", wake_at=due, revision=F("revision") + 1):
         bell.ring()
 
 

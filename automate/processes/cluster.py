@@ -46,7 +46,8 @@ def hold_runner(timer: Any) -> None:
     runner = Runner()
     signal.signal(signal.SIGTERM, lambda *_: runner.stop())
     try:
-        with runner, Watcher():
+        # The times that a runner has in memory are wrong after that, so another takes its place.
+        with runner, Watcher(on_clock_set_back=runner.stop):
             runner.run()
     except LeaseLost:
         log.warning("This runner was silent for too long, and others have taken over its runs.")

@@ -4,15 +4,17 @@ import logging
 import threading
 from collections.abc import Callable
 from datetime import datetime
+from time import monotonic
 from typing import Self
 
 from django.db import connection
 from django.utils import timezone
 
+from automate.engine.leases import LEASE_SECONDS
 from automate.engine.storage import Storage
 from automate.models import TriggerState
 from automate.models.transactions import writing
-from automate.triggers import batches, schedules
+from automate.triggers import batches, rewinding, schedules
 from automate.triggers.polls.polling import Check
 
 LOOK_SECONDS = 0.5
@@ -25,7 +27,9 @@ log = logging.getLogger(__name__)
 class Watcher:
     """Runs inside `with`. A poll that it leaves unfinished has changed nothing, and the next one reads the same."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_clock_set_back: Callable[[], None] = lambda: None) -> None:
+        self._on_clock_set_back, self._last_look = on_clock_set_back, timezone.now()
+        self._rewind_at = _rewinding_times()
         self._stopped = threading.Event()
         self._polling: set[int] = set()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -41,7 +45,12 @@ class Watcher:
         self._storage.close()
 
     def _watch(self) -> None:
-        duties: list[Callable[[datetime], object]] = [schedules.fire_due, batches.release_due, self._start_polls]
+        duties: list[Callable[[datetime], object]] = [
+            self._follow_clock,
+            schedules.fire_due,
+            batches.release_due,
+            self._start_polls,
+        ]
         while not self._stopped.is_set():
             for duty in duties:
                 try:
@@ -52,6 +61,15 @@ class Watcher:
                     self._stopped.wait(1)
             self._stopped.wait(LOOK_SECONDS)
         connection.close()
+
+    def _follow_clock(self, now: datetime) -> None:
+        was_set_back, self._last_look = now < self._last_look - rewinding.TOLERANCE, now
+        if was_set_back:
+            self._rewind_at = _rewinding_times()
+            self._on_clock_set_back()
+        if self._rewind_at and self._rewind_at[0] <= monotonic():
+            del self._rewind_at[0]
+            rewinding.rewind(now)
 
     def _start_polls(self, now: datetime) -> None:
         busy = self._polling.copy()
@@ -78,3 +96,8 @@ class Watcher:
             log.error("The poll of workflow %s could not be stored: %s", workflow_id, error)
         finally:
             self._polling.discard(workflow_id)
+
+
+def _rewinding_times() -> list[float]:
+    """At once, and again when the runs of a runner that died have been handed back."""
+    return [monotonic() + seconds for seconds in (0, LEASE_SECONDS + 5, 4 * LEASE_SECONDS)]
