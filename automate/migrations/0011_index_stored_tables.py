@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import migrations
 
+from automate.core.definition import digest
 from automate.core.names import fold
 from automate.engine.table_index import shape_of
 
@@ -26,13 +27,13 @@ def note_shapes(apps: Any, editor: Any) -> None:
 
 
 def place_triggers(apps: Any, editor: Any) -> None:
-    """One whose table has another letter case has seen nothing so far. It starts at the table's end."""
+    """Each keeps its place. One that spells its table in another case has seen nothing, and starts at its end."""
     states, tables, rows = (
         apps.get_model("automate", name)._base_manager.using(editor.connection.alias)
         for name in ("TriggerState", "Table", "Row")
     )
-    polled = states.exclude(source="").values_list("pk", "cursor", "workflow__published__trigger")
-    for pk, cursor, trigger in list(polled):
+    polled = states.exclude(source="").values_list("pk", "source", "cursor", "workflow__published__trigger")
+    for pk, source, cursor, trigger in list(polled):
         if not trigger or trigger["connector"] != "tables":
             continue
         name = str(trigger["config"]["table"])
@@ -41,7 +42,8 @@ def place_triggers(apps: Any, editor: Any) -> None:
             cursor["table"] = name
         elif alike and not trigger["config"].get("include_existing"):
             cursor["after"] = rows.filter(table__name__in=alike).order_by("pk").values_list("pk", flat=True).last() or 0
-        states.filter(pk=pk).update(cursor=cursor)
+        old, new = (digest(["tables", "new_row", "", {"table": spelling}]) for spelling in (name, fold(name)))
+        states.filter(pk=pk).update(cursor=cursor, source=new if source == old else source)
 
 
 class Migration(migrations.Migration):

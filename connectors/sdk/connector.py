@@ -146,6 +146,7 @@ class Connector:
         dedupe_key: str | Callable[[Any], Any] | None = None,
         newest_first: bool | None = False,
         source: tuple[str, ...] | None = None,
+        source_ignores_case: bool = False,
         every: str = "1m",
         **details: Any,
     ) -> Callable[[Function], Function]:
@@ -157,6 +158,7 @@ class Connector:
         A poll that must look further back, for items that are listed late, sets `ctx.ends_by_itself`.
         `every` is how often the source is checked unless the user says otherwise. Mind the service's quota.
         `source` names the inputs and connection fields whose change means another source (by default, every input).
+        With `source_ignores_case`, a change of letter case in them does not.
         `ctx.cursor` is a dict for an ETag or a position. Set it before yielding: it is kept only if the poll succeeds.
         `ctx.baseline` is true when the items will only be remembered, so a source with a cursor need not list them.
         `ctx.earlier` is then the cursor of the source that this one replaces, if any: list what follows that.
@@ -167,7 +169,13 @@ class Connector:
         def declare(function: Function) -> Function:
             described = self._describe(function, *options, timing_options(every), sample=sample, **details)
             poll = Poll(
-                kind="poll", dedupe_key=dedupe_key, newest_first=newest_first, source=source, every=every, **described
+                kind="poll",
+                dedupe_key=dedupe_key,
+                newest_first=newest_first,
+                source=source,
+                source_ignores_case=source_ignores_case,
+                every=every,
+                **described,
             )
             self.triggers[poll.name] = poll
             return function

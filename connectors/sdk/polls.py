@@ -98,6 +98,7 @@ class Poll(Trigger):
     dedupe_key: str | Callable[[Any], Any] | None
     newest_first: bool | None
     source: tuple[str, ...] | None
+    source_ignores_case: bool
     every: str
 
     def pages(self, ctx: Context, config: Mapping[str, Any]) -> Iterator[list[Keyed]]:

@@ -42,7 +42,7 @@ def delete_rows(ctx: Context, table: Table, match: Match) -> Row:
     return {"rows": rows, "count": len(rows)}
 
 
-@tables.poll(sample=ROW)
+@tables.poll(sample=ROW, source_ignores_case=True)
 def new_row(ctx: Context, table: Table) -> Iterator[list[Keyed]]:
     """Start a run for each row that is added to a table."""
     own_name = ctx.host.tables.own_name(table)

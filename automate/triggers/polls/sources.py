@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from automate.core.chunks import chunks
 from automate.core.definition import digest
+from automate.core.names import fold
 from automate.engine.accounts import StoredAccount
 from automate.engine.storage import Storage
 from automate.models import SeenKey
@@ -60,7 +61,7 @@ class Source(TriggerHost):
             found = set[str]()
             for some in chunks(keys, KEYS_PER_QUERY):
                 by_digest = {key_digest(identity, key): key for key in some}
-                stored: set[str] = self._storage.run(partial(set, seen.filter(digest__in=by_digest)))
+                stored: set[str] = self._storage.read(partial(set, seen.filter(digest__in=by_digest)))
                 found.update(by_digest[each] for each in stored)
             return found
 
@@ -78,6 +79,8 @@ def _identify(trigger: CompiledTrigger, connection: dict[str, Any]) -> str:
     names = [name for name in config if name not in OPTIONS] if declared.source is None else declared.source
     address = ["base_url", *PLACEHOLDER.findall(trigger.connector.base_url)]
     values = {name: value for name in sorted({*names, *address}) if (value := config.get(name, connection.get(name)))}
+    if declared.source_ignores_case:
+        values = {name: fold(str(value)) for name, value in values.items()}
     if "paginate" in values:
         values["paginate"] = sorted(item for item in values["paginate"].items() if item[1] and item[0] != "max_pages")
     return digest([trigger.connector.name, declared.name, trigger.definition.trigger.connection, values])

@@ -4,9 +4,10 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from automate.core.definition import digest
 from automate.engine import tables
 from automate.engine.table_index import shape_of
-from automate.models import Row, Table
+from automate.models import Row, Table, TriggerState
 from automate.models.transactions import writing
 from automate.tables.deleting import delete_table
 from automate.triggers import sampling
@@ -43,9 +44,17 @@ def test_a_table_is_watched_in_any_letter_case_even_before_it_exists():
     assert (check_now(flow).new, payloads()) == (1, [{"n": 1}])
 
 
+def test_spelling_the_table_another_way_repeats_no_row():
+    add("Leads", 1)
+    assert check_now(watch("Leads", include_existing=True)).new == 1
+    add("Leads", 2)
+    check_now(watch("leads", include_existing=True))
+    assert payloads() == [{"n": 1}, {"n": 2}]
+
+
 def test_rows_of_a_twin_table_are_held_when_the_name_comes_to_mean_it():
     add("Leads", 1)
-    twin = Table.objects.create(name="leads", folded_name="leads")
+    twin = Table.objects.create(name="leads")
     flow = watch("leads")
     add("Leads", 2)
     assert check_now(flow).new == 0
@@ -55,13 +64,15 @@ def test_rows_of_a_twin_table_are_held_when_the_name_comes_to_mean_it():
     assert (check_now(flow).new, payloads()) == (1, [{"n": 3}])
 
 
-def test_upgrading_finds_stored_rows_and_starts_none_of_them():
-    flow = watch("leads")
+@pytest.mark.parametrize(("name", "started"), [("Leads", [1, 2]), ("LEADS", [2])])
+def test_upgrading_keeps_a_triggers_place_or_starts_it_at_the_end(name, started):
+    flow = watch(name)
     add("Leads", 1)
     Table.objects.update(folded_name="")
     Row.objects.update(shape=0)
+    TriggerState.objects.update(source=digest(["tables", "new_row", "", {"table": name}]), cursor={"after": 0})
     for step in import_module("automate.migrations.0011_index_stored_tables").Migration.operations:
         step.code(apps, connection.schema_editor())
-    add("leads", None)
-    assert (check_now(flow).new, payloads()) == (1, [{"n": None}])
+    add("leads", 2)
+    assert (check_now(flow).held, payloads()) == (0, [{"n": n} for n in started])
     assert Row.objects.first().shape == shape_of({"n": 1})
