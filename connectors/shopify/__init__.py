@@ -1,11 +1,12 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Any
 
-from connectors.sdk import Connector, Context, Effect, Field
+from connectors.sdk import Connector, Context, Effect, Field, StepError
 from connectors.sdk.forms.formats import matching, needs_address
 from connectors.sdk.http.listings import Page
 from connectors.shopify.account import AUTH, check, graphql, store, token_url
-from connectors.shopify.orders import ORDER, completed, newest_orders
+from connectors.shopify.orders import ORDER, completed, list_orders, newest_orders
 
 shopify = Connector(
     "shopify",
@@ -34,7 +35,11 @@ OrderId = Annotated[
 
 @shopify.test
 def find_store(ctx: Context) -> str:
-    return f"Connected to {graphql(ctx, '{ shop { name } }')['name']}."
+    found = f"Connected to {graphql(ctx, '{ shop { name } }')['name']}."
+    with suppress(StepError):  # An app that only tags customers need not read orders.
+        if withheld := {name for order in list_orders(ctx)["nodes"] for name in order["withheld"]}:
+            found += f" Shopify withholds from its orders: {', '.join(sorted(withheld))}."
+    return found
 
 
 # Each check reads a day of orders, ten to a request.

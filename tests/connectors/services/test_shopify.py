@@ -29,8 +29,8 @@ class Fake(Provider):
     }
     greeting = "Connected to Example."
     refusal = (
-        Reply(json={"errors": [{"message": "Access denied", "extensions": {"code": "ACCESS_DENIED"}}], "data": None}),
-        "Access denied. Give the app that scope",
+        Reply(json={"errors": [{"message": "Shop is frozen", "extensions": {"code": "SHOP_INACTIVE"}}], "data": None}),
+        "Shop is frozen",
     )
     limit = (
         Reply(
@@ -128,3 +128,27 @@ def test_an_app_fetches_its_token_from_the_store(service):
     service.output("tag_order")
     (sent,) = service.server.to("/admin/oauth/access_token")
     assert sent.form == {"grant_type": ["client_credentials"], "client_id": ["app"], "client_secret": ["app-secret-1"]}
+
+
+def test_an_order_starts_a_run_without_what_the_plan_withholds_and_says_so(service):
+    denied = {"message": "This app is not approved to access the Customer object."}
+    service.next_replies = [Reply(json={"errors": [denied]})]
+    service.watch("order_created")
+    service.add(1)
+    partial = {"orders": listing([service.order(service.items[0]) | {"email": "a@x.test"}], None)}
+    path = ["orders", "nodes", 0, "customer", "firstName"]
+    service.next_replies = [answer := Reply(json={"data": partial, "errors": [denied | {"path": path}]})]
+    assert [(order["email"], order["withheld"]) for order in service.poll()] == [("a@x.test", ["customer.firstName"])]
+    service.next_replies = [None, answer]
+    assert service.try_connection().endswith("Shopify withholds from its orders: customer.firstName.")
+    service.add(1)
+    service.next_replies = [Reply(json={"errors": [denied]})]
+    assert service.poll()[0]["withheld"] == ["email", "customer", "shippingAddress"]
+    assert "customer" not in service.requests[-1].json["query"]
+
+
+def test_an_app_that_may_not_read_orders_at_all_is_told_which_scope_it_lacks(service):
+    service.watch("order_created")
+    errors = [{"message": "Access denied for orders", "path": ["orders"], "extensions": {"code": "ACCESS_DENIED"}}]
+    service.next_replies = [Reply(json={"errors": errors, "data": None})] * 2
+    assert "Access denied for orders. Give the app that scope" in check_now(service.flow).error
