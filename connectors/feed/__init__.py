@@ -5,12 +5,14 @@ from typing import Annotated, Any
 from urllib.parse import urljoin
 
 from connectors.sdk import Connector, Context, Field, Keyed, Response
+from connectors.sdk.markup import html_to_text
 
 feed = Connector("feed", label="RSS and Atom", description="Follow a blog, podcast or news feed.", color="#ea580c")
 
 ENTRY = {
     "id": "https://blog.example.com/spring-range",
     "title": "The spring range is here",
+    "raw_title": "The spring range is here",
     "link": "https://blog.example.com/spring-range",
     "summary": "<p>Twelve new shelves.</p>",
     "content": "<p>Twelve new shelves, in walnut and oak.</p>",
@@ -33,7 +35,7 @@ def new_entry(ctx: Context, url: Annotated[str, Field("Feed URL")]) -> list[Keye
         return []
     ctx.cursor = {asked: response.headers[told] for asked, told in VALIDATORS.items() if told in response.headers}
     parsed = _parse(response)
-    return [_keyed(entry, parsed.feed.get("title", ""), response) for entry in parsed.entries]
+    return [_keyed(entry, _as_read(parsed.feed, "title"), response) for entry in parsed.entries]
 
 
 def _parse(response: Response) -> Any:
@@ -60,6 +62,12 @@ def _where_to_look(page: Any, response: Response) -> str:
     return "Give the address of the feed itself, which often ends in /feed or .xml."
 
 
+def _as_read(holder: Any, name: str) -> str:
+    """A title may be HTML, in which an ampersand is an entity."""
+    text = holder.get(name, "")
+    return html_to_text(text) if "html" in holder.get(f"{name}_detail", {}).get("type", "") else str(text)
+
+
 def _keyed(entry: Any, feed_title: str, response: Response) -> Keyed:
     title, link = entry.get("title", ""), entry.get("link", "")
     summary = entry.get("summary", "")
@@ -68,7 +76,8 @@ def _keyed(entry: Any, feed_title: str, response: Response) -> Keyed:
     moment = dict.get(entry, "published_parsed") or dict.get(entry, "updated_parsed")
     item = {
         "id": entry.get("id") or link,
-        "title": title,
+        "title": _as_read(entry, "title"),
+        "raw_title": title,
         "link": link and urljoin(response.url, link),
         "summary": summary,
         "content": entry.content[0].value if entry.get("content") else summary,

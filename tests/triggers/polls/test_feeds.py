@@ -87,3 +87,12 @@ def test_a_new_text_or_link_is_only_an_edit(fake_http):
         return rss(item("Own", guid="1", link=f"/{text}"), *(item(title, link="/news", text=text) for title in "ab"))
 
     assert check_now(follow(fake_http, entries("first"), entries("second")))[:] == (3, 0, 0, None)
+
+
+def test_a_title_is_decoded_once_with_the_original_beside_it(fake_http):
+    titles = ['<title type="html">R&amp;amp;D &lt;b&gt;now&lt;/b&gt;</title>', "<title>R&amp;D &lt;b&gt;</title>"]
+    check_now(follow(fake_http, atom(), atom(*(f"<entry><id>{n}</id>{t}</entry>" for n, t in enumerate(titles)))))
+    assert {entry["title"]: entry["raw_title"] for entry in payloads()} == {
+        "R&D now": "R&amp;D <b>now</b>",
+        "R&D <b>": "R&D <b>",
+    }
