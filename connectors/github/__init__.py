@@ -53,7 +53,7 @@ Title = Annotated[str, Field("Title", max_length=256)]
 Body = Annotated[str, Field("Text", "In Markdown.", multiline=True, escape=without_mentions, max_length=65_536)]
 Labels = Annotated[list[str], Field("Labels")]
 Assignees = Annotated[list[str], Field("Assignees", "Their user names.")]
-EMPTY: dict[str, Any] = {"body": None, "assignees": [], "labels": [], "milestone": None}
+EMPTY: dict[str, Any] = {"body": "", "assignees": [], "labels": [], "milestone": None}
 NEWEST_FIRST = {"state": "all", "sort": "created", "direction": "desc"}
 SETUP = (
     "In the repository's Settings, open Webhooks and add one with this address.",

@@ -157,5 +157,5 @@ def test_the_webhooks_sample_fits_the_spec():
 
 def test_an_update_clears_what_it_names(service):
     sent = service.sent("update_issue", clear=["body", "assignees"])
-    assert sent.json == {"state": "closed", "body": None, "assignees": []}
+    assert sent.json == {"state": "closed", "body": "", "assignees": []}
     assert "These can: body" in service.error("update_issue", clear="title")["message"]
