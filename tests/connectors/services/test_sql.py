@@ -1,5 +1,8 @@
 """What holds on both kinds of server."""
 
+import threading
+from importlib import import_module
+
 import pytest
 
 from automate.triggers.polls.polling import check_now
@@ -7,7 +10,8 @@ from connectors.sdk import Effect, installed
 from connectors.sdk.operations import look_up
 from connectors.sdk.values import LongDecimal
 from connectors.sql import results, running
-from tests.connectors.calling import context
+from connectors.sql.servers import read_url
+from tests.connectors.calling import context, perform
 from tests.connectors.services.databases import Database
 from tests.support.triggers import live, payloads
 
@@ -138,3 +142,25 @@ def test_mariadb_is_spoken_to_over_tls_and_verified_when_asked(engine, mariadb, 
 )
 def test_only_a_statement_that_reads_may_be_repeated(sql, effect):
     assert installed()["sql"].actions["query"].effect_of({"sql": sql}) is effect
+
+
+def test_a_statement_that_lost_a_race_is_retried_but_a_wrong_one_is_not(db, monkeypatch):
+    retry, holding, done = {"settings": {"retry": {"count": 1}}}, threading.Event(), threading.Event()
+    session = import_module(f"connectors.sql.{read_url(db.url).kind}").Session
+    commit = session.commit
+
+    def slow_commit(self):
+        holding.set()
+        done.wait(30)
+        commit(self)
+
+    monkeypatch.setattr(session, "commit", slow_commit)
+    ctx = context("sql", connection={"url": db.url})
+    holder = threading.Thread(target=perform, args=(ctx, "query"), kwargs={"sql": "update orders set total = 1"})
+    holder.start()
+    holding.wait(30)
+    step = db.step("select * from orders for update nowait", options=retry)
+    done.set()
+    holder.join()
+    assert (step["error"]["kind"], step["attempts"]) == ("sql", 2)
+    assert db.step("insert into orders (id) values (1)", options=retry)["attempts"] == 1
