@@ -103,7 +103,7 @@ class Call:
         return files.file_value(file, name)
 
     def read_file(self, file: dict[str, Any]) -> bytes:
-        return self._storage.run(lambda: files.read_file(file))
+        return self._storage.read(lambda: files.read_file(file))
 
     def take_turn(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
         if self._context:

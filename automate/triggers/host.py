@@ -25,7 +25,7 @@ class TriggerHost(Attachments):
         return Context(connector=connector, connection=connection, deadline=monotonic() + seconds, host=self, **more)
 
     def read_file(self, file: dict[str, Any]) -> bytes:
-        return self._storage.run(lambda: files.read_file(file))
+        return self._storage.read(lambda: files.read_file(file))
 
     def take_turn(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
         return take_turn(self._storage, thing, deadline)
