@@ -115,11 +115,11 @@ def test_publishing_another_source_says_what_becomes_of_its_items(transactional_
     import_data(workflow(transform("a")))
     assert re.search("stop polling.*first gets a last check", dialog(), re.S)
     draft("/new")
-    assert re.search("first gets a last check.*already has starts nothing", dialog(), re.S)
+    assert re.search("first gets a last check.*hold items that the old one never gave.*start nothing", dialog(), re.S)
     TriggerState.objects.update(failures=1)
-    assert re.search("no last check, since it is failing.*are held", dialog(), re.S)
+    assert re.search("no last check, since it is failing.*hold items", dialog(), re.S)
     draft("/new", include_existing=True)
-    assert "also items that have already run" in dialog()
+    assert re.search("hold items that may have run.*run all of its items", dialog(), re.S)
     unreadable = {"connector": "http", "config": {"url": fake_http.reply("/typo", 404)}}
     with pytest.raises(InvalidInput, match="the changes were not published"):
         activation.activate(import_data(workflow(transform("a"), trigger=unreadable)))
