@@ -12,7 +12,7 @@ from django.conf import settings
 from automate.core import jsontext
 from automate.core.attempts import seconds_left, spare_seconds
 from automate.core.errors import InvalidInput
-from automate.engine import files
+from automate.engine import chains, files
 from automate.engine.accounts import StoredAccount
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
@@ -80,6 +80,7 @@ class Call:
             deadline=deadline,
             spare_seconds=spare,
             progress=jsontext.loads(unseal(self.progress)) if self.progress else {},
+            run_tag=self._run_tag,
             idempotency_key=self._idempotency_key(),
             safe_to_repeat=step.settings.safe_to_repeat,
             raw_response=step.settings.raw_response,
@@ -95,7 +96,8 @@ class Call:
 
     @property
     def tables(self) -> StoredTables:
-        return StoredTables(self._storage, Writer(self.execution.id, self._idempotency_key(), self.entry.step.hidden))
+        writer = Writer(self.execution.id, self._idempotency_key(), self.entry.step.hidden, self._run_tag())
+        return StoredTables(self._storage, writer)
 
     def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]:
         file = files.new_file(self.execution.id, name, content_type, content, self.entry.step.hidden)
@@ -120,6 +122,9 @@ class Call:
             return self.connection.read_fields()
         except InvalidInput as error:
             raise StepError("connection", str(error), sent=False) from None
+
+    def _run_tag(self) -> str:
+        return chains.tag_of(self.execution.id)
 
     def _idempotency_key(self) -> str:
         # The secret and the start time keep apart installations that share an account. The alias outlasts a rename.

@@ -27,6 +27,7 @@ class NewRun(NamedTuple):
     payload: str
     context: str | None = None
     mode: str = "live"
+    started_by: str = ""  # The tag of the run whose doing its event is.
 
 
 class DueWorkflow(NamedTuple):

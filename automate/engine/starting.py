@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from time import time
 
-from automate.engine import bell, files, loading, sql
+from automate.engine import bell, chains, files, loading, sql
 from automate.engine.runner import Runner
 from automate.engine.sql import NewRun
 from automate.models import Run
@@ -14,6 +14,7 @@ def enqueue(runs: Sequence[NewRun]) -> list[int]:
     """Call inside `writing()`, with whatever else must land together with the runs."""
     ids = sql.insert_runs(runs, time())
     files.record_uses(ids, runs)
+    chains.link(ids, runs)
     bell.ring()
     return ids
 

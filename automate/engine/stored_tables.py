@@ -18,6 +18,7 @@ class Writer(NamedTuple):
     run_id: int
     idempotency_key: str
     is_hidden: bool
+    run_tag: str | None = None
 
 
 class StoredTables:
@@ -27,18 +28,18 @@ class StoredTables:
         self._storage, self._writer = storage, writer
 
     def add_row(self, table: str, values: Values) -> Values:
-        return self._write(lambda: tables.add_row(table, values))
+        return self._write(lambda tag: tables.add_row(table, values, tag))
 
     def upsert_row(self, table: str, match: Values, values: Values) -> tuple[Values, bool]:
-        return self._write(lambda: tables.upsert_row(table, match, values))
+        return self._write(lambda tag: tables.upsert_row(table, match, values, tag))
 
     def delete_rows(self, table: str, match: Values) -> list[Values]:
-        return self._write(lambda: tables.delete_rows(table, match))
+        return self._write(lambda _: tables.delete_rows(table, match))
 
     def find_rows(self, table: str, match: Values) -> list[Values]:
         return _for_a_step(self._storage.read, lambda: tables.find_rows(table, match))
 
-    def rows_after(self, table: str, row_id: int) -> list[tuple[int, Values]]:
+    def rows_after(self, table: str, row_id: int) -> list[tuple[int, Values, str | None]]:
         return _for_a_step(self._storage.read, lambda: tables.rows_after(table, row_id))
 
     def last_row(self, table: str) -> tuple[int, Values] | None:
@@ -47,15 +48,15 @@ class StoredTables:
     def own_name(self, table: str) -> str | None:
         return _for_a_step(self._storage.read, lambda: found.name if (found := tables.find(table)) else None)
 
-    def _write(self, change: Callable[[], Any]) -> Any:
+    def _write(self, change: Callable[[str | None], Any]) -> Any:
         assert self._writer, "Only a step writes to tables."
-        run_id, key, is_hidden = self._writer
+        run_id, key, is_hidden, run_tag = self._writer
 
         def once() -> Any:
             if receipt := sql.find_receipt(run_id, key):
                 text, is_sealed = receipt
                 return loads(unseal(text) if is_sealed else text)
-            text = dumps(result := change())
+            text = dumps(result := change(run_tag))
             sql.insert_receipt(run_id, key, seal(text.encode()) if is_hidden else text, is_hidden)
             return result
 

@@ -59,17 +59,17 @@ def find_or_create(name: str) -> tuple[Table, bool]:
     return Table.objects.create(name=name), True
 
 
-def add_row(name: str, values: Values) -> Values:
+def add_row(name: str, values: Values, run_tag: str | None = None) -> Values:
     table, _ = find_or_create(name)
-    add_rows(table, [encode(table, in_columns(table.columns, values))])
+    add_rows(table, [encode(table, in_columns(table.columns, values))], run_tag)
     return values
 
 
-def add_rows(table: Table, rows: Sequence[EncodedRow]) -> None:
+def add_rows(table: Table, rows: Sequence[EncodedRow], run_tag: str | None = None) -> None:
     """To a table that is locked."""
     now = stamp(time())
-    values = [value for row in rows for value in (table.pk, row.text, row.shape, now)]
-    added = insert("automate_row", ("table_id", "values", "shape", "created_at"), values, "RETURNING id")
+    values = [value for row in rows for value in (table.pk, row.text, row.shape, run_tag, now)]
+    added = insert("automate_row", ("table_id", "values", "shape", "added_by", "created_at"), values, "RETURNING id")
     cells = ((row_id, digest) for (row_id,), row in zip(sorted(added), rows, strict=True) for digest in row.digests)
     _index(table, cells, (row.values for row in rows))
 
@@ -88,14 +88,14 @@ def replace_rows(table: Table, rows: Sequence[tuple[int, Values, Values]]) -> No
     _index(table, fresh, (new for *_, new in rows))
 
 
-def upsert_row(name: str, match: Values, values: Values) -> tuple[Values, bool]:
+def upsert_row(name: str, match: Values, values: Values, run_tag: str | None = None) -> tuple[Values, bool]:
     table, _ = find_or_create(name)
     wanted = in_columns(table.columns, match)
     changes = in_columns([*table.columns, *wanted], values)
     if rows := [(row_id, row, row | changes) for row_id, row in _matching(table, wanted).items()]:
         replace_rows(table, rows)
     else:
-        add_rows(table, [encode(table, wanted | changes)])
+        add_rows(table, [encode(table, wanted | changes)], run_tag)
     return _also_as(table, [*match, *values], [rows[0][2] if rows else wanted | changes])[0], not rows
 
 
@@ -118,9 +118,10 @@ def delete_by_id(row_ids: list[int]) -> None:
     _delete("automate_row", "id", row_ids)
 
 
-def rows_after(name: str, row_id: int) -> list[tuple[int, Values]]:
+def rows_after(name: str, row_id: int) -> list[tuple[int, Values, str | None]]:
     """Rows are added under their table's lock, so their ids rise in the order of their commits."""
-    return list(table.rows.filter(pk__gt=row_id).values_list("id", "values")[:500]) if (table := find(name)) else []
+    rows = table.rows.filter(pk__gt=row_id).values_list("id", "values", "added_by") if (table := find(name)) else ()
+    return list(rows[:500])
 
 
 def last_row(name: str) -> tuple[int, Values] | None:

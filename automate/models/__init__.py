@@ -18,7 +18,18 @@ from automate.models.history import (
 from automate.models.imported import ImportedConnector
 from automate.models.installation import Installation
 from automate.models.invitations import Invitation
-from automate.models.runs import Event, Lease, LedgerEntry, Mode, Run, RunStatus, SavedFile, Signal, StepStatus
+from automate.models.runs import (
+    ChainLink,
+    Event,
+    Lease,
+    LedgerEntry,
+    Mode,
+    Run,
+    RunStatus,
+    SavedFile,
+    Signal,
+    StepStatus,
+)
 from automate.models.tables import Receipt, Row, Table
 from automate.models.triggers import HeldItem, Refusal, SeenKey, TriggerState
 from automate.models.turns import Turn
@@ -35,6 +46,7 @@ __all__ = [
     "BulkJob",
     "BulkPart",
     "Cause",
+    "ChainLink",
     "Change",
     "Connection",
     "CustomAction",

@@ -128,6 +128,23 @@ class Event(models.Model):
         return f"Event of run {self.pk}"
 
 
+class ChainLink(models.Model):
+    """A run that another run brought about, by calling its webhook, adding a row or sending an email."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="+")
+    root = models.BigIntegerField(help_text="The id of the chain's first run.")
+    visits = JsonText(help_text="How many of the runs that led to it each workflow had.")
+    is_lap = models.BooleanField(help_text="Its workflow has been started again and again.")
+    is_paced = models.BooleanField(help_text="A workflow before it has a delay.")
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["root", "at"], condition=Q(is_lap=True), name="laps_by_chain")]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk} in the chain of run {self.root}"
+
+
 class LedgerEntry(models.Model):
     """What one step of a run, or one item of its loop, did."""
 

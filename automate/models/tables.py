@@ -43,6 +43,7 @@ class Row(models.Model):
     table = models.ForeignKey(Table, models.CASCADE, related_name="rows")
     values = JsonText()
     shape = models.BigIntegerField(default=0, editable=False, help_text="A digest of which columns hold a value.")
+    added_by = models.TextField(null=True, editable=False, help_text="The tag of the run that added it.")  # noqa: DJ001
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

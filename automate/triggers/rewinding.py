@@ -22,11 +22,13 @@ from automate.models import (
     Batch,
     BatchReport,
     Cause,
+    Connection,
     Failure,
     LedgerEntry,
     LoginAttempt,
     Refusal,
     Run,
+    Slot,
     TriggerState,
     Turn,
     audit,
@@ -54,10 +56,11 @@ log = logging.getLogger(__name__)
 
 
 def rewind(now: datetime) -> None:
-    parts = (_runs, _triggers, _batches, _reports, _stamps, _tasks, _locks)
+    parts = (_runs, _triggers, _batches, _reports, _stamps, _tasks, _locks, _slots)
     if sum(part(now) for part in parts):
         log.warning("Some stored times lay too far ahead, so the clock was set back. They were brought forward.")
         with writing():
+            Connection.objects.update(paused_until=None, queued_until=None)
             audit.record("corrected", "stored times", "the clock was set back", by="Automate")
             bell.ring()
 
@@ -168,6 +171,10 @@ def _locks(now: datetime) -> int:
         + _update(AlertMail.objects.filter(paused_until__gt=pause_ends + TOLERANCE), paused_until=now)
         + _update(TriggerState.objects.filter(listen_until__gt=listening_ends + TOLERANCE), listen_until=None)
     )
+
+
+def _slots(now: datetime) -> int:
+    return _update(Slot.objects.filter(at__gt=(now + TOLERANCE).timestamp()), at=now.timestamp())
 
 
 def _update(rows: QuerySet[Any], **change: Any) -> int:

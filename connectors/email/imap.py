@@ -1,6 +1,7 @@
 """Reading new mail from the connection's server, under the same guard and deadline as HTTP. Nothing is marked read."""
 
 import imaplib
+import re
 import socket
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from connectors.email.position import REMEMBERED_MESSAGES, Position
 from connectors.email.received import describe
 from connectors.email.stamps import Stamp
 from connectors.sdk import Context, Keyed
+from connectors.sdk.http.client import RUN_HEADER
 from connectors.sdk.http.response import MAX_RESPONSE_BYTES
 from connectors.sdk.network.sockets import call, connect
 from connectors.sdk.network.tls import tls_context
@@ -27,6 +29,7 @@ MAX_MESSAGE_BYTES = 100 * 1024 * 1024
 MAX_HEADER_BYTES = 1024 * 1024
 # A message that this many polls could not fetch is given without its content, so that later mail flows.
 MAX_TRIES = 3
+RUN_TAG = re.compile(rb"\n%s: ([\w.-]{1,100})" % RUN_HEADER.encode())
 RENUMBERED = "The folder was renumbered or changed, and this message was not recognised."
 
 
@@ -140,7 +143,8 @@ def _read(ctx: Context, mailbox: Mailbox, position: Position) -> Iterator[list[K
             size += len(raw)
             # Another server, or a restored one, may give the same numbers to other messages.
             key = [position.validity, uid, stamp and stamp.fingerprint]
-            yield [Keyed(key, describe(ctx, raw, is_whole), RENUMBERED if position.is_from_before(uid, stamp) else "")]
+            in_doubt, tag = RENUMBERED if position.is_from_before(uid, stamp) else "", RUN_TAG.search(raw)
+            yield [Keyed(key, describe(ctx, raw, is_whole), in_doubt, started_by=tag[1].decode() if tag else "")]
         if size > MAX_RESPONSE_BYTES or call.deadline - time.monotonic() < SPARE_SECONDS:
             return
     position.reach(last)

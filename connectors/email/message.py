@@ -12,6 +12,7 @@ from typing import Any
 from connectors.email.recipients import mailbox, mailboxes
 from connectors.sdk import Context
 from connectors.sdk.errors import bad_input
+from connectors.sdk.http.client import RUN_HEADER
 
 POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 MAX_ATTACHED_BYTES = 50 * 1024 * 1024
@@ -43,6 +44,8 @@ def compose(
     message.set_raw("Subject", _encoded(" ".join(subject.splitlines()).strip()))
     message.set_raw("Date", formatdate(usegmt=True))
     message.set_raw("Message-ID", message_id)
+    if tag := ctx.run_tag():
+        message.set_raw(RUN_HEADER, tag)
     recipients = list(dict.fromkeys(address for people in readers.values() for _, address in people))
     return Letter(message_id, sender[1], recipients, message.as_bytes())
 

@@ -29,7 +29,7 @@ class Tables(Protocol):
     def upsert_row(self, table: str, match: Row, values: Row) -> tuple[Row, bool]: ...
     def find_rows(self, table: str, match: Row) -> list[Row]: ...
     def delete_rows(self, table: str, match: Row) -> list[Row]: ...
-    def rows_after(self, table: str, row_id: int) -> list[tuple[int, Row]]: ...
+    def rows_after(self, table: str, row_id: int) -> list[tuple[int, Row, str | None]]: ...
     def last_row(self, table: str) -> tuple[int, Row] | None: ...
     def own_name(self, table: str) -> str | None:
         """Names ignore letter case. This is how the table spells its own, if there is one."""
@@ -67,6 +67,7 @@ class Context:
         earlier: dict[str, Any] | None = None,
         spare_seconds: float = 0,
         progress: dict[str, Any] | None = None,
+        run_tag: Callable[[], str] = str,
     ) -> None:
         self.connector = connector
         self.connection: Mapping[str, Any] = connection or {}
@@ -85,6 +86,7 @@ class Context:
         self.ends_by_itself = False
         self.spare_seconds = spare_seconds  # Waiting that moves the deadline instead of using it up.
         self.progress = progress  # What a step's attempt leaves for the next one.
+        self.run_tag = run_tag  # For what may come back to Automate as an event, so that a circle of runs is noticed.
         self.is_poll = False
         self.saved_file: dict[str, Any] | None = None
         self._http: Http | None = None

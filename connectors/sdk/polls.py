@@ -21,6 +21,7 @@ class Keyed(NamedTuple):
     in_doubt: str = ""  # Why it may have come before under another key. It is then held for a person.
     marks: Sequence[Any] = ()  # What tells it from items that share its key, the most lasting first.
     hints: Sequence[Any] = ()  # What an edit that changes its marks may leave as it was.
+    started_by: str = ""  # The `ctx.run_tag()` of the run that made it, if it shows one.
 
     @classmethod
     def at(cls, paths: str | list[str], item: Any) -> "Keyed":

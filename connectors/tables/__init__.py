@@ -58,7 +58,7 @@ def new_row(ctx: Context, table: Table) -> Iterator[list[Keyed]]:
     ctx.cursor = {"after": ctx.cursor.get("after", 0), "table": own_name}
     while rows := ctx.host.tables.rows_after(table, ctx.cursor["after"]):
         ctx.cursor = ctx.cursor | {"after": rows[-1][0]}
-        yield [Keyed(*row, in_doubt) for row in rows]
+        yield [Keyed(row_id, row, in_doubt, started_by=tag or "") for row_id, row, tag in rows]
 
 
 def _definite(match: Row) -> Row:

@@ -53,7 +53,7 @@ def test_a_key_changes_a_row_in_place_and_keeps_its_types_and_other_columns(dial
     assert rows() == [ADA, BO]
     dialog.confirm()
     assert rows() == [ADA | {"age": 31}, CY]
-    assert [row for _, row in tables.rows_after("people", last_id)] == [CY]
+    assert [row for _, row, _ in tables.rows_after("people", last_id)] == [CY]
     assert tables.find_rows("people", {"age": 31}) == rows()[:1]
 
 

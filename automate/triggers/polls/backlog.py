@@ -25,7 +25,8 @@ class Backlog:
         self._arrivals, self._places, self._wanted = Spool[Arrival](), list[int](), 0
         for item in sifted.new[::-1] if source.newest_first else sifted.new:
             payload = listing.payloads[item.place]
-            run, key = sql.NewRun(None, 0, "poll", payload), key_digest(source.identity, item.key)
+            run = sql.NewRun(None, 0, "poll", payload, started_by=item.started_by)
+            key = key_digest(source.identity, item.key)
             arrival = Arrival(run, key, source.named_in(payload), in_doubt=item.in_doubt)
             if source.trigger.batch and not item.in_doubt:
                 arrival.place(source.trigger, source.trigger.scope(jsontext.loads(payload)))

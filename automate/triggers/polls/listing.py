@@ -19,5 +19,6 @@ class Listing:
             payload = jsontext.dumps(keyed.item)
             content = hashlib.blake2b(payload.encode(errors="replace"), digest_size=16).hexdigest()
             place = self.payloads.add(payload)
-            self.items.append(Listed(keyed.key, content, keyed.marks, keyed.hints, keyed.in_doubt, self.pages, place))
+            told_by = keyed.key, content, keyed.marks, keyed.hints
+            self.items.append(Listed(*told_by, keyed.in_doubt, self.pages, place, keyed.started_by))
         self.pages += 1

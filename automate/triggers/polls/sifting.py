@@ -20,6 +20,7 @@ class Listed(NamedTuple):
     in_doubt: str
     page: int
     place: int  # Of its data.
+    started_by: str = ""
 
 
 class Sifted(NamedTuple):

@@ -1,5 +1,6 @@
 """`ctx.http`: requests with the connection's credentials, redirects followed, and failures raised as StepError."""
 
+import re
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 MAX_REDIRECTS = 10
 MAX_PAUSES_SAT_OUT = 5
+RUN_HEADER = "Automate-Run"
+OWN_WEBHOOK = re.compile(r"/hooks/[\w-]{32}/?$")
 REDIRECTS = (301, 302, 303, 307, 308)
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 DEFAULT_HEADERS = encode_headers({"User-Agent": "Automate", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"})
@@ -99,9 +102,11 @@ class Http:
         address = locate(url, self._base())
         if body is None:
             body, content_type = encode_body(self.ctx.host, json, form, files)
-        own = {"Content-Type": content_type} if content_type else {}
+        own: dict[str, Any] = {"Content-Type": content_type} if content_type else {}
         if address.login:
             own["Authorization"] = f"Basic {basic_token(*address.login)}"
+        if OWN_WEBHOOK.search(address.path):
+            own[RUN_HEADER] = self.ctx.run_tag() or None
         given = {**self.ctx.connector.headers_for(self.ctx.connection), **(headers or {})}
         # Only our own content type names the boundary of an upload.
         layers = (own, given) if files is None else (given, own)

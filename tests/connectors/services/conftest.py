@@ -44,7 +44,6 @@ def service(request, fake_http, engine, monkeypatch):
     fake = request.module.Fake(fake_http, engine)
     monkeypatch.setattr(StoredPacer, "pause", lambda _, seconds: fake.pauses.append(seconds))
     monkeypatch.setattr(Context, "wait", lambda *_: None)
-    monkeypatch.setattr("connectors.sdk.http.paging.sleep", None, raising=False)
     yield fake
     if fake.spec and (FOLDER / fake.spec).exists():
         for asked in fake.requests:

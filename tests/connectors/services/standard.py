@@ -39,6 +39,7 @@ class Standard:
         step = service.step(name)
         assert (step["status"], step["attempts"]) == ("succeeded", 2), step["error"]
         assert waits == [pytest.approx(pause, rel=0.1)]
+        assert service.pauses == waits
         assert missing_keys(service.connector.actions[name].sample, step["output"]) == []
 
     def test_a_failed_action_says_why_and_is_not_repeated(self, service, name):
@@ -114,7 +115,6 @@ class Polled:
             assert list(map(service.number_of, service.poll())) == [1, 2, 3, 4, 5]
 
     def test_a_backlog_is_read_past_every_limit_and_passing_fault(self, service, events, monkeypatch):
-        monkeypatch.setattr(paging, "sleep", lambda _: None)
         monkeypatch.setattr(paging, "MAX_RESPONSE_BYTES", 100)
         monkeypatch.setattr(listings, "SEARCH_DEPTH", 4)
         service.deepest = 6
