@@ -3,13 +3,14 @@
 import os
 import re
 import warnings
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from environ import Env
 
-from automate import data_folder
+from automate import data_folder, sqlite
 from automate.core.errors import InvalidInput
 
 PUBLIC_URL = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
@@ -50,7 +51,8 @@ def database(folder: Path) -> dict[str, Any]:
             raise InvalidInput("DATABASE_URL needs a driver beside Automate: pip install 'psycopg[binary,pool]'")
         return given | {"OPTIONS": POSTGRESQL_OPTIONS | given.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}
     file = data_folder.private_file(Path(given.get("NAME", folder / "automate.sqlite3")))
-    return {"ENGINE": SQLITE, "NAME": file, "OPTIONS": SQLITE_OPTIONS}
+    factory = partial(sqlite.Connection, lock_file=folder / "write.lock")
+    return {"ENGINE": SQLITE, "NAME": file, "OPTIONS": SQLITE_OPTIONS | {"factory": factory}}
 
 
 def _parse_database_url(url: str) -> dict[str, Any]:

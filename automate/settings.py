@@ -45,6 +45,7 @@ Q_CLUSTER = {
     "timeout": 300,
     "retry": 330,
     "poll": 1,
+    "scheduler": False,  # It runs beside the pusher instead; see processes/cluster.py.
     "log_level": "WARNING",
 }
 

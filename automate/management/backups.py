@@ -69,7 +69,7 @@ def restore(source: BinaryIO) -> None:
         with _migrated(working) as copy:
             _adopt_key(key)
             if connection.vendor == "sqlite":
-                copy.connection.backup(connection.connection)
+                connection.connection.copy_from(copy.connection)
             else:
                 copy_every_row(copy, connection)
 

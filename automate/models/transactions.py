@@ -1,24 +1,13 @@
-import fcntl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
-from django.conf import settings
 from django.db import connection, transaction
 
 
-@contextmanager
-def writing() -> Iterator[None]:
+def writing() -> AbstractContextManager[None]:
     """A write transaction. Keep it short: never render or call out inside one."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        with transaction.atomic():
-            yield
-        return
-    # SQLite's own lock is polled and unfair; on this one, writers queue.
-    with open(f"{settings.DATA_DIR}/write.lock", "ab", buffering=0) as turn:  # noqa: PTH123
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        with transaction.atomic():
-            yield
+    return transaction.atomic()
 
 
 @contextmanager

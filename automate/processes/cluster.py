@@ -12,8 +12,8 @@ from multiprocessing import Value
 from queue import SimpleQueue
 from typing import Any
 
-from django import db
 from django_q.cluster import Sentinel, get_mp_context
+from django_q.pusher import pusher
 from django_q.scheduler import scheduler
 from django_q.worker import worker
 
@@ -26,6 +26,7 @@ from automate.triggers.watcher import Watcher
 
 # The guard kills a runner that is frozen for this long, since it may hold SQLite's write lock.
 FROZEN_SECONDS = 20
+SCHEDULE_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +64,20 @@ def _show_signs_of_life(timer: Any) -> None:
         time.sleep(1)
 
 
+def _schedule_and_push(tasks: Any, stop: Any, broker: Any) -> None:
+    """django-q2 would schedule in the guard, which must not wait for the write lock: a frozen runner may hold it."""
+    chores.schedule()
+    recurring.skip_missed_beats()
+    threading.Thread(target=_schedule, args=(broker,), daemon=True).start()
+    pusher(tasks, stop, broker)
+
+
+def _schedule(broker: Any) -> None:
+    while True:
+        scheduler(broker)
+        time.sleep(SCHEDULE_SECONDS)
+
+
 class Cluster(Sentinel):
     runner: Any = None
 
@@ -93,12 +108,8 @@ class Cluster(Sentinel):
             sys.exit("A worker process was killed.")
         super().reincarnate(process)
 
-    def guard(self) -> None:
-        chores.schedule()
-        recurring.skip_missed_beats()
-        scheduler(broker=self.broker)  # Otherwise its first look is 30 s away.
-        db.connections.close_all()
-        super().guard()
+    def spawn_pusher(self) -> Any:
+        return self.spawn_process(_schedule_and_push, self.task_queue, self.event_out, self.broker)
 
     def stop(self) -> None:
         """The runner finishes its calls. Scheduled tasks are safe to repeat, so the other processes just end."""

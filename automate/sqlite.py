@@ -1,0 +1,108 @@
+"""An SQLite connection on which nothing is written without the write lock, whichever library asks.
+
+SQLite's own lock is polled and unfair, and does not cover the checkpoint that follows a commit. Before 3.51.3, a commit
+during another connection's checkpoint can corrupt the database. On this lock writers queue, checkpoints included.
+"""
+
+import fcntl
+import re
+import sqlite3
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+# Any other statement takes the lock. A plain BEGIN leaves that to the first one that writes.
+READS = re.compile(
+    r"\s*(SELECT|EXPLAIN|BEGIN$|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|VACUUM INTO"
+    r"|PRAGMA (?!.*(checkpoint|vacuum|optimize))|WITH (?!.*\b(INSERT|UPDATE|DELETE|REPLACE)\b))",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class Cursor(sqlite3.Cursor):
+    connection: "Connection"
+    _rows: Iterator[Any] | None = None
+
+    def execute(self, statement: str, *parameters: Any) -> Any:
+        return self._run(super().execute, statement, parameters)
+
+    def executemany(self, statement: str, *parameters: Any) -> Any:
+        return self._run(super().executemany, statement, parameters)
+
+    def fetchone(self) -> Any:
+        return super().fetchone() if self._rows is None else next(self._rows, None)
+
+    def fetchmany(self, size: int | None = 1) -> list[Any]:
+        return super().fetchmany(size) if self._rows is None else list(islice(self._rows, size))
+
+    def fetchall(self) -> list[Any]:
+        return super().fetchall() if self._rows is None else list(self._rows)
+
+    def __iter__(self) -> Any:
+        return self if self._rows is None else self._rows
+
+    def _run(self, run: Callable[..., Any], statement: str, parameters: tuple[Any, ...]) -> "Cursor":
+        self._rows, connection = None, self.connection
+        try:
+            if not (connection.has_lock or READS.match(statement)):
+                connection.lock()
+            run(statement, *parameters)
+            if connection.has_lock and not connection.in_transaction:
+                # On its own, a statement with RETURNING commits only when its last row is read.
+                self._rows = iter(super().fetchall())
+        finally:
+            connection.unlock_unless_in_transaction()
+        return self
+
+
+class Connection(sqlite3.Connection):
+    def __init__(self, *arguments: Any, lock_file: Path, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._lock_file, self.has_lock = lock_file, False
+        self._held: IO[bytes]
+
+    def cursor(self, factory: Any = sqlite3.Cursor) -> Any:
+        return super().cursor(_locking(factory))
+
+    def execute(self, statement: str, *parameters: Any) -> Any:
+        return super().cursor(Cursor).execute(statement, *parameters)
+
+    def commit(self) -> None:
+        super().commit()
+        self.unlock_unless_in_transaction()
+
+    def rollback(self) -> None:
+        super().rollback()
+        self.unlock_unless_in_transaction()
+
+    def close(self) -> None:
+        super().close()
+        self._unlock()
+
+    def copy_from(self, source: sqlite3.Connection) -> None:
+        self.lock()
+        try:
+            source.backup(self)
+        finally:
+            self._unlock()
+
+    def lock(self) -> None:
+        self._held, self.has_lock = self._lock_file.open("ab", buffering=0), True
+        fcntl.flock(self._held, fcntl.LOCK_EX)
+
+    def unlock_unless_in_transaction(self) -> None:
+        if self.has_lock and not self.in_transaction:
+            self._unlock()
+
+    def _unlock(self) -> None:
+        if self.has_lock:
+            self.has_lock = False
+            self._held.close()
+
+
+@cache
+def _locking(cursor_class: type[sqlite3.Cursor]) -> type[Cursor]:
+    """Django asks for a class of its own, which rewrites placeholders."""
+    return Cursor if cursor_class is sqlite3.Cursor else type("LockingCursor", (cursor_class, Cursor), {})
