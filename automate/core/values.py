@@ -21,7 +21,7 @@ def as_text(value: Any) -> str:
     """In a template, a decimal has no exponent and no needless zeros: 10.0 is 10."""
     if isinstance(value, float) and values.NUMBER.fullmatch(repr(value)):
         return _digits(Decimal(repr(value)))
-    return values.as_text(value)
+    return jsontext.dumps(value) if isinstance(value, values.CONTAINERS) else values.as_text(value)
 
 
 def as_number(value: Any) -> int | Decimal | None:

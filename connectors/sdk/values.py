@@ -9,6 +9,7 @@ import pydantic_core
 from connectors.sdk.decimals import LongDecimal as LongDecimal
 from connectors.sdk.decimals import Written
 from connectors.sdk.decimals import read_decimal as read_decimal
+from connectors.sdk.errors import bad_input
 from connectors.sdk.numerals import GROUPED as GROUPED
 from connectors.sdk.numerals import NUMBER as NUMBER
 from connectors.sdk.numerals import read_number as read_number
@@ -91,12 +92,16 @@ def whole_characters(text: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    """Text stays as it is and null is empty. Anything else is spelled as in JSON."""
+    """Text stays as it is and null is empty. Anything else is spelled as in JSON, but a file raises StepError."""
     if isinstance(value, str):
         return str(value)
     if value is None:
         return ""
-    return str(value) if type(value) is int else dump_json(value)
+    if type(value) is int:
+        return str(value)
+    if file := file_in(value):
+        raise bad_input(not_text(file))
+    return dump_json(value)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -116,10 +121,23 @@ def is_file(value: Any) -> bool:
     return isinstance(value, dict) and "file" in value and value.keys() >= {"name", "size", "content_type"}
 
 
+def file_in(value: Any) -> dict[str, Any] | None:
+    """The file that it is, or the first in a list that holds files."""
+    return next(filter(is_file, as_list(value)), None)
+
+
+def not_text(file: dict[str, Any]) -> str:
+    return (
+        f"“{file['name']}” is a file, and its content cannot be read here. Send it as a request's raw body or among "
+        "its files, or as an attachment. Use .name or .size to describe it. For text, use the output of the step "
+        "that fetched it."
+    )
+
+
 def child(holder: Any, key: Any) -> Any:
     """One step along a path, or ABSENT."""
     if isinstance(holder, dict):
-        return holder.get(key if type(key) is str else as_text(key), ABSENT)
+        return holder.get(key if isinstance(key, str) else dump_json(key), ABSENT)
     if key == "size" and isinstance(holder, list | str):
         return len(holder)
     if isinstance(holder, list):

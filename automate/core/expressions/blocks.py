@@ -11,6 +11,7 @@ from automate.core.expressions.lookup import present
 from automate.core.expressions.operands import compile_chain, compile_condition, compile_operand, compile_range
 from automate.core.expressions.pieces import Pieces
 from automate.core.values import Placeholder
+from connectors.sdk.values import is_file
 
 # It returns the {% break %} or {% continue %} that cut it short, if any.
 Writer = Callable[[Context, Pieces], tree.Jump | None]
@@ -99,7 +100,7 @@ def _compile_for(node: tree.For, in_html: bool) -> Writer:
 
 
 def _sequence(value: Any) -> Sequence[Any]:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not is_file(value):
         return [[key, item] for key, item in value.items()]
     return value if isinstance(value, range) else as_list(value)
 

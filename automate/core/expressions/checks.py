@@ -8,10 +8,12 @@ from decimal import Decimal
 from typing import Any
 
 from automate.core.errors import ExpressionError, InvalidInput
+from automate.core.expressions.files import check_comparison
 from automate.core.expressions.patterns import find_matches
 from automate.core.times import parse_time
 from automate.core.values import as_number, as_text, describe, equals, is_empty
 from automate.core.wording import did_you_mean
+from connectors.sdk.values import CONTAINERS
 
 
 class Unreadable(Exception):
@@ -32,6 +34,8 @@ class Check:
 
     def apply(self, actual: Any, value: Any, timezone: str, ignore_case: bool = False) -> tuple[bool, str]:
         """Whether the check passes, and a note if a side could not be read."""
+        if self.takes_value and (isinstance(actual, CONTAINERS) or isinstance(value, CONTAINERS)):
+            check_comparison(actual, value)
         try:
             if self.reads == "number":
                 actual, value = _number(actual), _number(value)

@@ -7,11 +7,13 @@ from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import tree
 from automate.core.expressions.checks import CHECKS
 from automate.core.expressions.context import Context, Evaluator, check_list_size, check_text_size
+from automate.core.expressions.files import TAKE_A_FILE, check_filter
 from automate.core.expressions.filters import FILTERS, GUARDS
 from automate.core.expressions.filters.numbers import to_json_number, whole
 from automate.core.expressions.lookup import Missing, MissingField, is_sampled, look_up, placeholder_for
 from automate.core.expressions.notation import write_path
 from automate.core.values import Placeholder, is_empty, is_true
+from connectors.sdk.values import CONTAINERS
 
 # Filters hand these on untouched.
 UNKNOWN = (Missing, Placeholder)
@@ -98,7 +100,7 @@ def _compile_call(
 ) -> Evaluator:
     known = FILTERS[call.name]
     function, takes_context, guards = known.function, known.takes_context, call.name in GUARDS
-    timed = not (guards or known.arithmetic)
+    timed, refuses_files = not (guards or known.arithmetic), call.name not in TAKE_A_FILE
     constants = [argument.value for argument in call.arguments if isinstance(argument, tree.Literal)]
     folded = len(constants) == len(call.arguments) and not call.options
     arguments = [compile_operand(argument) for argument in call.arguments]
@@ -118,6 +120,8 @@ def _compile_call(
         if timed:
             context.check_time()
         try:
+            if refuses_files and (isinstance(value, CONTAINERS) or not folded):
+                check_filter(call.name, value, *given, *named.values())
             result = function(context, value, *given, **named) if takes_context else function(value, *given, **named)
             if timed and isinstance(result, str):
                 check_text_size(len(result))

@@ -3,8 +3,10 @@
 from typing import Any
 
 from automate.core.expressions.context import check_list_size, check_text_size
+from automate.core.expressions.files import refuse_file
 from automate.core.expressions.lookup import present
 from automate.core.values import Placeholder, as_text
+from connectors.sdk.values import CONTAINERS
 
 AUTHORED: Any = object()
 
@@ -51,6 +53,8 @@ class Pieces(list[tuple[str, Any]]):
             return
         if type(value) is Placeholder:
             self.has_placeholder = True
+        if isinstance(value, CONTAINERS):
+            refuse_file(value)
         self.write(as_text(present(value)), AUTHORED if raw else value)
 
     def text(self) -> str:

@@ -10,6 +10,7 @@ from automate.models import Installation, LedgerEntry, Run
 from automate.models.runs import UNFINISHED, WHOLE_STEP
 from automate.triggers.webhooks.deliveries import Answer
 from automate.triggers.webhooks.hooks import Webhook
+from connectors.sdk.values import is_file
 
 MAX_WAIT_SECONDS = 30
 
@@ -53,13 +54,14 @@ def compose(webhook: Webhook, names: dict[str, Any], run_id: int | None, results
     scope.update(names)
     _add_steps(scope, webhook, results.entries)
     try:
-        return Answer(200, webhook.reply(scope))
+        reply = webhook.reply(scope)
     except InvalidInput:
         # The reason may quote the steps' data, which is not the caller's to see.
         stopped = [
             f"the step '{entry.key}' is {entry.status}" for entry in results.entries if entry.status != "succeeded"
         ]
         return without_reply(run_id, next(iter(stopped), "it reads a field that is missing or of the wrong kind"))
+    return without_reply(run_id, "a file cannot be sent as one") if is_file(reply) else Answer(200, reply)
 
 
 def without_reply(run_id: int | None, cause: str) -> Answer:

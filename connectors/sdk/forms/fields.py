@@ -13,7 +13,7 @@ import pydantic
 
 from connectors.sdk.errors import StepError
 from connectors.sdk.http.urls import parse_url
-from connectors.sdk.values import LongDecimal, as_list, as_text, read_decimal, read_number
+from connectors.sdk.values import LongDecimal, as_list, as_text, file_in, not_text, read_decimal, read_number
 from connectors.sdk.values import is_file as is_file
 
 if TYPE_CHECKING:
@@ -99,6 +99,8 @@ class Input:
 
     def convert(self, value: Any) -> Any:
         """The value as the function wants it. A ValueError ends a sentence that begins with the input's name."""
+        if (self.choices or self.item_type is str) and (file := file_in(value)):
+            raise ValueError(f"must be text. {not_text(file).removesuffix('.')}")
         if self.choices:
             return self._choose(value)
         if self.many:
