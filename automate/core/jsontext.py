@@ -19,6 +19,8 @@ def parse(source: str | bytes) -> Any:
         return values.parse_json(text)
     except values.TooDeep:
         raise InvalidInput(TOO_DEEP) from None
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"Not valid JSON: byte {error.start} is not {error.encoding.upper()} text.") from None
     except ValueError as error:
         raise InvalidInput(f"Not valid JSON: {error}.") from None
 

@@ -16,6 +16,7 @@ from automate.engine.grouping import Grouper
 from automate.triggers.webhooks import receiving, replies
 from automate.triggers.webhooks.deliveries import TRY_AGAIN, Answer, Incoming
 from automate.web.sender_queues import SenderQueues
+from connectors.sdk.http.charsets import decode_header
 
 PREFIX = "/hooks/"
 # What the requests under way may hold, for one address and for all. Each counts as its body and a little more.
@@ -60,7 +61,7 @@ class Intake:
         """Show on the workflow's page a refusal that was made without the database; not each one of a storm."""
         if status != 503 or monotonic() >= self._next_note:
             self._next_note = monotonic() + NOTE_EVERY_SECONDS
-            delivery = Incoming(token, "", {}, "", b"")
+            delivery = Incoming(token, "", {}, b"", b"")
             delivery.refuse(status, reason)
             self._commits.submit(delivery)
 
@@ -121,9 +122,8 @@ def token_in(path: str) -> str:
 
 
 async def take_delivery(scope: dict[str, Any], receive: Any, send: Any) -> None:
-    headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-    query = scope["query_string"].decode(errors="replace")
-    delivery = Incoming(token_in(scope["path"]), scope["method"], headers, query, b"")
+    headers = {name.decode("latin-1"): decode_header(value) for name, value in scope["headers"]}
+    delivery = Incoming(token_in(scope["path"]), scope["method"], headers, scope["query_string"], b"")
     if not (answer := await shared().answer(delivery, receive)):
         return
     if isinstance(answer.body, str):

@@ -1,36 +1,56 @@
 """A message that has arrived, as `trigger`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, cast
 
 from imap_tools import MailMessage
+from imap_tools.utils import replace_html_ct_charset
 
 from connectors.sdk import Context
+from connectors.sdk.http import charsets
 from connectors.sdk.markup import html_to_text
+from connectors.sdk.values import whole_characters
 
 CONTENT = ("text", "html", "attachments")
 FOLD = re.compile(r"\r?\n(?: |\t+)")
+ENCODED_WORD = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
+ENCODED_WORDS = re.compile(rf"{ENCODED_WORD}(?:\s*{ENCODED_WORD})*")
 # Decoding takes time that grows with the square of a header's length.
 MAX_DECODED_CHARACTERS = 20_000
 
 
 class Unfolding(policy.Compat32):
-    """Gives each header as one line, in which bytes beyond ASCII are UTF-8."""
+    """Gives each header as one line, with any bytes beyond ASCII read as in HTTP's."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return FOLD.sub(" ", value).strip().encode(errors="surrogateescape").decode(errors="replace")
+        return charsets.decode_header(FOLD.sub(" ", value).strip().encode(errors="surrogateescape"))
 
 
 class Mail(MailMessage):
     def __init__(self, raw: bytes) -> None:
         self.obj = message_from_bytes(raw, policy=Unfolding())
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(self._texts("text/plain"))
+
+    @cached_property
+    def html(self) -> str:
+        return "".join(replace_html_ct_charset(html, "utf-8") for html in self._texts("text/html"))
+
+    def _texts(self, media_type: str) -> Iterator[str]:
+        """The library drops each byte that does not fit the part's charset. Here it is spelled out, as in \\xfc."""
+        for part in self.obj.walk():
+            if part.get_content_type() == media_type and not part.get_filename():
+                content, label = cast(bytes, part.get_payload(decode=True)), part.get("Content-Type", "")
+                yield whole_characters(charsets.decode(content, label, errors="backslashreplace"))
 
 
 def describe(ctx: Context, raw: bytes, is_whole: bool) -> dict[str, Any]:
@@ -67,12 +87,19 @@ def describe(ctx: Context, raw: bytes, is_whole: bool) -> dict[str, Any]:
 def _decoded(text: str) -> str:
     if len(text) > MAX_DECODED_CHARACTERS:
         raise HeaderParseError("The header is too long.")
-    decode_header(text)  # Raises for broken base64, which the decoder below would pass off as text.
-    return _one_line(policy.default.header_factory("Subject", text))
+    return _one_line(ENCODED_WORDS.sub(_decoded_words, text))
+
+
+def _decoded_words(words: re.Match[str]) -> str:
+    """Raises HeaderParseError for broken base64. A charset may be followed by a language, as in utf-8*en."""
+    return "".join(
+        charsets.decode_as(content, [charsets.find_charset(str(name).partition("*")[0]), "utf-8"], "backslashreplace")
+        for content, name in decode_header(words[0])
+    )
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.splitlines()).strip()
+    return whole_characters(" ".join(text.splitlines()).strip())
 
 
 def _file_name(part: Message) -> str:

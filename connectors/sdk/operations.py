@@ -106,7 +106,7 @@ class Action(Operation):
             return output
         return {
             "status": last.status,
-            "headers": last.headers,
+            "headers": last.readable_headers(),
             "body": output if self.gives_body else last.value(),
             "url": last.url,
             "elapsed_ms": round(ctx.http.elapsed_seconds * 1000),

@@ -2,10 +2,11 @@ import hmac
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from connectors.sdk import Accepted, Connector, Delivery, Field, Refused
 from connectors.sdk.hooks import require_signature, signature_header
+from connectors.sdk.http.charsets import find_charset
 from connectors.sdk.values import as_text, words
 
 
@@ -48,6 +49,12 @@ def _known_methods(methods: list[Any]) -> list[str]:
     return names
 
 
+def _known_encoding(name: str) -> str:
+    if name and not find_charset(name):
+        raise ValueError("must name an encoding, such as windows-1252 or shift_jis")
+    return name
+
+
 @dataclass
 class Handshake:
     when: Annotated[Any, Field("When", "Rules that tell a handshake from an event.", widget="rules")]
@@ -57,6 +64,11 @@ class Handshake:
 Methods = Annotated[list[str], BeforeValidator(_known_methods), Field("Methods", "Such as POST, GET.", widget="text")]
 DedupeKey = Annotated[str, Field("Duplicate key", "Such as {{ trigger.id }}. A key seen before starts nothing.")]
 Split = Annotated[str, Field("Split", "A list, such as {{ trigger.orders }}. Each item gets its own run.")]
+Encoding = Annotated[
+    str,
+    AfterValidator(_known_encoding),
+    Field("Encoding", "For a sender that declares none and does not use UTF-8, such as windows-1252.", advanced=True),
+]
 Answer = Annotated[Any, Field("Reply", "Text or JSON, sent once the steps that it reads have ended.", widget="text")]
 
 
@@ -69,6 +81,7 @@ def received(
     split: Split = "",
     reply: Answer = None,
     handshake: Annotated[Handshake | None, Field("Handshake", "Answer a sender's check without a run.")] = None,
+    encoding: Encoding = "",
 ) -> Accepted:
     """Start a run for each request to the workflow's own secret address."""
     # The inputs are expressions, which the engine evaluates.

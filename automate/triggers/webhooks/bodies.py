@@ -1,90 +1,75 @@
 """A delivery's body as `trigger`."""
 
-import io
+import json
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
-from urllib.parse import parse_qsl
-
-from django.core.exceptions import SuspiciousOperation
-from django.core.files.uploadhandler import MemoryFileUploadHandler
-from django.http.multipartparser import MultiPartParser, MultiPartParserError
-from django.utils.http import parse_header_parameters
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
 from automate.triggers.attachments import Attachments
+from automate.triggers.webhooks.forms import UNKNOWN_TYPE, read_fields, read_multipart
 from connectors.sdk import Delivery, Refused
-from connectors.sdk.http.response import read_content_type
+from connectors.sdk.http.charsets import PERCENT, TEXT_TYPE, decode, misfit, read_content_type
+from connectors.sdk.http.json_lines import JSON_LINES_TYPE, parse_json_lines
 
-MAX_FORM_FIELDS = 100_000
+ADVICE = "Have the sender declare its charset, or set the trigger's encoding, such as windows-1252."
 
 
-def read_body(delivery: Delivery, files: Attachments) -> Any:
-    """Raises InvalidInput if it is malformed."""
+def read_body(delivery: Delivery, files: Attachments, encoding: str = "") -> Any:
+    """`encoding` is for a sender that declares none. Raises InvalidInput if the body is malformed."""
     if delivery.method in ("GET", "HEAD"):
         return delivery.query
-    if not (body := delivery.body):
-        return {}
-    if "content-encoding" in delivery.headers:
+    if (body := delivery.body) and "content-encoding" in delivery.headers:
         body = _decompressed(body, delivery.headers["content-encoding"].strip().lower())
-    label = delivery.headers.get("content-type", "")
+    try:
+        return _read(body, delivery.headers.get("content-type", ""), encoding, files)
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"The body {misfit(error)}. {ADVICE}") from None
+
+
+def read_query(query: bytes, method: str, encoding: str) -> dict[str, Any]:
+    """Beside a body, a query that does not decode is no reason to turn the event away."""
+    try:
+        return read_fields(query, "", encoding, "strict" if method in ("GET", "HEAD") else PERCENT)
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"The query {misfit(error)}. {ADVICE}") from None
+
+
+def _read(body: bytes, label: str, encoding: str, files: Attachments) -> Any:
     media_type, charset = read_content_type(label)
+    if JSON_LINES_TYPE.fullmatch(media_type):
+        return _read_json_lines(decode(body, label, encoding, "surrogatepass"))
+    if not body:
+        return {}
     if media_type.endswith("json"):
-        return jsontext.parse(body if charset == "utf-8" else body.decode(charset, "replace").removeprefix("\ufeff"))
+        return _read_json(body, label, encoding)
     if media_type == "multipart/form-data":
-        return _multipart(label, body, charset, files)
+        return read_multipart(body, label, encoding, files)
     if media_type == "application/x-www-form-urlencoded":
         # It is the label that curl and many scripts put on JSON.
         if body.lstrip()[:1] in (b"{", b"["):
             with suppress(InvalidInput):
-                return jsontext.parse(body)
-        return read_fields(body.decode(charset, "replace"), charset)
+                return _read_json(body, f"application/json; charset={charset}", encoding)
+        return read_fields(body, charset, encoding)
+    with suppress(UnicodeDecodeError):
+        # Any bytes are text in some encodings, so a picture is not tried in the trigger's.
+        return decode(body, label, encoding) if TEXT_TYPE.fullmatch(media_type) else body.decode(charset or "utf-8")
+    return files.save_file("body", media_type or UNKNOWN_TYPE, body)
+
+
+def _read_json(body: bytes, label: str, encoding: str) -> Any:
+    # JSON has a rule of its own for UTF-16 and UTF-32, which holds without a byte order mark.
+    is_wide = json.detect_encoding(body).startswith(("utf-16", "utf-32"))
+    return jsontext.parse(body if is_wide else decode(body, label, encoding, "surrogatepass"))
+
+
+def _read_json_lines(text: str) -> list[Any]:
     try:
-        return body.decode(charset, "replace" if media_type.startswith("text/") else "strict")
-    except UnicodeError:
-        return files.save_file("body", media_type or "application/octet-stream", body)
-
-
-def read_fields(text: str, charset: str = "utf-8") -> dict[str, Any]:
-    if not text:
-        return {}
-    try:
-        return _gathered(parse_qsl(text, keep_blank_values=True, encoding=charset, max_num_fields=MAX_FORM_FIELDS))
-    except ValueError:
-        raise InvalidInput(f"The form has more than {MAX_FORM_FIELDS:,} fields.") from None
-
-
-def _gathered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A name that is repeated, or that ends in [], gives a list."""
-    fields: dict[str, list[Any]] = {}
-    for name, value in pairs:
-        fields.setdefault(name, []).append(value)
-    return {name: values if len(values) > 1 or name.endswith("[]") else values[0] for name, values in fields.items()}
-
-
-def _multipart(label: str, body: bytes, charset: str, files: Attachments) -> dict[str, Any]:
-    # The parser would take a body that was cut off for a whole one with fewer parts.
-    if f"--{parse_header_parameters(label)[1].get('boundary', '')}--".encode() not in body:
-        raise InvalidInput("The multipart body does not end with the boundary that its Content-Type names.")
-    meta = {"CONTENT_TYPE": "multipart/form-data;" + label.partition(";")[2], "CONTENT_LENGTH": len(body)}
-    try:
-        fields, uploads = MultiPartParser(meta, io.BytesIO(body), [_InMemory()], charset).parse()
-    except (MultiPartParserError, SuspiciousOperation) as error:
-        raise InvalidInput(f"The multipart body cannot be read: {error}") from None
-    pairs: list[tuple[str, Any]] = [(name, value) for name, values in fields.lists() for value in values]
-    for name, several in uploads.lists():
-        for file in several:
-            kind = file.content_type or "application/octet-stream"
-            pairs.append((name, files.save_file(file.name or name, kind, file.read())))
-    return _gathered(pairs)
-
-
-class _InMemory(MemoryFileUploadHandler):
-    def handle_raw_input(self, *_: Any, **__: Any) -> None:
-        self.activated = True
+        return parse_json_lines(text)
+    except ValueError as error:
+        raise InvalidInput(f"Not valid JSON lines: {error}.") from None
 
 
 def _decompressed(body: bytes, encoding: str) -> bytes:

@@ -12,7 +12,7 @@ from automate.engine.sql import NewRun
 from automate.models import SavedFile
 from automate.triggers.arrivals import Arrival, key_digest
 from automate.triggers.attachments import Attachments
-from automate.triggers.webhooks.bodies import read_fields
+from automate.triggers.webhooks.bodies import read_query
 from automate.triggers.webhooks.hooks import Webhook
 from connectors.sdk import Accepted, Delivery, Refused, Reply
 
@@ -46,7 +46,7 @@ class Incoming:
     token: str
     method: str
     headers: dict[str, str]
-    query: str
+    query: bytes
     body: bytes
 
     workflow_id: int = 0
@@ -74,7 +74,8 @@ class Incoming:
 
     def _attempt(self, take: Callable[[Receiver, Delivery, Accepted, Attachments], None], receiver: Receiver) -> None:
         try:
-            delivery = Delivery(self.method, self.headers, read_fields(self.query), self.body, receiver.connection)
+            query = read_query(self.query, self.method, receiver.webhook.encoding)
+            delivery = Delivery(self.method, self.headers, query, self.body, receiver.connection)
             accepted = receiver.webhook.accept(delivery, files := Attachments())
             if isinstance(accepted, Reply):
                 self.answer = Answer(200, accepted.body)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 from automate.core import approvers
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import MissingField, Scope, compile_value, references
+from automate.core.expressions.files import refuse_file
 from automate.core.limits import MAX_LOOP_ITEMS, MAX_TEMPLATE_SECONDS
 from automate.core.triggers.expressions import (
     ON_ARRIVAL,
@@ -25,6 +26,7 @@ from automate.triggers.webhooks.bodies import read_body
 from connectors.sdk import Accepted, Delivery, Hook, Refused, Reply
 from connectors.sdk.context import redactor_for
 from connectors.sdk.credential_names import may_be_credential
+from connectors.sdk.http.charsets import find_charset
 from connectors.sdk.redaction import REDACTED
 
 MAX_DELIVERY_SECONDS = 5 * MAX_TEMPLATE_SECONDS
@@ -42,6 +44,7 @@ class Webhook:
         self._arguments = self._declared.inputs.arguments(trigger.config)
         options = trigger.config if trigger.connector.name == "webhook" else {}
         self.methods: list[str] = options.get("methods") or ["POST"]
+        self.encoding = find_charset(options.get("encoding") or "")
         self._split = compile_expression(options["split"]) if options.get("split") else None
         self._key = compile_expression(options["dedupe_key"]) if options.get("dedupe_key") else None
         self._key_reads_item = any(path[0] == "item" for path in references(options.get("dedupe_key")))
@@ -60,7 +63,7 @@ class Webhook:
         self._declared.verify(delivery)
         if delivery.connection and delivery.query:
             delivery.query = self._hide_secrets(delivery.query, delivery.connection)
-        delivery.payload = read_body(delivery, files)
+        delivery.payload = read_body(delivery, files, self.encoding)
         if self._handshake:
             scope = self._scope(delivery, delivery.payload)
             with suppress(MissingField):  # Events need not have the fields that a handshake is known by.
@@ -121,4 +124,5 @@ def of_version(version_id: int, digest: str) -> Webhook | None:
 
 def _as_key(value: Any) -> str | None:
     """An empty key is none: it must not make every event that lacks one a duplicate."""
+    refuse_file(value)
     return None if is_empty(value) else as_text(value)

@@ -58,9 +58,8 @@ def http_request(
     headers = headers or {}
     if ctx.safe_to_repeat:
         headers = {"Idempotency-Key": ctx.idempotency_key, **headers}
-    options = {"params": query, "headers": headers, "accept_status": accept_status or (), **payload(ctx, json, body)}
-    if form or files:
-        options |= {"form": form, "files": files}
+    options: dict[str, Any] = {"params": query, "headers": headers, "accept_status": accept_status or ()}
+    options |= {"form": form, "files": files} if files else payload(ctx, json, body, form, headers)
     if paginate:
         return ctx.http.all_items(url, paginate, method, **options)
     return ctx.http.request(method, url, **options).output()

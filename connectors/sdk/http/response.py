@@ -1,6 +1,5 @@
 """What a server answered, and how it is read."""
 
-import codecs
 import mimetypes
 import re
 import time
@@ -9,12 +8,13 @@ from dataclasses import dataclass
 from datetime import UTC
 from email.message import Message
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
 from http.client import responses
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from connectors.sdk.errors import StepError
+from connectors.sdk.http.charsets import PERCENT, TEXT_TYPE, decode, decode_header, misfit, read_content_type
+from connectors.sdk.http.json_lines import JSON_LINES_TYPE, parse_json_lines
 from connectors.sdk.http.urls import Url
 from connectors.sdk.values import TooDeep, as_text, parse_json
 
@@ -25,9 +25,6 @@ MAX_RESPONSE_BYTES = 50 * 1024 * 1024
 MAX_ERROR_BODY_CHARACTERS = 65_536
 EXCERPT_CHARACTERS = 300
 JSON_TYPE = re.compile(r".*[/+](x-)?json")
-TEXT_TYPE = re.compile(r"|text/.*|application/(.*[+.-])?(json|ndjson|jsonl|xml|yaml|csv|javascript|urlencoded)")
-# Python's codecs also include the likes of “hex” and “punycode”, which are no charsets.
-CHARSET = re.compile(r"utf-(8|16|32)|ascii|iso|cp|mac|koi8|gb|big5|euc|shift_jis|tis")
 STRUCTURE = re.compile(r"\s*[\[{]")
 
 
@@ -51,15 +48,22 @@ class Response:
 
     @property
     def text(self) -> str:
-        return self._decode("replace")
+        """A byte that does not fit the charset is spelled out, as in \\xfc."""
+        return self._decode("backslashreplace")
 
     def header_text(self, name: str) -> str:
-        """Header bytes arrive read as Latin-1, but names and addresses in them are UTF-8."""
-        return self.headers.get(name, "").encode("latin-1").decode(errors="replace")
+        """For a header that holds addresses. Its bytes arrive read as Latin-1, but are UTF-8."""
+        return self.headers.get(name, "").encode("latin-1").decode(errors=PERCENT)
+
+    def readable_headers(self) -> dict[str, str]:
+        return {name: decode_header(value.encode("latin-1")) for name, value in self.headers.items()}
 
     def json(self) -> Any:
-        """The body as JSON, whatever it is labelled; None if it is empty."""
-        return self._parse(self.text)
+        """The body as JSON, whatever it is labelled; None if it is empty, and a list if it is JSON lines."""
+        try:
+            return self._parse(self._decode("surrogatepass"))
+        except UnicodeDecodeError as error:
+            raise self.error(f"{self._answered()}, but the body {misfit(error)}.") from None
 
     def output(self) -> Any:
         """Its value, for a step whose output is the body. The exact bytes are kept if the step saves to a file."""
@@ -69,20 +73,22 @@ class Response:
 
     def value(self) -> Any:
         """The body: JSON parsed, text as it is, None if empty, and anything else as a file."""
+        media_type = self._media_type
+        is_lines, labelled = JSON_LINES_TYPE.fullmatch(media_type), JSON_TYPE.fullmatch(media_type)
         if not self.content:
-            return None
-        media_type, _ = read_content_type(self.headers.get("content-type", ""))
+            return [] if is_lines else None
         try:
-            text = self._decode("strict") if TEXT_TYPE.fullmatch(media_type) else None
+            is_text = is_lines or TEXT_TYPE.fullmatch(media_type)
+            text = self._decode("surrogatepass" if is_lines or labelled else "strict") if is_text else None
         except UnicodeError:
             text = None
         if text is None or (not media_type and "\0" in text):
             return self.save()
-        labelled, structured = JSON_TYPE.fullmatch(media_type), STRUCTURE.match(text)
-        if labelled and structured and self.status < 400:
+        structured = STRUCTURE.match(text)
+        if (is_lines or (labelled and structured)) and self.status < 400:
             return self._parse(text)
         # Plenty of servers label a bare “OK” as JSON, or JSON as plain text.
-        if labelled or (structured and media_type in ("", "text/plain", "text/html")):
+        if is_lines or labelled or (structured and media_type in ("", "text/plain", "text/html")):
             with suppress(StepError):
                 return self._parse(text)
         return text
@@ -133,11 +139,16 @@ class Response:
         return f"{self.address.origin.host} answered {self.status} {responses.get(self.status, '')}".rstrip()
 
     def _decode(self, errors: str) -> str:
-        _, charset = read_content_type(self.headers.get("content-type", ""))
-        return self.content.decode(charset, errors).removeprefix("\ufeff")
+        return decode(self.content, self.headers.get("content-type", ""), errors=errors)
+
+    @property
+    def _media_type(self) -> str:
+        return read_content_type(self.headers.get("content-type", ""))[0]
 
     def _parse(self, text: str) -> Any:
         try:
+            if JSON_LINES_TYPE.fullmatch(self._media_type):
+                return parse_json_lines(text)
             return parse_json(text) if text and not text.isspace() else None
         except ValueError as error:
             fault = "cannot be used" if isinstance(error, TooDeep) else "is not valid JSON"
@@ -145,19 +156,7 @@ class Response:
 
     def _file_name(self) -> str:
         message = Message()
-        message["Content-Disposition"] = self.header_text("content-disposition")
-        name = message.get_filename() or unquote(self.address.path)
+        message["Content-Disposition"] = self.readable_headers().get("content-disposition", "")
+        name = message.get_filename() or unquote(self.address.path, errors=PERCENT)
         name = "".join(filter(str.isprintable, re.split(r"[/\\]", name)[-1])).strip(". ")[-200:] or "download"
-        media_type, _ = read_content_type(self.headers.get("content-type", ""))
-        return name if "." in name else name + (mimetypes.guess_extension(media_type) or "")
-
-
-@lru_cache(maxsize=64)
-def read_content_type(header: str) -> tuple[str, str]:
-    message = Message()
-    message["Content-Type"] = header
-    try:
-        charset = codecs.lookup(message.get_content_charset("utf-8")).name
-    except LookupError:
-        charset = "utf-8"
-    return header.partition(";")[0].strip().lower(), charset if CHARSET.match(charset) else "utf-8"
+        return name if "." in name else name + (mimetypes.guess_extension(self._media_type) or "")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, unquote_plus, urlencode, urljoin
 
 from connectors.sdk.errors import bad_input
-from connectors.sdk.values import as_text
+from connectors.sdk.values import as_text, is_file
 
 MAX_URL_CHARACTERS = 65_536
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -116,15 +116,15 @@ def segment(value: Any) -> str:
     return quote(as_text(value), safe="")
 
 
-def encode_pairs(values: Mapping[str, Any]) -> str:
-    return urlencode(list(pairs(values)), quote_via=quote)
+def encode_pairs(values: Mapping[str, Any], charset: str = "utf-8") -> str:
+    return urlencode(list(pairs(values)), encoding=charset, errors="strict", quote_via=quote)
 
 
 def pairs(values: Mapping[str, Any], parent: str = "") -> Iterator[tuple[str, str]]:
     """Flatten for a query or a form: a list repeats its key, an object gives `key[inner]`, null is left out."""
     for name, value in values.items():
         key = f"{parent}[{name}]" if parent else name
-        if isinstance(value, dict):
+        if isinstance(value, dict) and not is_file(value):
             yield from pairs(value, key)
         elif isinstance(value, list):
             for index, item in enumerate(value):

@@ -49,7 +49,10 @@ def url_encode(value: Any) -> str:
 def url_decode(value: Any) -> str:
     """Undo URL escaping."""
     check_text_size(len(text := as_text(value)))
-    return unquote_plus(text)
+    try:
+        return unquote_plus(text, errors="strict")
+    except UnicodeDecodeError:
+        raise ExpressionError(f"{describe(value)} holds escapes that are not UTF-8 text.") from None
 
 
 @register()

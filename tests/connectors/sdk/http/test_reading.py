@@ -9,6 +9,8 @@ from tests.connectors.calling import context, failure, request
 
 OK = b'{"ok":true}'
 JSON = {"Content-Type": "application/json"}
+LATIN_XML = '<?xml version="1.0" encoding="ISO-8859-1"?><a>Müller</a>'
+LATIN_HTML = '<meta http-equiv="Content-Type" content="text/html; charset=iso-8859-1"><p>Müller'
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,17 @@ def test_an_empty_body_is_null_with_a_readable_status(fake_http, status):
         ("application/json", b"OK", "OK"),
         ("application/atom+xml", b"<a/>", "<a/>"),
         ("", b"hello", "hello"),
+        ("text/xml", LATIN_XML.encode("latin-1"), LATIN_XML),
+        ("text/xml; charset=utf-8", LATIN_XML.encode("latin-1"), LATIN_XML),
+        ("text/html", LATIN_HTML.encode("latin-1"), LATIN_HTML),
+        ("text/csv", "a;Å".encode("utf-16"), "a;Å"),
+        ("text/plain; charset=iso-8859-1", "Åsa".encode("utf-8-sig"), "Åsa"),
+        ("application/json", rb'{"a": "Great \ud83d"}', {"a": "Great \ufffd"}),
+        ("application/json", b'["\xed\xa0\xbd"]', ["\ufffd"]),
+        ("application/x-ndjson", '{"a":"\u2028"}\r\n\n[2]\n'.encode(), [{"a": "\u2028"}, [2]]),
+        ("application/jsonl", b"1", [1]),
+        ("application/jsonlines", b"", []),
+        ("application/json-seq", b'\x1e{\n"a":1}\n\x1e2\n', [{"a": 1}, 2]),
     ],
 )
 def test_text_is_read_by_its_declared_charset_or_as_utf8(fake_http, content_type, body, value):
@@ -74,6 +87,16 @@ def test_what_is_not_text_becomes_a_file(fake_http, content_type):
 def test_a_file_name_in_plain_utf8_is_kept(fake_http):
     header = 'attachment; filename="år.pdf"'.encode().decode("latin-1")
     assert request(fake_http.reply("/", body=b"\0", headers={"Content-Disposition": header}))["name"] == "år.pdf"
+
+
+def test_a_file_name_in_latin_1_is_kept(fake_http):
+    headers = {"Content-Disposition": 'attachment; filename="år.pdf"'}
+    assert request(fake_http.reply("/", body=b"\0", headers=headers))["name"] == "år.pdf"
+
+
+def test_a_list_that_does_not_fit_its_charset_fails_with_the_cause(fake_http):
+    error = failure(request, fake_http.reply("/", body=b'["M\xfcller"]', headers=JSON), paginate={})
+    assert ("is not text in UTF-8, because of the byte FC" in error.message, error.body) == (True, r'["M\xfcller"]')
 
 
 def test_saving_keeps_the_exact_bytes_and_the_output_stays_parsed(fake_http):

@@ -104,3 +104,26 @@ def test_cookies_are_not_carried_from_one_step_to_the_next(fake_http):
 )
 def test_only_reading_methods_count_as_reads(method, effect):
     assert installed()["http"].actions["http_request"].effect_of({"method": method}) == effect
+
+
+LATIN_XML = '<?xml version="1.0" encoding="ISO-8859-1"?><a>ü</a>'
+
+
+@pytest.mark.parametrize(
+    ("content_type", "given", "sent"),
+    [
+        ("text/xml", {"body": LATIN_XML}, LATIN_XML.encode("latin-1")),
+        ("text/xml; charset=utf-8", {"body": LATIN_XML}, LATIN_XML.encode()),
+        ("application/json; charset=windows-1252", {"json": ["€"]}, b'["\x80"]'),
+        ("application/x-www-form-urlencoded; charset=windows-1252", {"form": {"a": "ü"}}, b"a=%FC"),
+        ("application/x-ndjson", {"body": [{"a": 1}, 2]}, b'{"a":1}\n2\n'),
+    ],
+)
+def test_a_body_is_written_as_its_content_type_declares(fake_http, content_type, given, sent):
+    request(fake_http.reply("/"), method="POST", headers={"Content-Type": content_type}, **given)
+    assert fake_http.requests[0].body == sent
+
+
+def test_a_character_that_the_declared_encoding_lacks_is_not_replaced(fake_http):
+    error = failure(request, fake_http.reply("/"), body="€", headers={"Content-Type": "text/plain; charset=latin1"})
+    assert ("has no character '€'" in error.message, fake_http.requests) == (True, [])
