@@ -1,7 +1,7 @@
 from automate.models.audit import AuditEntry
 from automate.models.batches import Batch, BatchRecord, BatchReport
 from automate.models.connections import Connection, Slot
-from automate.models.editing import Change, CustomAction
+from automate.models.editing import Change, CustomAction, ReplacedDraft
 from automate.models.history import (
     AlertMail,
     BulkJob,
@@ -65,6 +65,7 @@ __all__ = [
     "Mode",
     "Receipt",
     "Refusal",
+    "ReplacedDraft",
     "Rerun",
     "Role",
     "Row",

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.reading import read_definition
-from automate.models import Workflow
-from automate.models.editing import ReplacedDraft
+from automate.models import ReplacedDraft, Workflow
 from automate.models.transactions import writing
 from automate.workflows import creating, drafts, replaced_drafts
 from automate.workflows.credentials import refilled

@@ -3,8 +3,7 @@
 from automate.core.definition import Definition
 from automate.core.editing.draft import Draft, Edited
 from automate.core.errors import InvalidInput
-from automate.models import Workflow, audit
-from automate.models.editing import ReplacedDraft
+from automate.models import ReplacedDraft, Workflow, audit
 
 KEPT = 20
 

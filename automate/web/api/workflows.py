@@ -5,8 +5,7 @@ from ninja import Body, Query, Router
 
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
-from automate.models import Workflow
-from automate.models.editing import ReplacedDraft
+from automate.models import ReplacedDraft, Workflow
 from automate.triggers import activation, archive
 from automate.web.access import refusal
 from automate.web.api.access import user_of

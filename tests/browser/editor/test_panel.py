@@ -31,7 +31,7 @@ def test_mapping_offers_the_path_previews_flags_and_completes(edit, page):
     editor.type(box, "{{ sku }}")
     expect(page.locator("#data-picker summary strong")).to_have_text(["trigger", "early"])
     expect(preview).to_contain_text("sku is missing")
-    editor.type(box, "{{ trigger.sku }}?token=abc")
+    editor.type(box, "{{ trigger.sku }}?api_key=abc")
     expect(preview).to_contain_text("trigger.sku is missing")
     expect(editor.panel.get_by_text("looks like a credential")).to_be_visible()
     editor.type(box, "{{ trigger.sku }}")
