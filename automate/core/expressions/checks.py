@@ -13,7 +13,7 @@ from automate.core.expressions.patterns import find_matches
 from automate.core.times import parse_time
 from automate.core.values import as_number, as_text, describe, equals, is_empty
 from automate.core.wording import did_you_mean
-from connectors.sdk.values import CONTAINERS
+from connectors.sdk.values import CONTAINERS, GROUPED, is_number
 
 
 class Unreadable(Exception):
@@ -57,6 +57,14 @@ def find_check(name: Any) -> Check:
     raise ExpressionError(f"There is no check named {describe(name)}.{hint}")
 
 
+def is_equal(a: Any, b: Any) -> bool:
+    """A number also equals its spelling with grouped thousands. A leading zero or plus makes that a code."""
+    number, text = (a, b) if is_number(a) else (b, a)
+    if is_number(number) and isinstance(text, str) and GROUPED.fullmatch(text) and text[0] not in "0+":
+        return as_number(text) == as_number(number)
+    return equals(a, b)
+
+
 def _number(value: Any) -> int | Decimal:
     if (number := as_number(value)) is None:
         raise Unreadable(f"{describe(value)} is not a number.")
@@ -88,7 +96,7 @@ def _on_texts(test: Callable[[str, str], bool]) -> Callable[[Any, Any], bool]:
 
 def _contains(actual: Any, value: Any) -> bool:
     if isinstance(actual, list | dict):
-        return any(equals(item, value) for item in actual)
+        return any(is_equal(item, value) for item in actual)
     return _on_texts(operator.contains)(actual, value)
 
 
@@ -104,8 +112,8 @@ def _matches(actual: Any, pattern: tuple[str, bool]) -> bool:
 
 
 CHECKS = {
-    "equals": Check("equals", equals),
-    "not_equals": Check("does not equal", equals, negated=True),
+    "equals": Check("equals", is_equal),
+    "not_equals": Check("does not equal", is_equal, negated=True),
     "contains": Check("contains", _contains),
     "not_contains": Check("does not contain", _contains, negated=True),
     "exists": Check("exists", lambda actual, _: actual is not None, reads="presence"),

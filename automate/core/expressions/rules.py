@@ -5,11 +5,11 @@ from typing import Any
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions import MissingField, Placeholder, Scope, compile_value, has_expression
-from automate.core.expressions.checks import CHECKS, find_check
+from automate.core.expressions.checks import CHECKS, find_check, is_equal
 from automate.core.expressions.context import Context, entry_point
 from automate.core.expressions.patterns import compile_pattern
 from automate.core.expressions.structures import compile_part
-from automate.core.values import as_text, describe, equals
+from automate.core.values import as_text, describe
 from automate.core.wording import did_you_mean
 
 RULE_KEYS = ("field", "check", "value", "ignore_case")
@@ -105,7 +105,7 @@ def _verify_comparison(rule: dict[str, Any]) -> None:
     if not check.takes_value:
         return
     # Only equality has a use for null or the empty text.
-    if "value" not in rule or (value in (None, "") and check.test is not equals):
+    if "value" not in rule or (value in (None, "") and check.test is not is_equal):
         raise ExpressionError(f"The check {rule['check']} needs a value.")
     compile_value(value)
     if check.reads == "pattern" and not has_expression(value):
