@@ -46,6 +46,9 @@ class SeenKey(models.Model):
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="seen_keys", db_index=False)
     digest = models.CharField(max_length=32)
     run_id = models.BigIntegerField(null=True, help_text="The run whose result a repeated delivery is answered with.")
+    rounded = models.BooleanField(
+        db_default=False, help_text="Made when long decimals were rounded, so it may stand for one with other digits."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workflow", "digest"], name="one_run_per_key")]

@@ -36,7 +36,7 @@ class TooDeep(ValueError):
 def parse_json(text: str) -> Any:
     """Read JSON from outside, or raise ValueError."""
     try:
-        value = load_json(text)
+        value = load_json(text, allow_nan=False)
     except RecursionError:
         raise TooDeep from None
     except ValueError:
@@ -49,11 +49,11 @@ def parse_json(text: str) -> Any:
     return value
 
 
-def load_json(text: str | bytes) -> Any:
+def load_json(text: str | bytes, allow_nan: bool = True) -> Any:
     """Read JSON that `dump_json` wrote."""
     source = text.encode() if isinstance(text, str) else text
     try:
-        value = pydantic_core.from_json(source, allow_inf_nan=False)
+        value = pydantic_core.from_json(source, allow_inf_nan=allow_nan)
     except ValueError as error:
         # That parser stops at 200 levels, and a connector may have given more.
         if "recursion limit" not in str(error):

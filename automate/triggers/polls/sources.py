@@ -15,6 +15,7 @@ from automate.triggers.arrivals import key_digest
 from automate.triggers.compiled import CompiledTrigger
 from automate.triggers.host import TriggerHost
 from automate.triggers.polls.sifting import Known
+from automate.triggers.rounded_keys import carry_over, former_digests
 from connectors.sdk import Keyed, Poll
 from connectors.sdk.http.urls import PLACEHOLDER
 from connectors.sdk.polls import OPTIONS
@@ -60,6 +61,8 @@ class Source(TriggerHost):
         def known(keys: Iterable[str]) -> set[str]:
             found = set[str]()
             for some in chunks(keys, KEYS_PER_QUERY):
+                if former := former_digests(identity, some):
+                    self._storage.run(partial(carry_over, workflow_id, former))
                 by_digest = {key_digest(identity, key): key for key in some}
                 stored: set[str] = self._storage.read(partial(set, seen.filter(digest__in=by_digest)))
                 found.update(by_digest[each] for each in stored)

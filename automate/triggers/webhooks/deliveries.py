@@ -12,6 +12,7 @@ from automate.engine.sql import NewRun
 from automate.models import SavedFile
 from automate.triggers.arrivals import Arrival, key_digest
 from automate.triggers.attachments import Attachments
+from automate.triggers.rounded_keys import Former, former_digests
 from automate.triggers.webhooks.bodies import read_query
 from automate.triggers.webhooks.hooks import Webhook
 from connectors.sdk import Accepted, Delivery, Refused, Reply
@@ -56,6 +57,7 @@ class Incoming:
     is_prepared: bool = False
     answer: Answer | None = None
     arrivals: list[Arrival] = field(default_factory=list)
+    former_keys: Former = field(default_factory=dict)
     names: dict[str, Any] | None = None  # What a reply can read.
     sample: Sample | None = None
 
@@ -100,6 +102,8 @@ class Incoming:
             run = NewRun(self.workflow_id, receiver.version_id, "webhook", payload, context)
             self.arrivals.append(arrival := Arrival(run, key and key_digest("webhook", key), files.named_in(payload)))
             arrival.place(webhook.trigger, scope)
+            if key:
+                self.former_keys |= former_digests("webhook", [key])
         if webhook.reply:
             self.names = {"trigger": accepted.payload, "request": request}
 

@@ -8,7 +8,7 @@ from automate.core.errors import InvalidInput
 from automate.engine import sql
 from automate.models import Refusal, SeenKey
 from automate.models.transactions import writing
-from automate.triggers import arrivals, sampling, state
+from automate.triggers import arrivals, rounded_keys, sampling, state
 from automate.triggers.webhooks import hooks
 from automate.triggers.webhooks.deliveries import Incoming, Receiver
 from automate.triggers.webhooks.hooks import Webhook
@@ -86,6 +86,9 @@ def _store(deliveries: list[Incoming]) -> None:
     arrived = [arrival for delivery in deliveries for arrival in delivery.arrivals]
     if guarded := {arrival.workflow_id for arrival in arrived if arrival.key or arrival.placing}:
         state.lock(guarded)
+        for delivery in deliveries:
+            if delivery.former_keys:
+                rounded_keys.carry_over(delivery.workflow_id, delivery.former_keys)
         arrived = arrivals.unseen(arrived)
     arrivals.start(arrived)
     for delivery in deliveries:

@@ -40,3 +40,10 @@ def test_half_a_character_is_replaced(text, value):
 def test_broken_json_with_half_a_character_is_still_broken():
     with pytest.raises(ValueError, match="EOF"):
         parse_json(r'["\ud83d"')
+
+
+def test_whatever_was_written_can_be_loaded_though_it_could_not_come_from_outside():
+    written = dump_json(["\ud83d", float("inf")])
+    assert load_json(written) == ["\ufffd", float("inf")]
+    with pytest.raises(ValueError, match="expected value"):
+        parse_json(written)
