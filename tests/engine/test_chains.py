@@ -25,7 +25,14 @@ def settled(site, slug):
 def circle(site, slug, *steps):
     hook = site.activate(slug, workflow(transform("a"), name=slug))
     site.activate(slug, workflow(*(step(hook) for step in steps), name=slug))
-    return site.api("POST", f"/workflows/{slug}/runs", {"payload": {"n": 0}}, expect=202)
+    return site.api("POST", f"/workflows/{slug}/runs", {"payload": {"n": 0}}, expect=201)
+
+
+def test_a_workflow_that_posts_to_itself_is_stopped_with_its_last_event_kept(served):
+    circle(served, "ouroboros", lambda hook: post("again", hook, {"n": "{{ trigger.n | plus: 1 }}"}))
+    last, *earlier = settled(served, "ouroboros")
+    assert (last["status"], last["error"]["kind"], last["trigger"]) == ("failed", "chain", {"n": chains.MAX_LAPS + 2})
+    assert {run["status"] for run in earlier} == {"succeeded"}
 
 
 def test_handing_much_work_to_its_own_workflow_once_is_no_circle(served):

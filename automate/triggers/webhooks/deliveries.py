@@ -16,6 +16,7 @@ from automate.triggers.rounded_keys import Former, former_digests
 from automate.triggers.webhooks.bodies import read_query
 from automate.triggers.webhooks.hooks import Webhook
 from connectors.sdk import Accepted, Delivery, Refused, Reply
+from connectors.sdk.http.client import RUN_HEADER
 
 log = logging.getLogger(__name__)
 
@@ -97,9 +98,10 @@ class Incoming:
         webhook = receiver.webhook
         request = webhook.stored_request(delivery)
         context = jsontext.dumps({"scope": {"request": request}})
+        started_by = self.headers.get(RUN_HEADER.lower(), "")
         for scope, key in webhook.events(delivery, accepted):
             payload = jsontext.dumps(scope["trigger"])
-            run = NewRun(self.workflow_id, receiver.version_id, "webhook", payload, context)
+            run = NewRun(self.workflow_id, receiver.version_id, "webhook", payload, context, started_by=started_by)
             self.arrivals.append(arrival := Arrival(run, key and key_digest("webhook", key), files.named_in(payload)))
             arrival.place(webhook.trigger, scope)
             if key:
