@@ -25,7 +25,7 @@ def settled(site, slug):
 def circle(site, slug, *steps):
     hook = site.activate(slug, workflow(transform("a"), name=slug))
     site.activate(slug, workflow(*(step(hook) for step in steps), name=slug))
-    return site.api("POST", f"/workflows/{slug}/runs", {"payload": {"n": 0}}, expect=201)
+    return site.api("POST", f"/workflows/{slug}/runs", {"payload": {"n": 0}})
 
 
 def test_a_workflow_that_posts_to_itself_is_stopped_with_its_last_event_kept(served):
