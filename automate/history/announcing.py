@@ -59,7 +59,7 @@ def _describe(cause: Any, public_url: str) -> dict[str, Any]:
     return {
         "workflow": {"slug": cause.slug, "name": cause.name},
         "step": cause.step,
-        "error": {"kind": cause.kind, "status": cause.status or None, "message": cause.message},
+        "error": {"kind": cause.kind, "status": cause.status or None, "message": attention.message_of(cause)},
         "count": cause.runs,
         "failed_at": iso(cause.last_at.timestamp()),
         "run": {"id": cause.last_run, "url": f"{public_url}/runs/{cause.last_run}/"},

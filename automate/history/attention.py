@@ -24,6 +24,7 @@ from automate.core.wording import counted
 from automate.models import Cause, Connection, Failure, HeldItem, Refusal, TriggerState
 from automate.models.history import UNDISMISSED
 from automate.models.transactions import writing
+from automate.workflows.hiding import hide_in_error
 
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 # One failed poll is often a hiccup, and the next one reads what it missed.
@@ -44,6 +45,7 @@ class Alert:
     runs: int = 0
     refusing: str = ""  # The slug of the workflow that refused deliveries.
     last_refusal: int = 0
+    is_for_editors: bool = False  # Its message may echo what any step sent.
 
 
 def alerts() -> list[Alert]:
@@ -76,13 +78,20 @@ def open_causes() -> QuerySet[Any]:
             # Whether an announcement covers failures that still need attention.
             is_told=Exists(failures.filter(at__lte=OuterRef("announced_at"))),
             last_run=Subquery(latest.values("run")),
-            message=Subquery(latest.values("message")),
+            last_message=Subquery(latest.values("message")),
+            last_version=Subquery(latest.values("run__version")),
+            last_digest=Subquery(latest.values("run__version__digest")),
             slug=F("workflow__slug"),
             name=F("workflow__name"),
             is_archived=F("workflow__archived"),
         )
         .order_by("-last_at")
     )
+
+
+def message_of(cause: Any) -> str:
+    """Of one of the `open_causes`."""
+    return hide_in_error(cause.last_message, cause.last_version, cause.last_digest)
 
 
 def dismiss(cause: Cause, until: datetime | None = None) -> None:
@@ -122,10 +131,8 @@ def _refused() -> QuerySet[Refusal]:
 
 def _failure_alert(cause: Any) -> Alert:
     mail_key = f"cause {cause.pk} {cause.announced_at}" if cause.is_told else ""
-    path = f"/runs/{cause.last_run}/"
-    return Alert(
-        f"cause-{cause.pk}", cause.name, str(cause), cause.message, path, cause.last_at, mail_key, cause, cause.runs
-    )
+    message, path = message_of(cause), f"/runs/{cause.last_run}/"
+    return Alert(f"cause-{cause.pk}", cause.name, str(cause), message, path, cause.last_at, mail_key, cause, cause.runs)
 
 
 def _broken_connections() -> list[Alert]:
@@ -139,6 +146,7 @@ def _broken_connections() -> list[Alert]:
             f"/connections/{pk}/",
             at,
             f"connection {pk} {at}",
+            is_for_editors=True,
         )
         for pk, name, problem, at in broken
     ]

@@ -14,8 +14,8 @@ from django.utils.deprecation import MiddlewareMixin
 
 from automate.engine import approval_links
 from automate.models import Role, User, audit
-from automate.web import typed_credentials
 from automate.web.errors import is_from_script, refuse
+from automate.workflows import hiding
 from automate.workflows.credentials import Credential
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -66,7 +66,7 @@ def rights(role: str) -> dict[str, bool]:
 
 def as_seen_by(role: str, text: str, credentials: Collection[Credential] = ()) -> str:
     """With a run's approval link, or a credential that was typed into a step, a viewer could do more than read."""
-    return typed_credentials.hide(approval_links.hide_secrets(text), credentials) if refusal(role, "POST") else text
+    return hiding.hide(approval_links.hide_secrets(text), credentials) if refusal(role, "POST") else text
 
 
 def admit(request: HttpRequest, role: str, name: str) -> None:
@@ -99,9 +99,7 @@ class AccessMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if getattr(request, "role", None) == Role.VIEWER and not response.streaming:
-            credentials = typed_credentials.credentials_of(
-                request.resolver_match.kwargs if request.resolver_match else {}
-            )
+            credentials = hiding.credentials_of(request.resolver_match.kwargs if request.resolver_match else {})
             response.content = as_seen_by(Role.VIEWER, response.content.decode("latin-1"), credentials).encode(
                 "latin-1"
             )

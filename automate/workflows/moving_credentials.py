@@ -40,7 +40,7 @@ class Movable:
     @property
     def suggested_name(self) -> str:
         taken = set(Connection.objects.values_list("name", flat=True))
-        return fresh_name(slugify(self.host.replace(".", " ")) or HTTP, taken)
+        return fresh_name(slugify(re.sub(r"[.:]", " ", self.host)) or HTTP, taken)
 
 
 def movable_in(config: dict[str, Any], connection: str = "") -> Movable | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
+from automate.engine import sql
 from automate.engine.storage import Storage
 from automate.models import TriggerState, Workflow
 from automate.triggers import state
@@ -17,6 +18,7 @@ from automate.triggers.polls.baselines import Earlier
 from automate.triggers.polls.listing import Listing
 from automate.triggers.polls.sifting import sift
 from automate.triggers.polls.sources import Source
+from automate.workflows.hiding import hide_in_error
 from connectors.sdk import StepError
 
 log = logging.getLogger(__name__)
@@ -89,6 +91,7 @@ class Check:
     def _record_failure(self, message: str, asked_wait: float) -> Outcome | None:
         if not (current := self._unless_overtaken()):
             return None
+        message = hide_in_error(message, *sql.published(self._workflow_id))
         current.failures, current.error, current.checked_at = current.failures + 1, message, timezone.now()
         current.poll_at = timing.after_failure(self._trigger, current.checked_at, current.failures, asked_wait)
         current.save()

@@ -14,6 +14,7 @@ from automate.web.api.access import user_of
 from automate.web.api.finding import find_bulk_job, find_run, find_workflow
 from automate.web.api.lists import Window
 from automate.web.api.options import Options, refuse_unknown
+from automate.workflows.hiding import error_message
 from automate.workflows.running import SAMPLE, start_run
 
 RUNS_PER_QUERY = 100
@@ -59,9 +60,13 @@ def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilt
     ids = found.ids(window.limit, window.offset)
     runs = Run.objects.select_related("version", "event", "origin").defer("version__content", "event__context")
     runs = runs.prefetch_related("reruns")
-    items = [summarise_run(run) for some in chunks(ids, RUNS_PER_QUERY) for run in runs.filter(pk__in=some)]
+    items = [_listed(run) for some in chunks(ids, RUNS_PER_QUERY) for run in runs.filter(pk__in=some)]
     is_whole = not window.offset and len(ids) < window.limit
     return {"items": items, "count": len(items) if is_whole else found.count()}
+
+
+def _listed(run: Run) -> dict[str, Any]:
+    return summarise_run(run) | {"error": run.error and run.error | {"message": error_message(run)}}
 
 
 @router.get("/runs/{int:run_id}")

@@ -8,7 +8,7 @@ from django.utils.safestring import mark_safe
 
 from automate.models import Role
 from automate.web.access import as_seen_by, rights
-from automate.web.typed_credentials import credentials_of
+from automate.workflows.hiding import credentials_of
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from automate.core import jsontext
 from automate.core.wording import counted
+from automate.workflows.hiding import error_message
 
 SHOWN_CHARACTERS = 20_000
 
@@ -17,6 +18,7 @@ TOKEN = re.compile(r'(?P<key>"(?:[^"\\]|\\.)*"(?=:))|(?P<string>"(?:[^"\\]|\\.)*
 
 register = template.Library()
 register.filter(counted)
+register.filter(error_message)
 
 
 @register.inclusion_tag("frame/json.html")

@@ -30,8 +30,9 @@ def test_every_action_and_trigger_gets_a_form_with_all_its_inputs(editor_of):
         ]:
             assert editor.edit(edit, choice=f"{name}.{operation.name}", **subject).status_code == 200
             panel = editor.get(f"steps/{subject.get('step', 0)}/").text
-            # A schedule has a picker of its own.
-            wanted = [] if name == "schedule" else operation.inputs.fields
+            # The times of a schedule or a poll share one picker.
+            picker = panel.partition("<schedule-picker")[2].partition("</schedule-picker>")[0]
+            wanted = [each for each in operation.inputs.fields if f'data-entry="{each}"' not in picker]
             assert [each for each in wanted if f'data-field="config.{each}"' not in panel] == []
 
 

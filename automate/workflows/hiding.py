@@ -1,4 +1,4 @@
-"""Hiding from viewers the credentials that were typed into a workflow, wherever a page or the API would show them."""
+"""Hiding the credentials that were typed into a workflow: from viewers, and from all where an error is passed on."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 from urllib.parse import quote
 
-from automate.models import Version, Workflow
+from automate.models import Run, Version, Workflow
 from automate.workflows.credentials import Credential
 from automate.workflows.typed_secrets import TypedSecrets
 
@@ -44,6 +44,22 @@ def hide(text: str, credentials: Collection[Credential]) -> str:
             text = text.replace(f"\n{spelling}</textarea>", f"\n{hidden}</textarea>")
             text = re.sub(rf"({re.escape(name)}{GAP}){re.escape(spelling)}(?!\w)", rf"\g<1>{hidden}", text)
     return text
+
+
+def hide_in_error(message: str, version_id: int, digest: str) -> str:
+    """A provider may echo what that version sent. In an error, even an ordinary word is hidden wherever it stands."""
+    credentials = _of_version(version_id, digest)
+    message = hide(message, credentials)
+    for each in credentials:
+        # The last word is the secret of "Bearer sesame".
+        for spelling in _spellings(each.value.strip().rpartition(" ")[2]):
+            message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", HIDDEN, message) if spelling else message
+    return message
+
+
+def error_message(run: Run) -> str:
+    """For anywhere but the run's own page, which shows editors what the provider said."""
+    return hide_in_error(run.error["message"], run.version_id, run.version.digest)
 
 
 @lru_cache(maxsize=4096)
