@@ -21,6 +21,7 @@ LIST_ENDS = {"first": 0, "last": -1}
 LIST_INDEX = re.compile(r"-?[0-9]{1,18}")
 
 SURROGATE_ESCAPES = re.compile(r"\\\\|(?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+")
+LONG_BYTES, BYTES_PER_VALUE = 2000, 200
 # JSON text in outline: what is part of a number as 0, and what can follow one as a comma.
 OUTLINE = bytes.maketrans(b"123456789.+-E]} \t\r\n", b"000000000000e,,,,,,")
 SIXTEEN_DIGITS = b"0" * 16
@@ -59,7 +60,10 @@ def load_json(text: str | bytes, allow_nan: bool = True) -> Any:
         if "recursion limit" not in str(error):
             raise
         return json.loads(source, parse_float=read_decimal)
-    # It also rounds. The slow one is asked only if a number may be long, and writing the value back differs.
+    # Walking a few values is far quicker than searching the long texts in them.
+    if len(source) > LONG_BYTES and not _may_hold_a_float(value, len(source) // BYTES_PER_VALUE):
+        return value
+    # That parser also rounds. The slow one is asked only if a number may be long, and writing the value back differs.
     if _may_be_long(source.translate(OUTLINE)) and not _is_spelled(value, source):
         return json.loads(source, parse_float=read_decimal)
     return value
@@ -157,6 +161,18 @@ def dig(value: Any, path: str, default: Any = None) -> Any:
         if (value := child(value, key)) is ABSENT:
             return default
     return value
+
+
+def _may_hold_a_float(value: Any, most_values: int) -> bool:
+    found = [value]
+    for part in found:
+        if isinstance(part, CONTAINERS):
+            if len(found) + len(part) > most_values:
+                return True
+            found += part.values() if isinstance(part, dict) else part
+        elif isinstance(part, float):
+            return True
+    return False
 
 
 def _may_be_long(outline: bytes) -> bool:

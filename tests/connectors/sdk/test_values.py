@@ -47,3 +47,9 @@ def test_whatever_was_written_can_be_loaded_though_it_could_not_come_from_outsid
     assert load_json(written) == ["\ufffd", float("inf")]
     with pytest.raises(ValueError, match="expected value"):
         parse_json(written)
+
+
+@pytest.mark.parametrize("rest", ["12345678901234567.89", '[{"a":[0.10000000000000001]}]', "1", f"[{'1,' * 99}1e-400]"])
+def test_numbers_beside_a_long_text_keep_their_digits(rest):
+    text = f'{{"text":"{"lorem " * 1000}","rest":{rest}}}'
+    assert dump_json(load_json(text)) == text
