@@ -17,6 +17,7 @@ from automate.engine.accounts import StoredAccount
 from automate.engine.entries import Entry
 from automate.engine.execution import Execution
 from automate.engine.rates import Booking
+from automate.engine.receipts import StoredReceipts
 from automate.engine.retrying import Timing
 from automate.engine.storage import Storage
 from automate.engine.stored_tables import StoredTables, Writer
@@ -72,7 +73,7 @@ class Call:
         return context.deadline if (context := self._context) else float("inf")
 
     def _perform(self, deadline: float, spare: float) -> None:
-        step, stored = self.entry.step, self.connection
+        step, stored, key = self.entry.step, self.connection, self._idempotency_key()
         self._context = context = Context(
             connector=step.connector,
             connection=self._connection_fields(),
@@ -81,7 +82,8 @@ class Call:
             spare_seconds=spare,
             progress=jsontext.loads(unseal(self.progress)) if self.progress else {},
             run_tag=self._run_tag,
-            idempotency_key=self._idempotency_key(),
+            idempotency_key=key,
+            receipts=StoredReceipts(self._storage, self.execution.id, key, is_first_attempt=not self.entry.history),
             safe_to_repeat=step.settings.safe_to_repeat,
             raw_response=step.settings.raw_response,
             save_as_file=bool(step.save_to_file),

@@ -68,7 +68,7 @@ class Cell(models.Model):
 
 
 class Receipt(models.Model):
-    """What a step's write to a table gave, kept for as long as that call might be repeated."""
+    """What a step's write to a table gave, or a part of another write that is done. Kept while it might be repeated."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     key = models.CharField(max_length=32, help_text="The call's idempotency key.")

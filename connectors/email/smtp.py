@@ -6,6 +6,7 @@ import smtplib
 import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from connectors.email.message import Letter
@@ -63,7 +64,7 @@ class Session(smtplib.SMTP):
         replies = {address: self._name_recipient(address) for address in letter.recipients}
         refused = {address: reply for address, reply in replies.items() if reply[0] not in (250, 251)}
         if len(refused) == len(replies):
-            raise smtplib.SMTPRecipientsRefused(refused)
+            return refused
         _expect(354, self.docmd("data"))
         self.send(re.sub(rb"(?m)^\.", b"..", letter.content).removesuffix(b"\r\n") + b"\r\n")
         call.leave()
@@ -90,10 +91,33 @@ def greeting_name(host_name: str, own_address: str) -> str:
 
 
 def deliver(ctx: Context, letter: Letter) -> dict[str, str]:
-    """Send the letter. Gives the recipients that the server refused, with its reasons, if it took any other."""
-    with signed_in(ctx) as session:
-        refused = session.hand_over(letter)
-    return {address: _spelled(*reply) for address, reply in refused.items()}
+    """Send the letter to those who lack it. Gives those whom the server refused, with its reasons, if any other has it.
+
+    A step fails while a recipient is put off, so that its next attempt can reach them.
+    """
+    reached = ctx.receipts.done(letter.recipients) if ctx.receipts else []
+    if not (rest := [address for address in letter.recipients if address not in reached]):
+        return {}
+    try:
+        with signed_in(ctx) as session:
+            refused = session.hand_over(replace(letter, recipients=rest))
+        accepted = [address for address in rest if address not in refused]
+        reached += accepted
+        is_put_off = any(code in TEMPORARY for code, _ in refused.values())
+        reasons = {address: _spelled(*reply) for address, reply in refused.items()}
+        if reached and not (is_put_off and ctx.receipts):
+            return reasons
+        if accepted and ctx.receipts:
+            ctx.receipts.add(accepted)
+        listed = "; ".join(f"{address}: {reason}" for address, reason in reasons.items())
+        whom = "did not take all recipients" if reached else "refused the recipients"
+        raise _refusal(f"{ctx.connection['host'].strip()} {whom}. {listed}", temporary=is_put_off)
+    except StepError as error:
+        if reached:
+            error.message = (
+                f"{error.message.rstrip('.')}. It was sent to {', '.join(reached)}, whom a retry leaves out."
+            )
+        raise
 
 
 @contextmanager
@@ -110,10 +134,6 @@ def signed_in(ctx: Context) -> Iterator[Session]:
             with suppress(OSError):
                 # The message is accepted, so the answer to our goodbye is not worth waiting for.
                 session.putcmd("quit")
-    except smtplib.SMTPRecipientsRefused as error:
-        reasons = "; ".join(f"{address}: {_spelled(*reply)}" for address, reply in error.recipients.items())
-        temporary = any(code in TEMPORARY for code, _ in error.recipients.values())
-        raise _refusal(f"{host} refused the recipients. {reasons}", temporary=temporary) from None
     except smtplib.SMTPResponseException as error:
         reply = _spelled(error.smtp_code, error.smtp_error)
         if error.smtp_code in TEMPORARY:

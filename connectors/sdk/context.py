@@ -35,6 +35,13 @@ class Tables(Protocol):
         """Names ignore letter case. This is how the table spells its own, if there is one."""
 
 
+class Receipts(Protocol):
+    """For a write that can succeed in part. Later attempts of its step, also by hand, leave out what is done."""
+
+    def done(self, parts: list[str]) -> list[str]: ...
+    def add(self, parts: list[str]) -> None: ...
+
+
 class Host(Protocol):
     """What the engine lends to connectors."""
 
@@ -67,6 +74,7 @@ class Context:
         earlier: dict[str, Any] | None = None,
         spare_seconds: float = 0,
         progress: dict[str, Any] | None = None,
+        receipts: Receipts | None = None,
         run_tag: Callable[[], str] = str,
     ) -> None:
         self.connector = connector
@@ -86,6 +94,7 @@ class Context:
         self.ends_by_itself = False
         self.spare_seconds = spare_seconds  # Waiting that moves the deadline instead of using it up.
         self.progress = progress  # What a step's attempt leaves for the next one.
+        self.receipts = receipts  # Only a step has them.
         self.run_tag = run_tag  # For what may come back to Automate as an event, so that a circle of runs is noticed.
         self.is_poll = False
         self.saved_file: dict[str, Any] | None = None

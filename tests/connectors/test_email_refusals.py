@@ -4,7 +4,8 @@ import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
 from automate.core.errors import InvalidInput
-from automate.models import Connection
+from automate.engine import repair
+from automate.models import Connection, Run
 from automate.workflows.connections import save_connection
 from automate.workflows.providers import try_connection
 from connectors.email.smtp import greeting_name
@@ -25,8 +26,14 @@ RETRY = {"retry": {"count": 2, "interval": "constant", "delay_ms": 1}}
 
 
 class Server(SmtpServer):
-    async def handle_RCPT(self, *arguments):
-        return (await super().handle_RCPT(*arguments)).replace("250 OK", "250 Known")
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.answers = {}  # By address, for its first few times. None takes it.
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if (answers := self.answers.get(address)) and (answer := answers.pop(0)):
+            return answer
+        return (await super().handle_RCPT(server, session, envelope, address, options)).replace("250 OK", "250 Known")
 
     async def handle_DATA(self, server, session, envelope):
         self.greeted_as = session.host_name
@@ -86,10 +93,42 @@ def test_a_message_that_may_have_been_taken_or_is_refused_for_good_is_not_sent_a
     assert (step["error"]["kind"], step["attempts"], len(server.messages)) == (kind, 1, 1)
 
 
-def test_one_recipient_who_is_put_off_does_not_make_the_other_get_it_twice(engine, server, once):
-    once("recipient", "450 Greylisted")
+def delivered(server):
+    return [envelope.rcpt_tos for envelope in server.envelopes]
+
+
+def test_recipients_who_are_put_off_are_tried_again_without_the_others(engine, server):
+    server.answers = {"b@x.test": ["450 Greylisted"], "c@x.test": ["452 Too many"] * 2}
+    server.unknown_recipients = {"d@x.test"}
+    step = send(engine, "a@x.test, b@x.test, c@x.test, d@x.test")
+    assert delivered(server) == [["a@x.test"], ["b@x.test"], ["c@x.test"]]
+    assert step["output"]["accepted"] == ["a@x.test", "b@x.test", "c@x.test"]
+    assert step["output"]["refused"] == {"d@x.test": "550 No such mailbox"}
+    assert "b@x.test: 450 Greylisted" in step["history"][0]["error"]["message"]
+
+
+def test_a_recipient_who_is_put_off_and_then_refused_is_listed_beside_the_other(engine, server):
+    server.answers = {"b@x.test": ["450 Later", "550 Gone"]}
     output = send(engine, "a@x.test, b@x.test")["output"]
-    assert (output["refused"], len(server.messages)) == ({"a@x.test": "450 Greylisted"}, 1)
+    assert (output["accepted"], output["refused"]) == (["a@x.test"], {"b@x.test": "550 Gone"})
+
+
+@pytest.mark.parametrize("last", ["450 Full", "421 Closing"])
+def test_when_the_retries_run_out_the_error_says_who_has_it_and_a_retry_by_hand_leaves_them_out(engine, server, last):
+    server.answers = {"b@x.test": ["450 Full", "450 Full", last]}
+    step = send(engine, "a@x.test, b@x.test")
+    assert step["error"]["message"].endswith(f"{last}. It was sent to a@x.test, whom a retry leaves out.")
+    repair.retry(run := Run.objects.get())
+    assert engine.run_when(run.pk, "succeeded")["steps"]["mail"]["output"]["accepted"] == ["a@x.test", "b@x.test"]
+    assert delivered(server) == [["a@x.test"], ["b@x.test"]]
+
+
+def test_each_item_of_a_loop_reaches_a_recipient_whom_another_has_reached(engine, server):
+    server.answers = {"b@x.test": ["450 Later"], "a@x.test": [None, "450 Later"]}
+    config = {"to": "a@x.test, b@x.test", "text": "{{ item }}"}
+    step = action("mail", "email.send_email", config, connection="mail", settings=RETRY, for_each="{{ trigger }}")
+    engine.run(workflow(step), [1, 2])
+    assert delivered(server) == [["a@x.test"], ["b@x.test"], ["b@x.test"], ["a@x.test"]]
 
 
 @pytest.mark.parametrize("stage", ["greeting", "hello", "login"])
