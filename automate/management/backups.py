@@ -69,6 +69,7 @@ def restore(source: BinaryIO) -> None:
         with _migrated(working) as copy:
             _adopt_key(key)
             if connection.vendor == "sqlite":
+                _match_page_size(copy)
                 connection.connection.copy_from(copy.connection)
             else:
                 copy_every_row(copy, connection)
@@ -98,6 +99,14 @@ def _take_key(path: Path) -> str:
     except sqlite3.DatabaseError as error:
         raise InvalidInput(f"This is not a whole Automate backup: {error}.") from None
     return str(key)
+
+
+def _match_page_size(copy: BaseDatabaseWrapper) -> None:
+    """A database in WAL mode takes pages only of its own size."""
+    wanted, size = (each.cursor().execute("PRAGMA page_size").fetchone()[0] for each in (connection, copy))
+    if size != wanted:
+        copy.cursor().execute(f"PRAGMA page_size = {wanted}")
+        copy.cursor().execute("VACUUM")
 
 
 def _adopt_key(key: str) -> None:

@@ -6,26 +6,30 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 
-def link_files(apps: Any, _: Any) -> None:
-    event, file_use, saved_file = (apps.get_model("automate", name) for name in ("Event", "FileUse", "SavedFile"))
-    if not saved_file.objects.exists():
+def link_files(apps: Any, editor: Any) -> None:
+    events, uses, files = (
+        apps.get_model("automate", name).objects.using(editor.connection.alias)
+        for name in ("Event", "FileUse", "SavedFile")
+    )
+    if not files.exists():
         return
-    events = event.objects.annotate(text=Cast("payload", TextField())).filter(text__contains='"file":"')
+    events = events.annotate(text=Cast("payload", TextField())).filter(text__contains='"file":"')
     for run_id, text in events.values_list("run", "text").iterator(chunk_size=20):
         file_ids = set(re.findall(r'"file":"([0-9a-f]{32})"', text))
-        file_use.objects.bulk_create(file_use(run_id=run_id, file_id=file_id) for file_id in file_ids)
+        uses.bulk_create(uses.model(run_id=run_id, file_id=file_id) for file_id in file_ids)
 
 
-def link_reruns(apps: Any, _: Any) -> None:
+def link_reruns(apps: Any, editor: Any) -> None:
     """The activity log knows the runs that were run again one at a time."""
-    entry, failure, rerun, run = (
-        apps.get_model("automate", name) for name in ("AuditEntry", "Failure", "Rerun", "Run")
+    entries, failures, reruns, runs = (
+        apps.get_model("automate", name).objects.using(editor.connection.alias)
+        for name in ("AuditEntry", "Failure", "Rerun", "Run")
     )
-    for subject, detail in entry.objects.filter(action="ran again", kind="run").values_list("subject", "detail"):
+    for subject, detail in entries.filter(action="ran again", kind="run").values_list("subject", "detail"):
         original_id, run_id = (int(text.split()[-1]) for text in (subject, detail))
-        if run.objects.filter(pk=original_id).exists():
-            rerun.objects.create(original_id=original_id, run_id=run_id)
-            failure.objects.filter(run=original_id).delete()
+        if runs.filter(pk=original_id).exists():
+            reruns.create(original_id=original_id, run_id=run_id)
+            failures.filter(run=original_id).delete()
 
 
 class Migration(migrations.Migration):

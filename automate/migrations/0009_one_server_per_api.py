@@ -1,35 +1,39 @@
-"""An operation with a server of its own had that server in its path, where no base URL could replace it."""
+"""An operation with a server of its own had that server in its path, where no base URL could replace it.
+
+Whether the API's base URL was entered or came from its file was not stored, so the operation keeps its server.
+"""
 
 import hashlib
 import json
 import re
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.db import migrations
 
 ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/]*", re.IGNORECASE)
 
 
-def move_to_base_url(apps: Any, schema_editor: Any) -> None:
-    for stored in apps.get_model("automate", "ImportedConnector").objects.all():
-        blueprint = json.loads(stored.blueprint)
-        moved = [endpoint for endpoint in blueprint["endpoints"] if ORIGIN.match(endpoint["path"])]
-        if not moved:
-            continue
-        base_path = ORIGIN.sub("", blueprint["base_url"], count=1)
-        for endpoint in moved:
-            path = ORIGIN.sub("", endpoint["path"], count=1)
-            endpoint["path"] = path.removeprefix(base_path) if path.startswith(f"{base_path}/") else path
-        blueprint.setdefault("notes", []).append(
-            f"The file names other servers for {', '.join(endpoint['name'] for endpoint in moved)}, which are sent to "
-            "the base URL instead. To use the file's servers, replace the file and leave the base URL empty."
-        )
-        stored.blueprint = json.dumps(blueprint, ensure_ascii=False, separators=(",", ":"))
-        stored.digest = hashlib.sha256(stored.blueprint.encode()).hexdigest()
-        stored.save(update_fields=["blueprint", "digest"])
+def split_off_servers(apps: Any, editor: Any) -> None:
+    connectors = apps.get_model("automate", "ImportedConnector").objects.using(editor.connection.alias)
+    for pk, content in list(connectors.values_list("pk", "blueprint")):
+        blueprint = json.loads(content)
+        base_path, names = urlsplit(blueprint["base_url"]).path, []
+        for endpoint in blueprint["endpoints"]:
+            if origin := ORIGIN.match(url := endpoint["path"]):
+                server = origin[0] + base_path if url.startswith(f"{origin[0]}{base_path}/") else origin[0]
+                endpoint.update(server=server, path=url.removeprefix(server))
+                names.append(endpoint["name"])
+        if names:
+            blueprint.setdefault("notes", []).append(
+                f"These go to a server that the file names for them: {', '.join(names)}. "
+                "To send them to the base URL, replace the file and enter that URL."
+            )
+            content = json.dumps(blueprint, ensure_ascii=False, separators=(",", ":"))
+            connectors.filter(pk=pk).update(blueprint=content, digest=hashlib.sha256(content.encode()).hexdigest())
 
 
 class Migration(migrations.Migration):
     dependencies = [("automate", "0008_links_of_stored_runs")]
 
-    operations = [migrations.RunPython(move_to_base_url, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(split_off_servers, migrations.RunPython.noop)]

@@ -1,12 +1,29 @@
+import hashlib
+import json
+import unicodedata
 from typing import Any
 
 from django.db import migrations
 
-from automate.core.definition import digest
-from automate.core.names import fold
-from automate.engine.table_index import shape_of
-
 ROWS_AT_ONCE = 500
+
+
+# These are copies, since a migration must give the same result whatever becomes of the originals.
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFD", name).upper().casefold().replace("i\u0307", "i")
+
+
+def as_json(data: Any) -> bytes:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def digest(data: Any) -> str:
+    return hashlib.sha256(as_json(data)).hexdigest()
+
+
+def shape_of(values: dict[str, Any]) -> int:
+    columns = sorted(column for column, value in values.items() if value is not None)
+    return int.from_bytes(hashlib.blake2b(as_json(columns), digest_size=8).digest(), signed=True)
 
 
 def fold_names(apps: Any, editor: Any) -> None:

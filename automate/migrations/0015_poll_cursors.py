@@ -3,8 +3,8 @@ from typing import Any
 from django.db import migrations
 
 
-def reshape_cursors(apps: Any, _: Any) -> None:
-    states = apps.get_model("automate", "TriggerState").objects
+def reshape_cursors(apps: Any, editor: Any) -> None:
+    states = apps.get_model("automate", "TriggerState").objects.using(editor.connection.alias)
     for pk, trigger in list(states.exclude(workflow__published=None).values_list("pk", "workflow__published__trigger")):
         state = states.get(pk=pk)
         if trigger["connector"] == "feed":

@@ -5,6 +5,7 @@ from importlib import import_module
 import pytest
 import requests
 from django.apps import apps
+from django.db import connection
 
 from automate.core import yamltext
 from automate.core.errors import InvalidInput
@@ -17,7 +18,6 @@ from automate.workflows.openapi_import import blueprint_of, import_connector, re
 from connectors.sdk.openapi import UnusableFile, build_connector, read_blueprint
 from tests.support.fake_http import Reply
 from tests.support.pets import PET, PETS
-from tests.support.site import ROOT
 from tests.support.specs import load_spec, spec_path
 from tests.support.waiting import eventually
 from tests.support.workflows import action, transform, workflow
@@ -218,17 +218,16 @@ def test_an_entered_base_url_holds_for_operations_with_servers_of_their_own(engi
     assert paths("as_filed") == ["/uploads/pets", "/toys-api/toys"]
 
 
-def test_an_api_that_was_imported_with_other_servers_is_moved_to_its_base_url(engine, fake_http):
+def test_an_upgrade_leaves_each_operation_at_its_server(engine, fake_http):
     fake_http.script("POST", lambda request: Reply(json=request.path))
-    stored = store(description(), base_url=fake_http.url("/v1"))
-    as_released = stored.blueprint.replace(
-        '"path":"/pets"', f'"path":"{fake_http.url("/v1/pets").replace("http:", "https:")}"'
-    )
+    stored = store(description(), base_url="https://api.pets.example/v1")
+    as_released = stored.blueprint.replace('"path":"/pets"', f'"path":"{fake_http.url("/v1/pets")}"')
     ImportedConnector.objects.update(blueprint=as_released, digest="as released")
-    (name,) = (path.stem for path in (ROOT / "automate" / "migrations").glob("*_one_server_per_api.py"))
-    import_module(f"automate.migrations.{name}").move_to_base_url(apps, None)
+    import_module("automate.migrations.0009_one_server_per_api").split_off_servers(apps, connection.schema_editor())
     catalog.imported.refresh()
-    assert engine.run(workflow(action("add", "pets.add_pet", {})))["steps"]["add"]["output"] == "/v1/pets"
+    save_connection("own", "pets", {"base_url": fake_http.url("/own")})
+    steps = action("plain", "pets.add_pet", {}), action("own", "pets.add_pet", {}, connection="own")
+    assert [step["output"] for step in engine.run(workflow(*steps))["steps"].values()] == ["/v1/pets", "/own/pets"]
     assert "add_pet" in blueprint_of(ImportedConnector.objects.get()).notes[0]
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db import connection
 
 from automate.models import SeenKey, TriggerState
 from automate.triggers.polls.polling import check_now
@@ -25,7 +26,7 @@ def upgrade(flow, source, keys=(), cursor=None):
     for key in keys:
         flow.seen_keys.create(digest=hashlib.blake2b(f"{identity}\n{key}".encode(), digest_size=16).hexdigest())
     for operation in import_module("automate.migrations.0015_poll_cursors").Migration.operations:
-        operation.code(apps, None)
+        operation.code(apps, connection.schema_editor())
 
 
 @pytest.mark.parametrize("config", [{}, {"key": "id"}, {"key": ["id"], "every": "5m"}])
