@@ -56,11 +56,13 @@ def _new_in(group: list[Listed], seen: set[str]) -> Iterator[Listed]:
     recognised = sum(key in seen for key in own_keys)
     # Only if an earlier item is missing can another be that one after an edit.
     is_one_missing = _count_key(first, recognised + 1) in seen
+    # The one earlier item may have left no marks to know it by. Those that shared a key all have.
+    may_be_unmarked = not recognised and _count_key(first, 2) not in seen
     for item, key in zip(group, own_keys, strict=True):
         if key in seen:
             continue
         is_hinted = any(hint in seen for hint in unshared(_hint_keys(item)))
-        may_be_edit = is_one_missing and (key == _content_key(item) or not recognised or is_hinted)
+        may_be_edit = is_one_missing and (key == _content_key(item) or may_be_unmarked or is_hinted)
         # An item may also be edited just as it slips from one page to the next.
         if may_be_edit or (first.key not in seen and item.page != first.page):
             yield item._replace(key=key, in_doubt=item.in_doubt or SHARED_KEY)

@@ -68,10 +68,10 @@ SHARING = {
 
 @pytest.mark.parametrize("entry", SHARING.values(), ids=SHARING)
 def test_entries_that_share_an_id_each_run_once_as_the_feed_moves_on(fake_http, entry):
-    windows = [[1], [2, 1], [4, 3, 2, 1], [5, 4, 3], [5, 4, 3], [5], [6, 5]]
+    windows = [[1], [2, 1], [4, 3, 2, 1], [5, 4, 3], [5, 4, 3], [5], [6, 5], [8, 7]]
     flow = follow(fake_http, *(rss(*map(entry, window)) for window in windows))
-    assert [check_now(flow)[1:] for _ in windows[1:]] == [(new, 0, None) for new in (1, 2, 1, 0, 0, 1)]
-    assert [each["title"] for each in payloads()] == [f"No {n}" for n in range(2, 7)]
+    assert [check_now(flow)[1:] for _ in windows[1:]] == [(new, 0, None) for new in (1, 2, 1, 0, 0, 1, 2)]
+    assert [each["title"] for each in payloads()] == [f"No {n}" for n in range(2, 9)]
 
 
 @pytest.mark.parametrize(("shared", "held"), [("a guid", 0), ("a link", 1), ("both", 1)])
