@@ -2,14 +2,13 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from email.utils import mktime_tz, parsedate_tz
 from typing import Annotated, Any
 
 from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, StepError, segment
 from connectors.sdk.forms.clearing import Clear, changes
 from connectors.sdk.forms.formats import filled, matching
 from connectors.sdk.forms.inputs import Problem
-from connectors.sdk.http.listings import MAX_PAGES, Page
+from connectors.sdk.http.listings import MAX_PAGES, Page, service_time
 from connectors.sdk.http.refusals import refusal, stated
 from connectors.sdk.values import dig
 
@@ -97,8 +96,7 @@ def new_record(
     formula = f"IS_AFTER(CREATED_TIME(), '{since}')" if since and not view else ""
     for page in _pages(ctx, f"{base}/{segment(table)}", "records", view=view, filterByFormula=formula):
         # If our clock runs ahead, records that Airtable has yet to make must not be passed over.
-        if ctx.http.last and (date := parsedate_tz(ctx.http.last.headers.get("date", ""))):
-            recently = min(recently, mktime_tz(date) - 60)
+        recently = min(recently, service_time(ctx) - 60)
         ctx.cursor = {} if view else {"since": _stamp(recently)}
         yield page
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from typing import Any
 
@@ -65,9 +66,8 @@ def recent(
     for number, page in enumerate(filter(None, pages)):
         times = [seconds(created(item)) for item in page]
         if number == 0:
-            # An item that is dated in the future must not hide those that come until then. If all are, our clock lags.
-            now = datetime.now(UTC).timestamp()
-            newest = max(times) if min(times) > now else min(max(times), now)
+            # An item that is dated in the future must not hide those that come until then.
+            newest = min(max(times), service_time(ctx))
             floor = newest if ctx.baseline and ctx.earlier is None else floor
             ctx.cursor = {"floor": max(floor or 0, newest - overlap_seconds)}
         kept = [item for item, time in zip(page, times, strict=True) if time >= (floor or 0) and keep(item)]
@@ -76,6 +76,12 @@ def recent(
             yield kept
         if min(times) < (floor or 0):
             return
+
+
+def service_time(ctx: Context) -> float:
+    """Unix seconds by the clock that dates the items, as its last answer gave them, or else by ours."""
+    date = parsedate_tz(ctx.http.last.headers.get("date", "")) if ctx.http.last else None
+    return mktime_tz(date) if date else datetime.now(UTC).timestamp()
 
 
 def seconds(time: str | float) -> float:

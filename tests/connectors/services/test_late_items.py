@@ -73,6 +73,18 @@ def test_an_item_that_is_dated_in_the_future_hides_no_other(watched, module, eve
 
 
 @every_poll
+def test_a_list_that_is_all_in_the_future_hides_no_later_item(watched, module, event):
+    service = watched(module, event)
+    service.add(2)
+    ahead, following = service.items[:2]
+    ahead["at"] += timedelta(days=3)
+    service.items = [ahead]
+    assert numbers(service) == [3]
+    service.items.append(following)
+    assert numbers(service) == [2]
+
+
+@every_poll
 def test_what_came_while_the_service_moved_is_held(watched, module, event):
     service = watched(module, event)
     service.add(3)

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 from tests.connectors.services.provider import Provider, asked, route
 from tests.connectors.services.standard import Polled, Specified, Standard
 from tests.support.fake_http import Reply
@@ -87,6 +89,7 @@ def test_pages_of_bots_and_notices_start_nothing_and_hide_nothing(service):
 
 
 def test_a_long_history_costs_one_request_at_activation_and_at_each_quiet_check(service):
+    service.items = [{"n": 0, "at": datetime.now(UTC) - timedelta(hours=1)}]
     service.add(200)
     service.watch("new_message")
     assert (service.poll(), len(service.requests)) == ([], 2)
