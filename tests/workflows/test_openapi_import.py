@@ -204,7 +204,7 @@ def test_what_workflows_use_is_neither_replaced_away_nor_removed(transactional_d
 def test_an_entered_base_url_holds_for_operations_with_servers_of_their_own(engine, fake_http):
     fake_http.script("POST", lambda request: Reply(json=request.path))
     file = description(fake_http.url("/main"), servers=[{"url": fake_http.url("/uploads")}])
-    file["paths"]["/toys"] = {"servers": [{"url": fake_http.url("/toys-api")}], "post": {"operationId": "addToy"}}
+    file["paths"]["/toys"] = {"servers": [{"url": "/toys-api"}], "post": {"operationId": "addToy"}}
     store(file, name="as_filed")
     store(file, name="staging", base_url=fake_http.url("/staging"))
     save_connection("own", "as_filed", {"base_url": fake_http.url("/own")})

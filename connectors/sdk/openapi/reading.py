@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urljoin
 
 from connectors.sdk.connector import API_REQUEST
 from connectors.sdk.errors import StepError
@@ -85,7 +86,8 @@ def _server(owner: Node) -> str:
 
 
 def _own_server(operation: Node, base_url: str) -> str:
-    server = _server(operation).rstrip("/")
+    if (server := _server(operation).rstrip("/")).startswith("/"):
+        server = urljoin(base_url, server)
     return server if HAS_SCHEME.match(server) and "{" not in server and server != base_url else ""
 
 
