@@ -15,6 +15,7 @@ from django.db import connection as database
 
 from automate.core.attempts import MAX_ASKED_WAIT_SECONDS
 from automate.core.errors import InvalidInput
+from automate.core.wording import counted
 from automate.engine import catalog
 from automate.engine.driver import fetch
 from automate.engine.storage import Database
@@ -78,7 +79,8 @@ class Gate:
     def refusal(self, wait: float) -> StepError:
         name = self._connection.name
         if self._rate and self._paused_until <= self._now:
-            why = f"The connection '{name}' makes at most {self._rate.calls:,} calls in {self._rate.seconds:,} s."
+            calls = counted(self._rate.calls, "call")
+            why = f"The connection '{name}' makes at most {calls} in {self._rate.seconds:,} s."
         else:
             why = f"The service behind the connection '{name}' asked for a pause."
         return StepError(BUSY, why, sent=False, rate_limited=True, retry_after=round(wait, 3))

@@ -17,6 +17,7 @@ HIDDEN = "[hidden]"
 DISTINCTIVE = re.compile(r"(?![A-Za-z]+$).{8,}|.{16,}")
 # A page may cut a long value short, so its beginning is enough to know it by.
 BEGINNING_CHARACTERS = 16
+SHORTEST_CUT = 4
 # Between a name and its value: punctuation and markup, or a word such as Bearer.
 GAP = r"(?:<[^<>]*>|&#?\w+;|[^\w<]){1,20}?(?:[A-Z][a-z]+ )?"
 
@@ -53,13 +54,16 @@ def hide_in_error(message: str, version_id: int, digest: str) -> str:
     for each in credentials:
         # The last word is the secret of "Bearer sesame".
         for spelling in _spellings(each.value.strip().rpartition(" ")[2]):
-            message = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", HIDDEN, message) if spelling else message
+            # A stored message may have been cut short in the middle of it.
+            beginnings = (spelling[:length] for length in range(SHORTEST_CUT, BEGINNING_CHARACTERS + 1))
+            pattern = rf"(?<!\w)(?:{re.escape(spelling)}(?!\w)|(?:{'|'.join(map(re.escape, beginnings))})$)"
+            message = re.sub(pattern, HIDDEN, message) if spelling else message
     return message
 
 
 def error_message(run: Run) -> str:
     """For anywhere but the run's own page, which shows editors what the provider said."""
-    return hide_in_error(run.error["message"], run.version_id, run.version.digest)
+    return hide_in_error(run.error["message"], run.version_id, run.version.digest) if run.error else ""
 
 
 @lru_cache(maxsize=4096)

@@ -104,9 +104,10 @@ def rule_inputs() -> Inputs:
 
 
 def _choice(widget: Widget, declared: Input, value: Any) -> Widget:
+    unset = ("", "Choose…" if declared.required else "Not set")
     if declared.widget == "boolean" and declared.default is None:
         # A box that is not ticked could not tell No from nothing.
-        options = [("", "Choose…" if declared.required else "Not set"), ("true", "Yes"), ("false", "No")]
+        options = [unset, ("true", "Yes"), ("false", "No")]
         return replace(widget, kind="choice", value=as_text(value).lower(), options=options)
     if declared.widget == "boolean":
         return replace(widget, kind="boolean", value=as_text(value).lower() == "true")
@@ -117,7 +118,7 @@ def _choice(widget: Widget, declared: Input, value: Any) -> Widget:
     if is_check:
         chosen = chosen or texts[0]
     elif declared.default is None:
-        options.insert(0, ("", "Choose…"))
+        options.insert(0, unset)
     if chosen and chosen not in texts:
         options.append((chosen, chosen))
     return replace(widget, kind="choice", value=chosen, options=options)

@@ -18,6 +18,7 @@ from automate.engine.moving import RETIRED
 from automate.models import Connection, LedgerEntry, Run
 from automate.models.runs import WHOLE_STEP
 from automate.web.history.blocks import INLINE_CHARACTERS, Block, block, start_of
+from connectors.sdk.queues import BUSY
 
 ITEMS_PER_PAGE = 50
 
@@ -94,6 +95,19 @@ class Row:
         return bool(self.step and self.step.type == "delay" and not self.step.is_approval)
 
     @property
+    def attempts(self) -> list[dict[str, Any]]:
+        return [each for each in self.entry.history or () if not _is_queueing(each)]
+
+    @property
+    def queueing(self) -> dict[str, Any] | None:
+        """The last time that it had to wait for its turn, which is no attempt."""
+        return next(filter(_is_queueing, reversed(self.entry.history or ())), None)
+
+    @property
+    def is_queueing(self) -> bool:
+        return bool(self.entry.status == "waiting" and self.entry.history and _is_queueing(self.entry.history[-1]))
+
+    @property
     def is_unanswered(self) -> bool:
         return bool(self.step and self.run.can_be_retried and effects.is_unanswered(self.step, self.entry))
 
@@ -155,6 +169,10 @@ class Items:
 
     def _entries(self) -> QuerySet[LedgerEntry]:
         return self.run.entries.filter(key=self.key, item__gt=WHOLE_STEP)
+
+
+def _is_queueing(attempt: dict[str, Any]) -> bool:
+    return attempt["error"]["kind"] == BUSY and "wait" in attempt
 
 
 def _comparison(rule: dict[str, Any]) -> dict[str, Any]:

@@ -78,3 +78,9 @@ def test_what_users_wrote_stays_text(editor_of):
     editor = editor_of(transform("a", {markup: markup}), trigger=trigger, name=markup)
     for path in ("", "steps/0/", "steps/1/", "steps/1/data/", "run/", "settings/"):
         assert "<img src=x>" not in editor.get(path).text
+
+
+def test_an_optional_choice_is_not_set_rather_than_asked_for(editor_of):
+    editor = editor_of(action("a", "http.http_request", {"url": "https://x.test", "paginate": {"page_param": "page"}}))
+    choice = editor.get("steps/1/").text.partition('aria-label="Parameter goes in"')[2].partition("</select>")[0]
+    assert '<option value="" selected>Not set</option>' in choice

@@ -46,6 +46,14 @@ def test_lists_alerts_and_reports_hide_it_also_once_it_has_left_the_workflow(eng
     assert secret in client_of("editor").get(f"/runs/{run['id']}/").text
 
 
+def test_a_message_that_was_cut_short_in_it_hides_the_rest(engine, fake_http):
+    opening = "127.0.0.1 answered 400 Bad Request: "
+    url = fake_http.reply("/", 400, body="." * (290 - len(opening)) + "sesame-f3a9c1d27b6e4058")
+    [run] = finish(engine, published(refusing(url, "sesame-f3a9c1d27b6e4058")))
+    assert run["error"]["message"].endswith("sesame-f3a")
+    assert "sesame" not in Topic("editor-run", str(run["id"]), Role.VIEWER).content()["bar"]
+
+
 def test_the_apis_list_hides_it(served, fake_http):
     served.api("PUT", "/workflows/echoed", refusing(fake_http.reply("/", 400, json={"unknown": "sesame"}), "sesame"))
     served.run_when(served.api("POST", "/workflows/echoed/runs", {})["id"])

@@ -6,6 +6,7 @@ from django.utils.html import strip_tags
 
 from automate.models import SavedFile
 from automate.web.history.run_list import PAGE_SIZE
+from automate.workflows.connections import save_connection
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
 from tests.support.fake_http import Reply
@@ -110,3 +111,12 @@ def test_discarded_output_is_on_no_part_of_the_page(engine, owner, fake_http):
     for part in parts:
         page = owner.get(f"/runs/{run['id']}/{part}").text
         assert ("[discarded]" in page, "hunter2" in page) == (True, False)
+
+
+def test_a_step_that_a_rate_holds_back_says_why_and_claims_no_attempt(engine, owner, fake_http):
+    save_connection("shop", "http", {"base_url": fake_http.reply("/", json={}), "rate_limit": "1/m"})
+    steps = [post("first", "/", connection="shop"), post("second", "/", after=["first"], connection="shop")]
+    run = engine.run_when(engine.start(workflow(*steps)), "waiting")
+    page = text_of(owner, run)
+    assert re.search("Waiting for its turn, until .* The connection 'shop' makes at most 1 call in 60 s", page)
+    assert "attempt" not in page
