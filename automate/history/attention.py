@@ -24,7 +24,7 @@ from automate.core.wording import counted
 from automate.models import Cause, Connection, Failure, HeldItem, Refusal, TriggerState
 from automate.models.history import UNDISMISSED
 from automate.models.transactions import writing
-from automate.workflows.hiding import hide_in_error
+from automate.workflows.hiding import hide_in_error, preload
 
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 # One failed poll is often a hiccup, and the next one reads what it missed.
@@ -49,11 +49,13 @@ class Alert:
 
 
 def alerts() -> list[Alert]:
+    causes = open_causes()
+    preload([(cause.last_version, cause.last_digest) for cause in causes])
     return [
         *_broken_connections(),
         *_sick_triggers(),
         *_held_items(),
-        *map(_failure_alert, open_causes()),
+        *map(_failure_alert, causes),
         *_refusals(),
     ]
 

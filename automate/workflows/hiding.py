@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Mapping
 from html import escape
 from typing import Any
 from urllib.parse import quote
@@ -21,6 +20,10 @@ SHORTEST_CUT = 4
 # Between a name and its value: punctuation and markup, or a word such as Bearer.
 GAP = r"(?:<[^<>]*>|&#?\w+;|[^\w<]){1,20}?(?:[A-Z][a-z]+ )?"
 
+VersionKey = tuple[int, str]  # Its id and digest.
+# A version never changes, and nearly all have none.
+_in_versions: dict[VersionKey, set[Credential]] = {}
+
 
 def credentials_of(subject: Mapping[str, Any]) -> set[Credential]:
     """Of the run with that `run_id`, or of the workflow with that `slug`, in its draft or any version."""
@@ -30,7 +33,7 @@ def credentials_of(subject: Mapping[str, Any]) -> set[Credential]:
         versions, found = workflow.versions.all(), TypedSecrets().found_in(workflow.draft())
     else:
         return set()
-    return found.union(*(_of_version(*version) for version in versions.values_list("pk", "digest")))
+    return found | _of_versions(*versions.values_list("pk", "digest"))
 
 
 def hide(text: str, credentials: Collection[Credential]) -> str:
@@ -49,7 +52,7 @@ def hide(text: str, credentials: Collection[Credential]) -> str:
 
 def hide_in_error(message: str, version_id: int, digest: str) -> str:
     """A provider may echo what that version sent. In an error, even an ordinary word is hidden wherever it stands."""
-    credentials = _of_version(version_id, digest)
+    credentials = _of_versions((version_id, digest))
     message = hide(message, credentials)
     for each in credentials:
         # The last word is the secret of "Bearer sesame".
@@ -66,10 +69,21 @@ def error_message(run: Run) -> str:
     return hide_in_error(run.error["message"], run.version_id, run.version.digest) if run.error else ""
 
 
-@lru_cache(maxsize=4096)
-def _of_version(version_id: int, digest: str) -> set[Credential]:
-    version = Version.objects.filter(pk=version_id).first()
-    return TypedSecrets().found_in(version.definition) if version else set()
+def preload(versions: Collection[VersionKey]) -> None:
+    """So that a list of errors takes no query for each."""
+    if missing := set(versions).difference(_in_versions):
+        secrets, stored = TypedSecrets(), Version.objects.in_bulk({pk for pk, _ in missing})
+        for pk, digest in missing:
+            _in_versions[pk, digest] = secrets.found_in(stored[pk].definition) if pk in stored else set()
+
+
+def preload_failed(runs: Iterable[Run]) -> None:
+    preload([(run.version_id, run.version.digest) for run in runs if run.error])
+
+
+def _of_versions(*versions: VersionKey) -> set[Credential]:
+    preload(versions)
+    return set().union(*(_in_versions[each] for each in versions))
 
 
 def _spellings(value: str) -> list[str]:

@@ -11,6 +11,7 @@ from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import BulkJob, Cause, Failure, Mode, Run, RunStatus, Workflow
 from automate.web import live
+from automate.workflows.hiding import preload_failed
 
 PAGE_SIZE = 50
 SEARCH_AGAIN_SECONDS = 2
@@ -64,8 +65,10 @@ def _content(query: str) -> dict[str, Any]:
     filters = RunFilter.read(QueryDict(query))
     ids = _ids(filters)
     runs = Run.objects.filter(pk__in=ids[:PAGE_SIZE]).select_related("version")
+    runs = runs.defer("version__content", "version__trigger")
+    preload_failed(runs)
     return {
-        "runs": runs.defer("version__content", "version__trigger"),
+        "runs": runs,
         "filters": filters,
         "is_narrowed": bool(filters.query(workflow=None)),
         "newest": filters.query(before=None),
