@@ -2,11 +2,12 @@
 
 An attempt is a dict: `error`, the `seconds` it took, the `wait` after it and how much of that the provider `asked`
 for. `free` marks one that uses up no retry, and `by_hand` one after which a person retried the step.
+That one has a fingerprint of the `input`, and `new_key` if later attempts have another idempotency key.
 """
 
 from typing import Any, Protocol
 
-from automate.core.definition import Retry, Settings
+from automate.core.definition import Retry, Settings, digest
 
 DEFAULT_TIMEOUT_SECONDS = 120
 MAX_ASKED_WAIT_SECONDS = 3600
@@ -17,6 +18,8 @@ FIRST_RATE_LIMIT_WAIT_SECONDS = 1
 REFUSED_STATUSES = (408, 429, 503)
 UNCERTAIN_STATUSES = (500, 502, 504)
 
+NEVER_SENT = ("mapping", "input", "cancelled")
+
 Attempt = dict[str, Any]
 
 
@@ -26,6 +29,7 @@ class Failure(Protocol):
     sent: bool
     retry_after: float | None
     rate_limited: bool
+    postponed: bool
     temporary: bool
 
 
@@ -54,10 +58,26 @@ def spare_seconds(settings: Settings, history: list[Attempt] | None) -> float:
     return max(MAX_ASKED_WAIT_SECONDS - asked, 0)
 
 
+def fingerprint(step_input: Any) -> str:
+    return digest(step_input)[:16]
+
+
+def were_all_refused(history: list[Attempt]) -> bool:
+    """Whether the service certainly acted on none of the attempts with the present idempotency key."""
+    start = max((index + 1 for index, attempt in enumerate(history) if attempt.get("new_key")), default=0)
+    return all(map(_was_refused, (attempt["error"] for attempt in history[start:])))
+
+
+def _was_refused(error: dict[str, Any]) -> bool:
+    # A 409 may mean that an earlier request with this key is still being worked on.
+    status = error.get("status") or 0
+    return "sent" in error or error["kind"] in NEVER_SENT or (400 <= status < 500 and status != 409)
+
+
 def wait_before_retry(retry: Retry | None, failure: Failure, repeatable: bool, history: list[Attempt]) -> float | None:
     """Seconds until the next attempt, or None if there is to be none."""
     attempts = since_last_retry_by_hand(history)
-    if failure.rate_limited:
+    if failure.rate_limited or failure.postponed:
         backoff = FIRST_RATE_LIMIT_WAIT_SECONDS * 2 ** min(len(attempts), 5)
         return float(failure.retry_after or backoff)
     retries = sum(not attempt.get("free") for attempt in attempts)
@@ -68,6 +88,8 @@ def wait_before_retry(retry: Retry | None, failure: Failure, repeatable: bool, h
 
 
 def _is_worth_retrying(retry: Retry, failure: Failure, repeatable: bool) -> bool:
+    if retry.on == "any":
+        return repeatable
     if failure.kind == "network":
         return repeatable or not failure.sent
     if retry.on_status is not None and failure.status is not None:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
 from anyascii import anyascii
@@ -17,7 +17,8 @@ from automate.core.wording import did_you_mean
 
 KEY_REQUIRED = "A step_key is required."
 LOGIC = "logic"
-LOGIC_TYPES = ("filter", "transform", "delay")
+StepType = Literal["action", "filter", "switch", "transform", "delay", "fail"]
+LOGIC_TYPES = get_args(StepType)[1:]
 
 
 def slugify(name: str) -> str:
@@ -90,6 +91,7 @@ class Retry(Part):
     count: int = Field(1, ge=1, le=5)
     interval: Annotated[Literal["exponential", "constant"], AnyCase] = "exponential"
     delay_ms: int = Field(200, ge=0, le=86_400_000)
+    on: Annotated[Literal["any"] | None, AnyCase] = None
     on_status: Annotated[list[Annotated[int, Field(ge=400, le=599)]] | None, OneOrMany] = None
 
 
@@ -105,7 +107,7 @@ class Settings(Part):
 
 class StepDefinition(Part):
     key: Identifier
-    type: Annotated[Literal["action", "filter", "transform", "delay"], AnyCase] = "action"
+    type: Annotated[StepType, AnyCase] = "action"
     connector: Annotated[Name, AnyCase] = ""
     action: Name = ""
     connection: Name = ""

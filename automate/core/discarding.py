@@ -2,27 +2,17 @@
 
 from typing import Any
 
-from automate.core.definition import StepDefinition
 from automate.core.expressions import references
 from automate.core.graph import Graph
+from automate.core.scope import RESULTS, result_roots
 
 DISCARDED = "[discarded]"
 
 Root = tuple[str, ...]
 
 
-def roots_of(step: StepDefinition) -> set[Root]:
-    """Every beginning of a path by which an expression can reach this step's result."""
-    roots: set[Root] = {(f"step{step.number}",), ("steps", step.key), ("errors", step.key), ("steps",), ("errors",)}
-    if step.settings.save_to_file:
-        roots |= {("files", step.settings.save_to_file), ("files",)}
-    return roots
-
-
 def reads_any(value: Any, roots: set[Root]) -> bool:
-    return any(
-        (path[:2] if path[0] in ("steps", "errors", "files") else path[:1]) in roots for path in references(value)
-    )
+    return any((path[:2] if path[0] in RESULTS else path[:1]) in roots for path in references(value))
 
 
 def shown_configs(graph: Graph) -> dict[str, dict[str, Any]]:
@@ -30,11 +20,11 @@ def shown_configs(graph: Graph) -> dict[str, dict[str, Any]]:
     discarding = [step for step in graph.steps.values() if step.settings.discard_output]
     if not discarding:
         return {}
-    roots = set().union(*map(roots_of, discarding))
+    roots = set().union(*map(result_roots, discarding))
     shown = {}
     for step in (graph.steps[key] for key in graph.depths):
         if step.settings.discard_output or reads_any([step.config, step.for_each], roots):
-            roots |= roots_of(step)
+            roots |= result_roots(step)
             shown[step.key] = _mask(step.config, roots | {("item",)} if reads_any(step.for_each, roots) else roots)
     return shown
 

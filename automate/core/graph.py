@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import combinations, groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from automate.core.definition import StepDefinition
-
-YES, NO = "yes", "no"
+from automate.core.steps import kind_of
+from automate.core.steps.kind import ERROR, YES
 
 
 class Link(NamedTuple):
@@ -19,7 +21,7 @@ class Link(NamedTuple):
 def split_dependency(dependency: str) -> tuple[str, str]:
     """The key and the output that an item of `depends_on` names. Every step's ordinary output counts as Yes."""
     key, _, output = dependency.strip().partition(".")
-    return key, output.lower() or YES
+    return key, output.strip().lower() or YES
 
 
 class Graph:
@@ -34,7 +36,7 @@ class Graph:
                     self.incoming[key].append(link)
                     self.outgoing[source].append(link)
         self.roots = [key for key, links in self.incoming.items() if not links]
-        self.leaves = [key for key, links in self.outgoing.items() if not links]
+        self.leaves = [key for key, links in self.outgoing.items() if all(link.output == ERROR for link in links)]
         self.link_counts = {key: len(links) for key, links in self.incoming.items()}
 
     @cached_property
@@ -83,17 +85,32 @@ class Graph:
                 cycles.append([key, *reversed(trail[trail.index(key) :])])
         return cycles
 
-    def contradictions(self) -> dict[str, str]:
-        """The `join: all` steps that can never run, each with a filter whose Yes and No it both needs."""
+    def uses_error_output(self, key: str) -> bool:
+        return any(link.output == ERROR for link in self.outgoing[key])
+
+    def contradictions(self) -> dict[str, tuple[str, str, str]]:
+        """The `join: all` steps that can never run, each with a step and two outputs of it that it both needs."""
+        forks = {key for key, links in self.outgoing.items() if len({link.output for link in links}) > 1}
         needs: dict[str, set[tuple[str, str]]] = {}
         found = {}
         for key in self.depths:
             by_link = [
-                needs[source] | {(source, output)} if self.steps[source].type == "filter" else needs[source]
+                needs[source] | {(source, output)} if source in forks else needs[source]
                 for source, output, _ in self.incoming[key]
             ] or [set()]
             needs[key] = set.union(*by_link) if self.steps[key].join == "all" else set.intersection(*by_link)
-            if both := sorted(name for name, output in needs[key] if output == NO and (name, YES) in needs[key]):
-                found[key] = both[0]
-                needs[key] = set()
+            if len(by_link) > 1 and (both := self._exclusive_pair(needs[key])):
+                found[key], needs[key] = both, set()
         return found
+
+    def _exclusive_pair(self, needs: set[tuple[str, str]]) -> tuple[str, str, str] | None:
+        for source, outputs in groupby(sorted(needs), itemgetter(0)):
+            step = self.steps[source]
+            for (_, one), (_, other) in combinations(outputs, 2):
+                if ERROR in (one, other):
+                    go_together = step.settings.continue_on_error
+                else:
+                    go_together = kind_of(step).can_take_both(step.config, one, other)
+                if not go_together:
+                    return source, other, one
+        return None

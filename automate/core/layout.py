@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import TypeVar
 
-from automate.core.graph import NO, Graph
+from automate.core.graph import Graph
+from automate.core.steps.filter import NO
 
 GRID = 16
 COLUMN = 320

@@ -1,29 +1,29 @@
 """The problems of a workflow that can be found without knowing its connectors."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from automate.core.definition import LOGIC, StepDefinition
-from automate.core.errors import ExpressionError, InvalidInput, Problem
+from automate.core.errors import ExpressionError, Problem
 from automate.core.expressions import has_expression, references
-from automate.core.expressions.rules import rule_problems
-from automate.core.graph import NO, YES, Graph, split_dependency
+from automate.core.graph import Graph, split_dependency
 from automate.core.numbering import number_in
-from automate.core.times import parse_duration, parse_time
+from automate.core.scope import ALWAYS, IN_LOOPS
+from automate.core.steps import kind_of
+from automate.core.steps.kind import ERROR, YES
 from automate.core.wording import did_you_mean
 
-ALWAYS_IN_SCOPE = ("trigger", "request", "run", "steps", "errors", "files")
 # Stands where a copied step read something that did not come along.
 BLANK = "fill_in"
-IN_LOOPS = ("item", "index")
-CALL_SETTINGS = ("retry", "raw_response", "safe_to_repeat")
+CALL_SETTINGS = ("raw_response", "safe_to_repeat")
 
 
 def graph_problems(graph: Graph) -> Iterator[Problem]:
     for cycle in graph.cycles():
         yield Problem(f"These steps form a cycle: {' → '.join(cycle)}.", cycle[0], "depends_on")
-    for key, name in graph.contradictions().items():
-        message = f"It needs both Yes and No of the filter '{name}', so it can never run. Set join: any."
+    for key, (source, *outputs) in graph.contradictions().items():
+        fork = graph.steps[source]
+        both = " and ".join(output_labels(fork).get(output) or "the usual output" for output in outputs)
+        message = f"It needs both {both} of the {fork.type} '{source}', so it can never run. Set join: any."
         yield Problem(message, key, "join")
     names = _Names(graph)
     for step in graph.steps.values():
@@ -37,11 +37,19 @@ def _dependency_problem(graph: Graph, dependency: str) -> str | None:
     key, output = split_dependency(dependency)
     if key not in graph.steps:
         return f"Unknown step '{key}'.{did_you_mean(key, graph.steps)}"
-    if output not in (YES, NO):
-        return f"'{dependency}' names no output. A filter has {key}.yes and {key}.no."
-    if "." in dependency and graph.steps[key].type != "filter":
+    step = graph.steps[key]
+    outputs = output_labels(step)
+    if output not in outputs:
+        choices = (key if name == YES and not label else f"{key}.{name}" for name, label in outputs.items())
+        return f"'{dependency}' names no output of the {step.type} '{key}'. It has {', '.join(choices)}."
+    if "." in dependency and not outputs[output]:
         return f"'{key}' is not a filter, so it has no Yes and No. Depend on '{key}'."
     return None
+
+
+def output_labels(step: StepDefinition) -> dict[str, str]:
+    """Every output of the step. Its usual one, if that is the only other, has no label."""
+    return kind_of(step).outputs(step.config) | {ERROR: "Error"}
 
 
 class _Names:
@@ -61,7 +69,7 @@ class _Names:
             try:
                 messages = [self._problem(step.key, path, in_loop) for path in references(value)]
             except ExpressionError as error:
-                messages = [] if step.type == "filter" else [str(error)]  # Rules report their own syntax.
+                messages = [] if field in kind_of(step).own_fields else [str(error)]
             yield from (Problem(message, step.key, field) for message in dict.fromkeys(messages) if message)
 
     def _problem(self, reader: str, path: tuple[str | int, ...], in_loop: bool) -> str | None:
@@ -82,11 +90,11 @@ class _Names:
             return None if in_loop else f"'{root}' only exists in the config of a step with for_each."
         elif root == BLANK:
             return f"Fill in the blank{f' for {name}' if name else ''}."
-        elif root in ALWAYS_IN_SCOPE:
+        elif root in ALWAYS:
             return None
         else:
             guess = f"steps.{root}" if root in self._graph.steps else f"trigger.{root}"
-            return f"Unknown name '{root}'.{did_you_mean(root, ALWAYS_IN_SCOPE) or f' Did you mean {guess}?'}"
+            return f"Unknown name '{root}'.{did_you_mean(root, ALWAYS) or f' Did you mean {guess}?'}"
         if source not in self._graph.earlier.get(reader, (source,)):
             return f"{written} reads '{source}', which is not earlier on this step's path."
         return None
@@ -102,32 +110,21 @@ def _field_problems(step: StepDefinition, timezone: str) -> Iterator[tuple[str, 
         yield "parallel", "parallel only applies to a step with for_each."
     if isinstance(step.for_each, str) and not has_expression(step.for_each):
         yield "for_each", "Give an expression that yields a list, such as {{ trigger.items }}."
-    if step.type == "action":
+    kind, retry = kind_of(step), step.settings.retry
+    if retry and retry.on and retry.on_status:
+        yield "settings", "Use either retry.on or retry.on_status, not both."
+    if kind.calls_out:
         return
     if step.connector not in ("", LOGIC) or step.action or step.connection:
         yield "type", f"A {step.type} takes no connector, action or connection."
     for name in CALL_SETTINGS:
         if getattr(step.settings, name):
             yield "settings", f"{name} only applies to actions."
-    if step.type != "transform" and step.for_each is not None:
+    if retry and not retry.on:
+        yield "settings", "retry only applies to actions, unless it has on: any."
+    if step.for_each is not None and not kind.can_loop:
         yield "for_each", "Only an action or a transform can loop."
-    if step.type == "filter":
-        if step.settings.continue_on_error:
-            yield "settings", "A filter that failed has no Yes or No to continue on. Give its field a default instead."
-        if step.config.get("rules") is not None:
-            yield from (
-                ("rules", text) for text in rule_problems(step.config["rules"], step.config.get("match") or "all")
-            )
-    if step.type == "delay":
-        yield from _delay_problems(step.config, timezone)
-
-
-def _delay_problems(config: dict[str, Any], timezone: str) -> Iterator[tuple[str, str]]:
-    approval = config.get("approval")
-    timeout = approval.get("timeout") if isinstance(approval, dict) else None
-    for field, value in [("for", config.get("for")), ("until", config.get("until")), ("approval", timeout)]:
-        if value is not None and not has_expression(value):
-            try:
-                parse_time(value, timezone) if field == "until" else parse_duration(value)
-            except InvalidInput as error:
-                yield field, str(error)
+    if kind.decision and step.settings.continue_on_error:
+        advice = "Give its field a default, or use its error output."
+        yield "settings", f"A {step.type} that failed has no answer to continue on. {advice}"
+    yield from kind.problems(step.config, timezone)

@@ -1,9 +1,12 @@
 """The next-steps decision: as steps end, which of the others run and which are skipped."""
 
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from automate.core.graph import YES, Graph
+from automate.core.definition import StepDefinition
+from automate.core.graph import Graph
+from automate.core.steps.kind import ERROR, YES
 
 
 class Skip(NamedTuple):
@@ -12,46 +15,39 @@ class Skip(NamedTuple):
 
 
 class Progress:
-    """One run's way through the graph. `ready` holds each step whose dependencies have ended, and its Skip if any."""
+    """One way through a graph. Each step whose dependencies have ended goes on `ready`, with its Skip if it has one.
 
-    __slots__ = ("_graph", "_led_to", "_skips", "_unmet", "ready")
+    Several may share one `ready`, so each puts itself first: `(progress, key, skip)`.
+    """
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, ready: deque[Any]) -> None:
+        self._graph, self._ready = graph, ready
         self._unmet = graph.link_counts.copy()
         self._skips: dict[str, Skip] = {}
         self._led_to: set[str] = set()
-        self.ready: deque[tuple[str, Skip | None]] = deque([(key, None) for key in graph.roots])
+        self.steps_left = len(graph.steps)
+        ready.extend((self, key, None) for key in graph.roots)
 
-    def end(self, key: str, outcome: str | Skip) -> None:
-        """A step ended: it left by its Yes or No output, or it stops everything after it."""
+    def end(self, key: str, exits: Collection[str], otherwise: Skip) -> None:
+        """A step ended. The run goes on by `exits`, and what hangs on its other outputs is skipped."""
+        self.steps_left -= 1
         for _, output, target in self._graph.outgoing[key]:
-            if outcome == output:
+            if output in exits:
                 self._led_to.add(target)
-            else:
-                self._close_link(key, target, outcome)
+            elif otherwise.after_failure or target not in self._skips:
+                self._skips[target] = otherwise
             self._unmet[target] -= 1
             if not self._unmet[target]:
                 skip = self._skips.get(target)
-                if (
-                    skip
-                    and not skip.after_failure
-                    and target in self._led_to
-                    and self._graph.steps[target].join == "any"
-                ):
+                if skip and not skip.after_failure and self._is_merge(target):
                     skip = None
-                self.ready.append((target, skip))
+                self._ready.append((self, target, skip))
 
-    def _close_link(self, key: str, target: str, outcome: str | Skip) -> None:
-        if not isinstance(outcome, Skip):
-            outcome = Skip(f"The filter '{key}' passed." if outcome == YES else did_not_pass(key))
-        if outcome.after_failure or target not in self._skips:
-            self._skips[target] = outcome
+    def _is_merge(self, key: str) -> bool:
+        return key in self._led_to and self._graph.steps[key].join == "any"
 
 
-def did_not_pass(key: str) -> str:
-    return f"The filter '{key}' did not pass."
-
-
-def failure_of(key: str) -> Skip:
-    return Skip(f"The step '{key}' failed.", after_failure=True)
+def failure_exits(step: StepDefinition, uses_error_output: bool, error: dict[str, Any]) -> list[str]:
+    """The outputs by which a run goes on after this step has failed. With none, the run fails."""
+    takes_error_output = uses_error_output and error.get("kind") != "interrupted"
+    return [YES] * step.settings.continue_on_error + [ERROR] * takes_error_output

@@ -60,7 +60,7 @@ class StoredAccount(Account):
     def _reload(self) -> None:
         if not (stored := Connection.objects.filter(pk=self._connection.pk, sealed=self._connection.sealed).first()):
             # Its new token must not go to its old address. The engine tries again with the connection as it is now.
-            raise StepError("changed", "The connection was changed meanwhile.", sent=False, rate_limited=True)
+            raise StepError("changed", "The connection was changed meanwhile.", sent=False, postponed=True)
         self._number, self.token = stored.token_number, Token(*stored.read_token())
 
     def _store(self, token: Token) -> None:

@@ -7,10 +7,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
+from automate.core.paths import ROOT
+from automate.core.steps.delay import is_approval
 from automate.core.values import as_text
-from automate.engine import logic, repair
+from automate.engine import repair
 from automate.models import Lease, LedgerEntry, Run, Signal, audit
-from automate.models.runs import AWAITING_APPROVAL, WHOLE_STEP
+from automate.models.runs import AWAITING_APPROVAL
 from automate.models.transactions import writing
 
 
@@ -41,10 +43,10 @@ def of_run(run: Run) -> list[Approval]:
     # In the order that an answer travels, so that one on its way is seen in at least one place.
     open_keys = set(waiting().filter(run=run).values_list("key", flat=True))
     unheard = dict(run.signals.values_list("key", "output"))
-    reached = run.entries.filter(key__in=keys, item=WHOLE_STEP, status__in=("waiting", "succeeded", "cancelled"))
+    reached = run.entries.filter(key__in=keys, path=ROOT, status__in=("waiting", "succeeded", "cancelled"))
     approvals = []
     for entry in reached.order_by("id"):
-        if isinstance(entry.input, dict) and logic.is_approval(entry.input):
+        if isinstance(entry.input, dict) and is_approval(entry.input):
             answer = entry.output or unheard.get(entry.key) or {}
             state = _state(entry, answer, entry.key in open_keys, is_cancelled="" in unheard)
             if state == "waiting" and run.workflow and run.workflow.archived:

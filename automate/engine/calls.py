@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 
 from automate.core import jsontext
-from automate.core.attempts import seconds_left, spare_seconds
+from automate.core.attempts import fingerprint, seconds_left, spare_seconds
 from automate.core.errors import InvalidInput
 from automate.engine import chains, files
 from automate.engine.accounts import StoredAccount
@@ -56,7 +56,7 @@ class Call:
             if began > self.leave_by:
                 # After a pause this long, another runner may have the run. If not, the call is made next time.
                 message = "The worker stalled before the call left."
-                raise StepError("network", message, sent=False, rate_limited=True, retry_after=1)
+                raise StepError("network", message, sent=False, postponed=True, retry_after=1)
             self._perform(began + seconds_left(step.settings, self.entry.history), spare)
         except StepError as failure:
             self.failure = failure.with_traceback(None)
@@ -98,7 +98,9 @@ class Call:
 
     @property
     def tables(self) -> StoredTables:
-        writer = Writer(self.execution.id, self._idempotency_key(), self.entry.step.hidden, self._run_tag())
+        step, key = self.entry.step, self._idempotency_key()
+        request = step.action.name, fingerprint([settings.SECRET_KEY, self.entry.input])
+        writer = Writer(self.execution.id, key, *request, step.hidden, self._run_tag())
         return StoredTables(self._storage, writer)
 
     def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]:
@@ -131,5 +133,7 @@ class Call:
     def _idempotency_key(self) -> str:
         # The secret and the start time keep apart installations that share an account. The alias outlasts a rename.
         start, entry = self.execution.start, self.entry
-        name = f"{settings.SECRET_KEY} {start.id} {int(start.started_at)} {entry.step.alias} {entry.item}"
+        name = f"{settings.SECRET_KEY} {start.id} {int(start.started_at)} {entry.step.alias} {entry.path or -1}"
+        if entry.history and (renewals := sum("new_key" in attempt for attempt in entry.history)):
+            name += f" {renewals}"
         return hashlib.blake2b(name.encode(), digest_size=16).hexdigest()

@@ -53,12 +53,9 @@ class Changes:
         if ended and execution.plan.hides_data:
             self._erase.append(execution.id)
         # Also when it only waits: another branch's delay or approval must not hide a failure for days.
-        if (
-            status in ("failed", "waiting")
-            and execution.start.mode == "live"
-            and (workflow_id := execution.start.workflow_id)
-        ):
-            for failure in execution.failures:
+        failures = execution.unchecked_writes + (execution.failures if status in ("failed", "waiting") else [])
+        if failures and not keep and execution.start.mode == "live" and (workflow_id := execution.start.workflow_id):
+            for failure in failures:
                 account = execution.plan.steps[failure["step"]].definition.connection
                 self._failed_steps.append(outcomes.FailedStep.of(execution.id, workflow_id, account, failure))
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from automate.core.paths import ROOT, indexes
 from automate.models import LedgerEntry, Run
-from automate.models.runs import WHOLE_STEP
 
 
 def summarise_run(run: Run) -> dict[str, Any]:
@@ -37,17 +37,17 @@ def describe_run(run: Run, entries: Iterable[LedgerEntry] | None = None) -> dict
     """With every step of its version. One that has no entry has not been reached."""
     unreached = _describe_entry(LedgerEntry(status="cancelled" if run.has_ended else "queued", reason=""))
     steps = {step["key"]: dict(unreached) for step in run.version.content.get("steps", ())}
-    for entry in run.entries.order_by("key", "item") if entries is None else entries:
-        if entry.item == WHOLE_STEP:
+    for entry in run.entries.in_order() if entries is None else entries:
+        if entry.path == ROOT:
             steps[entry.key] = _describe_entry(entry)
         else:
-            steps[entry.key].setdefault("items", []).append({"index": entry.item} | _describe_entry(entry))
+            steps[entry.key].setdefault("items", []).append({"index": indexes(entry.path)[-1]} | _describe_entry(entry))
     return summarise_run(run) | {"steps": steps}
 
 
 def _describe_entry(entry: LedgerEntry) -> dict[str, Any]:
     always = ("status", "input", "output", "attempts", "error", "started_at", "finished_at")
-    if_any = ("reason", "wake_at", "history", "file")
+    if_any = ("reason", "waits_for", "effect", "wake_at", "history", "file")
     return {name: getattr(entry, name) for name in always} | {
         name: getattr(entry, name) for name in if_any if getattr(entry, name)
     }

@@ -1,39 +1,33 @@
-"""What a recorded call may have done to the world."""
+"""What a recorded call has done to the world, or may have."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput
+from automate.core.steps import kind_of
 from automate.engine import catalog
 from automate.models import LedgerEntry, Run
-from automate.models.runs import WHOLE_STEP
+from automate.models.runs import STOPPED
 from connectors.sdk import Effect
 
-UNANSWERED = ("interrupted", "timeout", "network", "internal")
+
+def may_have_written(step: StepDefinition, entry: LedgerEntry) -> bool:
+    """Whether the entry is a call that changed something, for all we know."""
+    is_call = kind_of(step).calls_out and (step.for_each is None or bool(entry.path))
+    has_left = entry.status == "succeeded" or bool(entry.effect)
+    return is_call and has_left and _effect(step, entry.input) is not Effect.READ
 
 
-def changes_something(step: StepDefinition, config: Any) -> bool:
-    return step.type == "action" and _effect(step, config) is not Effect.READ
-
-
-def is_unanswered(step: StepDefinition, entry: LedgerEntry) -> bool:
-    """Whether the call left and no answer came, so that nobody knows if it took effect."""
-    error = entry.error or {}
-    is_call = step.type == "action" and (step.for_each is None or entry.item != WHOLE_STEP)
-    # `sent` is only ever recorded as false, and a discarded error keeps the key.
-    return is_call and error.get("kind") in UNANSWERED and "sent" not in error and not error.get("status")
-
-
-def unknown_writes(runs: Sequence[Run]) -> list[LedgerEntry]:
+def unchecked_writes(runs: Sequence[Run]) -> list[LedgerEntry]:
     """In runs of one version, the entries whose write a retry might make for a second time."""
     steps = {step.key: step for step in runs[0].version.definition.steps}
-    failed = LedgerEntry.objects.filter(run__in=runs, status="failed")
+    stopped = LedgerEntry.objects.filter(run__in=runs, status__in=STOPPED, effect__isnull=False)
     return [
         entry
-        for entry in failed.defer("output", "history").order_by("key", "item")
+        for entry in stopped.defer("output", "history").in_order()
         if (step := steps.get(entry.key))
-        and is_unanswered(step, entry)
+        and may_have_written(step, entry)
         and not step.settings.safe_to_repeat
         and _effect(step, entry.input) is Effect.WRITE
     ]

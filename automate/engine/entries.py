@@ -1,5 +1,6 @@
 """A ledger entry while its run is in memory. Times are Unix seconds here."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +11,18 @@ from automate.core.errors import InvalidInput
 from automate.core.times import iso
 from automate.engine.plan import PlannedStep
 from automate.models import LedgerEntry
-from automate.models.runs import WHOLE_STEP
 from automate.models.sealing import seal, unseal
 
 if TYPE_CHECKING:
-    from automate.engine.loops import Loop
+    from automate.engine.frames import Frame
 
 ENDED = frozenset({"succeeded", "failed", "skipped", "simulated"})
+AS_STORED = ("status", "attempts", "reason", "waits_for", "effect", "input", "output", "file", "error", "history")
 
 
 class Entry:
     # Defaults live on the class, so that making an entry costs almost nothing.
-    item = WHOLE_STEP
+    frame: "Frame" = None  # type: ignore[assignment]  # Set when the run reaches it.
     status = "queued"
     attempts = 0
     reason = ""
@@ -34,17 +35,18 @@ class Entry:
     started_at: float | None = None
     finished_at: float | None = None
     wake_at: float | None = None
-    loop: "Loop | None" = None
+    waits_for: str | None = None
+    effect: str | None = None
     progress: str | None = None  # Sealed, since a link to the next page may hold a key.
     encoded: tuple[str, str] | None = None
 
-    def __init__(self, step: PlannedStep) -> None:
-        self.step = step
+    def __init__(self, step: PlannedStep, path: str = "") -> None:
+        self.step, self.path = step, path
 
     @classmethod
     def from_ledger(cls, stored: LedgerEntry, step: PlannedStep) -> "Entry":
-        entry = cls(step)
-        for name in ("item", "status", "attempts", "reason", "input", "output", "file", "error", "history"):
+        entry = cls(step.each if stored.path else step, stored.path)
+        for name in AS_STORED:
             setattr(entry, name, getattr(stored, name))
         entry.shown_input, entry.progress = stored.input, stored.progress
         entry.started_at, entry.finished_at, entry.wake_at = map(
@@ -56,6 +58,11 @@ class Entry:
             except InvalidInput as error:
                 entry.status, entry.error = "failed", {"kind": "connection", "message": str(error)}
         return entry
+
+    def with_its_loops(self) -> Iterator["Entry"]:
+        yield self
+        if self.frame and self.frame.loop:
+            yield from self.frame.loop.entry.with_its_loops()
 
     def note_attempt(self, error: dict[str, Any], now: float, **details: Any) -> list[Attempt]:
         attempt = {"at": iso(now), "error": shown_error(error) if self.step.hidden else error, **details}
@@ -81,8 +88,8 @@ class Entry:
         if not self.step.hidden:
             return (*real, "")
         output: Any = None if self.output is None else DISCARDED
-        if self.step.type == "filter" and self.output:
-            output = {"passed": self.output["passed"], "rules": DISCARDED}
+        if (decision := self.step.kind.decision) and self.output:
+            output = dict.fromkeys(self.output, DISCARDED) | {decision: self.output[decision]}
         return self.shown_input, output, shown_error(self.error), None, seal(jsontext.dumps(real).encode())
 
 

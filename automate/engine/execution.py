@@ -5,58 +5,65 @@ It does no I/O. Its owner takes `changed` to the ledger, makes the `calls`, and 
 
 import logging
 from collections import deque
+from collections.abc import Collection
 from time import time
 from typing import Any
 
+from automate.core import scope as scopes
 from automate.core.discarding import DISCARDED, Root, reads_any
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import Placeholder, Scope
-from automate.core.graph import NO, YES
-from automate.core.progress import Progress, Skip, did_not_pass, failure_of
-from automate.engine import files, logic, retrying
+from automate.core.paths import ROOT
+from automate.core.progress import Skip, failure_exits
+from automate.core.steps.delay import APPROVAL, TIME
+from automate.core.steps.kind import ERROR, YES, Done, Failed, Wait
+from automate.engine import files, retrying
 from automate.engine.entries import ENDED, Entry
-from automate.engine.loops import TOO_MUCH_OUTPUT, Loop
-from automate.engine.plan import Plan, PlannedStep, Resolver
-from automate.engine.scopes import Start, add_error, opening_scope, with_own_link
+from automate.engine.frames import TOO_MUCH_OUTPUT, Frame, Loop
+from automate.engine.plan import Body, Plan, PlannedStep
+from automate.engine.results import Simulation, as_read_later, declared_sample
+from automate.engine.scopes import Start, opening_scope, with_own_link
 from automate.models import SavedFile
-from automate.models.runs import NEEDS_APPROVAL, WHOLE_STEP
+from automate.models.runs import PASSES
 from connectors.sdk import StepError
 
 log = logging.getLogger(__name__)
 
 
 class Execution:
+    """With a `simulation`, that gives the results of calls and waits. A simulated run has one by itself."""
+
     heard_until = float("inf")  # Signals sent before this time have all been passed on.
 
-    def __init__(self, start: Start, plan: Plan, public_url: str) -> None:
-        self.id = start.id
-        self.start = start
-        self.plan = plan
-        self.scope = opening_scope(start, plan, public_url)
+    def __init__(self, start: Start, plan: Plan, public_url: str, simulation: Simulation | None = None) -> None:
+        self.id, self.start, self.plan = start.id, start, plan
         self.changed: dict[Entry, None] = {}
         self.new_files: list[SavedFile] = []
         self.calls: list[Entry] = []
         self.sleeping: list[Entry] = []
         self.failures: list[dict[str, Any]] = []
+        self.unchecked_writes: list[dict[str, Any]] = []  # Failures that an error output took, and a person must see.
         self.cancelled = False
         self.timer_at: float | None = None
-        self._public_url = public_url
-        self._simulated = start.mode == "simulate"
-        self._sampled: set[Root] = set()
-        if self._simulated:
-            self._sampled.update(map(tuple, (start.context or {}).get("sampled", ())))
-            self.scope.sampled = self._sampled
-        self._progress = Progress(plan.graph)
+        self._public_url, self._simulation = public_url, simulation
+        self._guessed: set[Root] = set()
+        scope = opening_scope(start, plan, public_url)
+        if start.mode == "simulate":
+            self._simulation = simulation or Simulation((start.context or {}).get("samples", {}))
+            self._guessed.update(map(tuple, (start.context or {}).get("sampled", ())))
+            scope.sampled = self._guessed
+        self._ready: deque[tuple[Frame, str, Skip | None]] = deque()
         self._due: deque[Entry] = deque()
         self._open: dict[Entry, None] = {}
         self._skipped: set[str] = set()
-        self._recorded = {(row.key, row.item): Entry.from_ledger(row, plan.steps[row.key]) for row in start.entries}
+        self._recorded = {(row.key, row.path): Entry.from_ledger(row, plan.steps[row.key]) for row in start.entries}
         start.entries = []
         self._now = time()
+        Frame(plan, scope, self._ready)
 
     @property
     def can_advance(self) -> bool:
-        return bool(self._progress.ready or self._due) and not self.cancelled
+        return bool(self._ready or self._due) and not self.cancelled
 
     @property
     def status(self) -> str:
@@ -76,14 +83,13 @@ class Execution:
 
     def advance(self, until: float = float("inf")) -> None:
         """Do all that needs no call and no waiting, or as much of it as fits before `until`."""
-        ready, due, steps = self._progress.ready, self._due, self.plan.steps
+        ready, due = self._ready, self._due
         self._now = time()
         while not self.cancelled:
-            if ready:
-                key, skip = ready.popleft()
-                self._reach(steps[key], skip)
-            elif due:
+            if due:
                 self._take_up(due.popleft())
+            elif ready:
+                self._reach(*ready.popleft())
             else:
                 return
             if self._now > until:
@@ -94,29 +100,25 @@ class Execution:
         self.sleeping = [entry for entry in self.sleeping if not entry.wake_at or entry.wake_at > now]
 
     def begin_call(self, entry: Entry, now: float) -> None:
-        entry.status, entry.wake_at = "running", None
+        entry.status, entry.wake_at, entry.waits_for = "running", None, None
         entry.attempts += 1
         entry.started_at = entry.started_at or now
         self.changed[entry] = None
 
     def end_call(self, entry: Entry, output: Any, failure: StepError | None, timing: retrying.Timing) -> None:
         del self._open[entry]
-        if failure is None:
+        if failure:
+            self._fail(entry, failure, timing)
+        else:
             entry.output = output
             self._end(entry, "succeeded")
-        elif error := retrying.after_failure(entry, failure, timing, time()):
-            self._end(entry, "failed", error)
-        elif self.cancelled:
-            self._abandon(entry)
-        else:
-            self._sleep(entry)
 
     def resume(self, key: str, output: Any) -> None:
         """End a waiting delay now, or answer a waiting approval."""
         asleep = (entry for entry in (*self.sleeping, *self._due) if entry.step.key == key)
-        entry = next(asleep, None) or self._recorded.get((key, WHOLE_STEP))
-        if entry and entry.step.type == "delay" and entry.status == "waiting":
-            entry.output = output or logic.delay_output(entry.input, time())
+        entry = next(asleep, None) or self._recorded.get((key, ROOT))
+        if entry and entry.status == "waiting" and entry.waits_for in (TIME, APPROVAL):
+            entry.output = output or entry.step.kind.after_waiting(entry.input, time())
             entry.wake_at = time()
             self.changed[entry] = None
             self.wake(entry.wake_at)
@@ -125,32 +127,29 @@ class Execution:
         """Stop here. Calls that have left are still recorded when they come back."""
         self.cancelled = True
         for entry in self._recorded.values():
-            if entry.status == "running" and (entry.item != WHOLE_STEP or not entry.step.resolve_items):
-                self._end(entry, "failed", retrying.INTERRUPTED)
-        for entry in [*self._recorded.values(), *self._open, *self.sleeping, *self._due]:
-            for unfinished in (entry, entry.loop and entry.loop.entry):
-                if unfinished and unfinished.status not in ENDED and unfinished not in in_flight:
+            if entry.status == "running" and entry.waits_for != PASSES:
+                self._end(entry, "failed", retrying.interrupt(entry))
+        loops = [frame.loop.entry for frame, *_ in self._ready if frame.loop]
+        for entry in [*self._recorded.values(), *self._open, *self.sleeping, *self._due, *loops]:
+            for unfinished in entry.with_its_loops():
+                if unfinished.status not in ENDED and unfinished not in in_flight:
                     self._abandon(unfinished)
         self._open = {entry: None for entry in self._open if entry in in_flight}
         self.calls, self.sleeping = [], []
 
-    def save_file(self, name: str, content_type: str, content: bytes, hidden: bool) -> dict[str, Any]:
-        file = files.new_file(self.id, name, content_type, content, hidden)
-        self.new_files.append(file)
-        return files.file_value(file, name)
-
-    def _reach(self, step: PlannedStep, skip: Skip | None) -> None:
+    def _reach(self, frame: Frame, key: str, skip: Skip | None) -> None:
         # Going on after a wait or a crash replays the graph over the recorded entries.
-        entry = self._recorded.pop((step.key, WHOLE_STEP), None) or Entry(step)
+        entry = self._recorded.pop((key, frame.path), None) or Entry(frame.steps[key], frame.path)
+        entry.frame = frame
         if not skip:
             self._take_up(entry)
             return
         # On a newer version, a step that has already run can come to lie behind a filter or a failure.
         if entry.status not in ENDED:
-            entry.status, entry.reason = "skipped", skip.reason
+            entry.status, entry.reason, entry.waits_for = "skipped", skip.reason, None
             self.changed[entry] = None
-        self._skipped.add(step.key)
-        self._progress.end(step.key, skip)
+        self._skipped.add(key)
+        frame.end(key, (), skip)
 
     def _take_up(self, entry: Entry) -> None:
         if entry.status in ENDED:
@@ -159,102 +158,94 @@ class Execution:
         try:
             self._execute(entry)
         except StepError as error:
-            self._end(entry, "failed", retrying.describe(error))
+            self._fail(entry, error)
         except InvalidInput as error:
-            kind = "mapping" if isinstance(error, ExpressionError) else "input"
-            self._end(entry, "failed", {"kind": kind, "message": str(error)})
+            self._fail(entry, StepError("mapping" if isinstance(error, ExpressionError) else "input", str(error)))
         except Exception as error:
             log.error("Step %s of run %s broke.", entry.step.key, self.id, exc_info=not entry.step.hidden)
             self._end(entry, "failed", {"kind": "internal", "message": repr(error)})
 
     def _execute(self, entry: Entry) -> None:
         step = entry.step
-        if step.resolve_items and not entry.loop:
-            self._open_loop(entry, step.resolve_items)
+        if self._simulation:
+            self._simulation.before(entry)
+        if step.body:
+            self._open_loop(entry, step.body)
         elif entry.status == "queued":
             self._begin(entry, step)
         elif entry.status == "running":
             if retrying.after_crash(entry, self._now):
                 self._call(entry)
             else:
-                self._end(entry, "failed", retrying.INTERRUPTED)
+                self._end(entry, "failed", retrying.interrupt(entry))
         elif entry.wake_at is None or entry.wake_at > time():
             self.sleeping.append(entry)
-        elif entry.reason == NEEDS_APPROVAL and not entry.output and entry.wake_at > self.heard_until:
+        elif entry.waits_for == APPROVAL and not entry.output and entry.wake_at > self.heard_until:
             self.sleeping.append(entry)  # An answer that was given in time may not have been heard yet.
-        elif step.type == "delay":
-            entry.output, entry.reason = entry.output or logic.delay_output(entry.input, time()), ""
+        elif entry.waits_for in (TIME, APPROVAL):
+            entry.output, entry.reason = entry.output or step.kind.after_waiting(entry.input, time()), ""
             self._end(entry, "succeeded")
-        else:
+        elif step.kind.calls_out and entry.input is not None:
             self._call(entry)
+        else:
+            self._begin(entry, step)
 
     def _scope_of(self, entry: Entry) -> Scope:
-        step, scope = entry.step, self.scope
-        if step.key in self.plan.links:
-            scope = with_own_link(scope, self.start, self._public_url, self.plan.links[step.key])
-        if entry.loop:
-            scope = scope.child(item=entry.loop.items[entry.item], index=entry.item)
-            if self._sampled and reads_any(step.definition.for_each, self._sampled):
-                scope.sampled = {*self._sampled, ("item",)}
-        return scope
+        if (approvals := self.plan.links.get(entry.step.key)) is None:
+            return entry.frame.scope
+        return with_own_link(entry.frame.scope, self.start, self._public_url, approvals)
 
     def _begin(self, entry: Entry, step: PlannedStep) -> None:
-        scope = self._scope_of(entry)
-        entry.started_at = self._now
+        scope, simulation, now = self._scope_of(entry), self._simulation, self._now
+        entry.started_at = entry.started_at or now
         entry.attempts += 1
-        resolved = entry.input = step.resolve(scope)
+        entry.input = step.resolve(scope)
         if step.resolve_shown:
             entry.shown_input = step.resolve_shown(scope)
-        if step.type == "transform":
-            entry.output = resolved.get("fields")
-            self._end(entry, "succeeded")
-        elif step.type == "filter":
-            entry.input, entry.output = logic.filter_input(step.definition.config, resolved), resolved
-            if resolved["passed"] or step.has_no_branch:
-                self._end(entry, "succeeded")
-            else:
-                entry.reason = did_not_pass(step.key)
-                self._end(entry, "skipped")
-        elif step.type == "delay":
-            entry.wake_at = logic.delay_end(resolved, self._now, self.plan.timezone)
-            if self._simulated:
-                self._stand_in(entry, logic.delay_output(resolved, self._now, simulated=True))
-            else:
-                entry.reason = NEEDS_APPROVAL if logic.is_approval(resolved) else ""
-                self._sleep(entry)
-        elif self._simulated:
-            self._stand_in(entry, logic.declared_sample(step))
+        begun = step.kind.begin(step.definition.config, entry.input, now, self.plan.timezone)
+        if type(begun) is Done:
+            entry.input, entry.output = begun
+            self._end(entry, self._status_after_deciding(entry) if step.kind.decision else "succeeded")
+        elif type(begun) is Failed:
+            self._fail(entry, StepError(*begun))
+        elif simulation:
+            declared = step.kind.after_waiting(entry.input, now, True) if type(begun) is Wait else declared_sample(step)
+            status, entry.output, error, entry.file = simulation.stand_in(entry, declared, self._guessed)
+            self._sleep(entry) if status == "waiting" else self._end(entry, status, error)
+        elif type(begun) is Wait:
+            entry.waits_for, entry.wake_at, entry.reason = begun
+            self._sleep(entry)
         else:
             entry.attempts -= 1  # It counts once the call is about to leave.
+            if entry.history:
+                retrying.renew_key_if_safe(entry)
             self._call(entry)
 
-    def _stand_in(self, entry: Entry, declared: Any) -> None:
-        entry.output = logic.stand_in(entry, (self.start.context or {}).get("samples", {}), declared)
-        self._end(entry, "simulated")
+    def _status_after_deciding(self, entry: Entry) -> str:
+        step = entry.step
+        if self._simulation:
+            entry.output = self._simulation.decision(entry)
+        if not step.kind.is_dead_end(entry.output, step.linked_outputs):
+            return "succeeded"
+        entry.reason = step.kind.why_not(step.key, entry.output)
+        return "skipped"
 
-    def _open_loop(self, entry: Entry, resolve_items: Resolver) -> None:
+    def _open_loop(self, entry: Entry, body: Body) -> None:
+        step, scope = entry.step, entry.frame.scope
         # The recorded list is kept, so an index means the same item after a crash or a retry.
-        is_recorded = entry.input not in (None, DISCARDED)
-        items = entry.input["for_each"] if is_recorded else resolve_items(self._scope_of(entry))
-        loop = Loop(entry, [items] if isinstance(items, Placeholder) else items)
+        items = step.resolve(self._scope_of(entry)) if entry.input in (None, DISCARDED) else entry.input["for_each"]
+        if self._guessed and reads_any(step.definition.for_each, self._guessed):
+            scope = scope.child()
+            scope.sampled = {*self._guessed, ("item",)}
+        loop = Loop(entry, body, scope, [items] if isinstance(items, Placeholder) else items)
         if entry.status == "queued":
             entry.input, entry.shown_input = {"for_each": loop.items}, DISCARDED
             self.begin_call(entry, self._now)
-        for _ in range(entry.step.definition.parallel or 1):
-            self._next_item(loop)
-        if not loop.items:
-            self._end_loop(loop)
-
-    def _next_item(self, loop: Loop) -> None:
-        if (index := loop.next_index()) is not None:
-            item = self._recorded.pop((loop.entry.step.key, index), None) or Entry(loop.entry.step)
-            item.item, item.loop = index, loop
-            self._due.append(item)
-
-    def _end_loop(self, loop: Loop) -> None:
-        error = loop.summarise()
-        simulated = self._simulated and loop.entry.step.type == "action"
-        self._end(loop.entry, "failed" if error else "simulated" if simulated else "succeeded", error)
+            entry.waits_for = PASSES
+        for _ in range(step.definition.parallel or 1):
+            loop.open_pass(self._ready)
+        if loop.is_done:
+            self._end(entry, *loop.conclude())
 
     def _call(self, entry: Entry) -> None:
         self._open[entry] = None
@@ -266,49 +257,72 @@ class Execution:
         self.sleeping.append(entry)
 
     def _abandon(self, entry: Entry) -> None:
-        entry.status, entry.wake_at, entry.finished_at = "cancelled", None, time()
-        entry.progress = None
+        entry.status, entry.finished_at = "cancelled", time()
+        entry.wake_at = entry.waits_for = entry.progress = None
         self.changed[entry] = None
 
+    def _fail(self, entry: Entry, failure: StepError, timing: retrying.Timing = retrying.NO_TIME) -> None:
+        """End the entry, or set its next attempt."""
+        if self._simulation or entry.step.body:
+            self._end(entry, "failed", retrying.describe(failure))
+        elif error := retrying.after_failure(entry, failure, timing, time()):
+            self._end(entry, "failed", error)
+        elif self.cancelled:
+            self._abandon(entry)
+        else:
+            self._sleep(entry)
+
     def _end(self, entry: Entry, status: str, error: dict[str, Any] | None = None) -> None:
-        step = entry.step
-        if step.save_to_file and entry.file is None and not error:
+        if entry.step.save_to_file and entry.file is None and not error:
             try:
-                entry.file = self.save_file(*files.output_as_file(step.save_to_file, entry.output), step.hidden)
+                entry.file = self._save_output(entry, entry.step.save_to_file)
             except StepError as too_large:
                 status, error = "failed", retrying.describe(too_large)
         # Encoded now, so that large data uses up the run's turn, and one commit never holds much of it.
         entry.encoded = entry.encode()
-        if entry.loop and not error and not entry.loop.has_room_for(entry.encoded[1]):
+        if entry.path and not error and (loop := entry.frame.loop) and not loop.has_room_for(entry.encoded[1]):
             status, error, entry.output, entry.encoded = "failed", TOO_MUCH_OUTPUT, None, None
-        entry.status, entry.error, entry.wake_at, entry.progress = status, error, None, None
+        entry.status, entry.error = status, error
+        entry.wake_at = entry.waits_for = entry.progress = None
+        if entry.effect and not error:
+            entry.effect = None
         entry.finished_at = self._now = time()
         self.changed[entry] = None
         if not self.cancelled:
             self._lead_on(entry)
 
+    def _save_output(self, entry: Entry, identifier: str) -> dict[str, Any]:
+        name, content_type, content = files.output_as_file(identifier, entry.output)
+        self.new_files.append(file := files.new_file(self.id, name, content_type, content, entry.step.hidden))
+        return self._simulation.file_value(file, name, content) if self._simulation else files.file_value(file, name)
+
     def _lead_on(self, entry: Entry) -> None:
-        if loop := entry.loop:
-            loop.end_item(entry)
-            self._next_item(loop)
-            if loop.is_done:
-                self._end_loop(loop)
+        step, frame, output = entry.step, entry.frame, entry.output
+        if frame.loop and frame.steps_left == 1:
+            frame.loop.end_pass(frame.index, entry)
+            frame.loop.open_pass(self._ready)
+            if frame.loop.is_done:
+                self._end(frame.loop.entry, *frame.loop.conclude())
             return
-        step, scope = entry.step, self.scope
-        scope["steps"][step.key] = scope[step.alias] = entry.output
-        if step.save_to_file:
-            scope["files"][step.save_to_file] = entry.file
-        outcome: str | Skip = YES
+        if entry.status == "simulated":
+            self._guessed |= {("steps", step.key), (step.alias,)}
+            output = as_read_later(step, output)
+        scopes.add_output(frame.scope, step.definition, output, entry.file)
         if entry.error:
-            add_error(scope, step.key, entry.error)
-            if not step.settings.continue_on_error:
-                outcome = failure_of(step.key)
-                self.failures.append(entry.summarise(entry.error))
-        elif step.type == "filter":
-            outcome = YES if entry.output["passed"] else NO
+            scopes.add_error(frame.scope, step.key, entry.error, entry.effect)
+            exits = self._exits_after(entry, entry.error)
+            frame.end(step.key, exits, Skip(f"The step '{step.key}' failed.", after_failure=not exits))
+        elif step.kind.decision:
             if entry.status == "skipped":
                 self._skipped.add(step.key)
-        elif entry.status == "simulated":
-            self._sampled |= {("steps", step.key), (step.alias,)}
-            scope["steps"][step.key] = scope[step.alias] = logic.as_read_later(step, entry.output)
-        self._progress.end(step.key, outcome)
+            frame.end(step.key, step.kind.exits(output), Skip(step.kind.why_not(step.key, output)))
+        else:
+            frame.end(step.key, (YES,), step.did_not_fail)
+
+    def _exits_after(self, entry: Entry, error: dict[str, Any]) -> Collection[str]:
+        exits = failure_exits(entry.step.definition, entry.step.uses_error_output, error)
+        if not exits:
+            self.failures.append(entry.summarise(error))
+        elif ERROR in exits and entry.effect == "unknown":
+            self.unchecked_writes.append(entry.summarise(error))
+        return exits

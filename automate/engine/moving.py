@@ -7,12 +7,15 @@ from django.db.models import QuerySet
 
 from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput
+from automate.core.paths import ROOT
+from automate.core.steps import kind_of
 from automate.engine import effects
 from automate.models import LedgerEntry, Run, Version
 from automate.models.runs import UNFINISHED
 
 # Between a key and a suffix, in an entry whose step is not in the run's version. No step's key can have it.
 RETIRED = "~"
+ADVICE = "Retry on the run's own version, or run it again from the start."
 
 
 def move(runs: Sequence[Run], version: Version) -> None:
@@ -30,6 +33,8 @@ def move(runs: Sequence[Run], version: Version) -> None:
     renamed = {}
     for step in old_steps:
         heir = heirs.get(step.number)
+        if heir and step.key in recorded:
+            _fit(ledger.filter(key=step.key), step, heir)
         if step.key not in recorded or (heir and heir.key == step.key):
             continue
         entries, aside = ledger.filter(key=step.key), f"{step.key[:80]}{RETIRED}{secrets.token_hex(4)}"
@@ -44,13 +49,37 @@ def move(runs: Sequence[Run], version: Version) -> None:
         ledger.filter(key=aside).update(key=key)
 
 
+def _fit(entries: QuerySet[LedgerEntry], step: StepDefinition, heir: StepDefinition) -> None:
+    """What the step recorded must mean the same to its heir."""
+    if heir.for_each != step.for_each:
+        _forget_list(entries, step)
+    kind = kind_of(step)
+    if gone := kind.outputs(step.config).keys() - kind.outputs(heir.config).keys():
+        for output in entries.filter(status="succeeded").values_list("output", flat=True):
+            if taken := gone.intersection(kind.exits(output)):
+                raise InvalidInput(f"'{step.key}' went on by '{min(taken)}', which the newest version lacks. {ADVICE}")
+
+
+def _forget_list(entries: QuerySet[LedgerEntry], step: StepDefinition) -> None:
+    """An unfinished loop starts afresh with its new list, unless that could repeat one of its writes."""
+    unfinished = entries.filter(path=ROOT).exclude(status__in=("succeeded", "skipped"))
+    items = entries.filter(run__in=unfinished.values("run")).exclude(path=ROOT)
+    if any(effects.may_have_written(step, item) for item in items.defer("output", "history")):
+        raise InvalidInput(
+            f"'{step.key}' has already sent some of its items, and the newest version gives it another list. {ADVICE}"
+        )
+    if unfinished.filter(status="running").exists():
+        raise InvalidInput(f"'{step.key}' is under way, and the newest version gives it another list. {ADVICE}")
+    items.delete()
+    unfinished.update(input=None)
+
+
 def _refuse_if_repeated(entries: QuerySet[LedgerEntry], step: StepDefinition, newcomers: list[StepDefinition]) -> None:
     if not (twin := next((new for new in newcomers if new.operation == step.operation), None)):
         return
     for entry in entries.defer("output", "history"):
-        has_left = entry.status == "succeeded" or effects.is_unanswered(step, entry)
-        if has_left and effects.changes_something(step, entry.input):
+        if effects.may_have_written(step, entry):
             raise InvalidInput(
                 f"'{step.key}' has already made its call, and '{twin.key}' in the newest version might make it again. "
-                "Retry on the run's own version, or run it again from the start."
+                + ADVICE
             )

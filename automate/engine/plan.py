@@ -1,67 +1,84 @@
 """A version, compiled once for all its runs."""
 
-from collections.abc import Callable
 from typing import Any
 
 from automate.core import approvers, discarding
 from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import InvalidInput
-from automate.core.expressions import Scope, compile_fields, compile_value, references
-from automate.core.expressions.rules import compile_rules
-from automate.core.graph import NO, Graph
+from automate.core.expressions import Scope, compile_value, references
+from automate.core.graph import Graph
+from automate.core.progress import Skip
+from automate.core.steps import kind_of
+from automate.core.steps.kind import Resolver
 from automate.engine import catalog
 from connectors.sdk import Effect
-from connectors.sdk.forms.clearing import with_written_nulls
-
-Resolver = Callable[[Scope], Any]
 
 
 class PlannedStep:
+    """One with `for_each` is a loop, whose `body` has the same step without it."""
+
     def __init__(self, step: StepDefinition, graph: Graph, shown_config: dict[str, Any] | None) -> None:
         self.definition = step
         self.key = step.key
         self.alias = f"step{step.number}"
-        self.type = step.type
+        self.kind = kind_of(step)
         self.settings = step.settings
         self.save_to_file = step.settings.save_to_file
-        self.has_no_branch = any(link.output == NO for link in graph.outgoing[step.key])
+        self.linked_outputs = {link.output for link in graph.outgoing[step.key]}
+        self.uses_error_output = graph.uses_error_output(step.key)
+        self.did_not_fail = Skip(f"The step '{step.key}' did not fail.")
         self.hidden = shown_config is not None
+        self.body: Body | None = None
         self.resolve: Resolver
         self.resolve_shown: Resolver | None = None
-        self.resolve_items: Resolver | None = None
         try:
             self._compile(step, shown_config)
         except InvalidInput as error:
             # Valid when published, but its connector may have been removed since.
-            self.resolve = _failing(str(error))
+            self.resolve, self.body = _failing(str(error)), None
 
     def _compile(self, step: StepDefinition, shown: dict[str, Any] | None) -> None:
         self.connector = catalog.find_connector(step.operation[0])
         self.action = catalog.find_action(step)
+        if step.for_each is not None:
+            self.resolve = compile_value(step.for_each.strip() if isinstance(step.for_each, str) else step.for_each)
+            self.body = Body([step.model_copy(update={"for_each": None, "depends_on": []})], {step.key: shown})
+            return
         escapes = {name: field.escape_in(step.config) for name, field in self.action.inputs.fields.items()}
-        if step.type == "filter":
-            self.resolve = compile_rules(step.config["rules"], step.config.get("match") or "all")
-        else:
-            self.resolve = compile_fields(with_written_nulls(self.action.inputs, step.config), escapes)
+        self.resolve = self.kind.compile(step.config, escapes)
         if shown is not None:
             unmasked = {name: escape for name, escape in escapes.items() if shown.get(name) != discarding.DISCARDED}
-            self.resolve_shown = (lambda _: shown) if step.type == "filter" else compile_fields(shown, unmasked)
-        if step.for_each is not None:
-            self.resolve_items = compile_value(
-                step.for_each.strip() if isinstance(step.for_each, str) else step.for_each
-            )
+            self.resolve_shown = (lambda _: shown) if self.kind.decision else self.kind.compile(shown, unmasked)
 
-    def is_repeatable(self, config: dict[str, Any]) -> bool:
-        return self.settings.safe_to_repeat or self.action.effect_of(config) is not Effect.WRITE
+    @property
+    def each(self) -> "PlannedStep":
+        """The step as it runs for one item, or itself if it does not loop."""
+        return self.body.steps[self.key] if self.body else self
+
+    def writes(self, config: Any) -> bool:
+        return self._effect(config) is not Effect.READ
+
+    def is_repeatable(self, config: Any) -> bool:
+        return self.settings.safe_to_repeat or self._effect(config) is not Effect.WRITE
+
+    def _effect(self, config: Any) -> Effect:
+        """With no config, it failed before it could call."""
+        return Effect.READ if config is None else self.action.effect_of(config)
 
 
-class Plan:
-    def __init__(self, definition: Definition) -> None:
-        self.timezone = definition.timezone
-        self.graph = Graph(definition.steps)
-        shown = discarding.shown_configs(self.graph)
-        self.hides_data = bool(shown)
+class Body:
+    """The steps that one frame goes through. `shown` has the config that may be shown of each that hides data."""
+
+    def __init__(self, steps: list[StepDefinition], shown: dict[str, Any]) -> None:
+        self.graph = Graph(steps)
         self.steps = {key: PlannedStep(step, self.graph, shown.get(key)) for key, step in self.graph.steps.items()}
+
+
+class Plan(Body):
+    def __init__(self, definition: Definition) -> None:
+        super().__init__(definition.steps, shown := discarding.shown_configs(Graph(definition.steps)))
+        self.timezone = definition.timezone
+        self.hides_data = bool(shown)
         self.names_read = {path[0] for path in references([[step.config, step.for_each] for step in definition.steps])}
         self.links = approvers.links(definition) if "run" in self.names_read else {}
 

@@ -83,7 +83,7 @@ class Gate:
             why = f"The connection '{name}' makes at most {calls} in {self._rate.seconds:,} s."
         else:
             why = f"The service behind the connection '{name}' asked for a pause."
-        return StepError(BUSY, why, sent=False, rate_limited=True, retry_after=round(wait, 3))
+        return StepError(BUSY, why, sent=False, postponed=True, retry_after=round(wait, 3))
 
     def pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, self._now + min(seconds, MAX_ASKED_WAIT_SECONDS))

@@ -1,6 +1,6 @@
 """Queueing stopped runs again. Any number of locked runs of one version take the same few statements."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -8,14 +8,18 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from automate.core import discarding
+from automate.core import attempts, discarding
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
+from automate.core.paths import ROOT
+from automate.core.progress import failure_exits
+from automate.core.scope import result_roots
+from automate.core.steps.kind import ERROR
 from automate.engine import bell, moving, outcomes
 from automate.models import LedgerEntry, Run, Signal, Version
-from automate.models.runs import STOPPED, UNFINISHED, WHOLE_STEP
+from automate.models.runs import STOPPED, UNFINISHED
 
-REOPENED = ("status", "history", "error", "input", "output", "file", "sealed", "started_at", "finished_at")
+REOPENED = ("status", "effect", "history", "error", "input", "output", "file", "sealed", "started_at", "finished_at")
 
 
 def refuse_if_archived(run: Run) -> None:
@@ -36,16 +40,29 @@ def require_stopped(run: Run) -> None:
 def retry(runs: Sequence[Run], newest: Version | None = None) -> None:
     """Raises InvalidInput, with part of the work done, if any of them cannot go on."""
     version = newest or runs[0].version
+    optional = {step.number for step in version.definition.steps if step.settings.continue_on_error}
+    # A step that the run went on without stays failed, unless the newest version cannot do without it.
+    left_alone = {
+        (run_id, number) for (run_id, number), exits in gone_past(runs).items() if ERROR in exits or number in optional
+    }
     if version != runs[0].version:
         moving.move(runs, version)
-    entries = LedgerEntry.objects.filter(run__in=runs)
-    optional = [step.key for step in version.definition.steps if step.settings.continue_on_error]
-    went_on = entries.filter(key__in=optional, item=WHOLE_STEP, status="failed").values_list("run", "key")
-    # A step that ended a run is tried again, although the newest version would go on without it.
-    ended_by = {(run.pk, run.error["step"]) for run in runs if run.error}
-    left_alone = set(went_on) - ended_by
-    stopped = entries.filter(status__in=STOPPED)
-    go_on(runs, version, [entry for entry in stopped if (entry.run_id, entry.key) not in left_alone])
+    numbers = {step.key: step.number for step in version.definition.steps}
+    stopped = LedgerEntry.objects.filter(run__in=runs, status__in=STOPPED)
+    go_on(runs, version, [entry for entry in stopped if (entry.run_id, numbers.get(entry.key)) not in left_alone])
+
+
+def gone_past(runs: Sequence[Run], keys: Collection[str] | None = None) -> dict[tuple[int, int | None], list[str]]:
+    """The failed steps after which their run went on, by run and number, each with the outputs that it took."""
+    graph = Graph(runs[0].version.definition.steps)
+    has_error_way = {key: graph.uses_error_output(key) for key in keys or graph.steps}
+    optional = [key for key, has in has_error_way.items() if has or graph.steps[key].settings.continue_on_error]
+    failed = LedgerEntry.objects.filter(run__in=runs, key__in=optional, path=ROOT, status="failed")
+    return {
+        (run_id, graph.steps[key].number): exits
+        for run_id, key, error in failed.values_list("run", "key", "error")
+        if (exits := failure_exits(graph.steps[key], has_error_way[key], error or {}))
+    }
 
 
 def go_on(runs: Sequence[Run], version: Version, stopped: list[LedgerEntry]) -> None:
@@ -66,7 +83,7 @@ def go_on(runs: Sequence[Run], version: Version, stopped: list[LedgerEntry]) -> 
     entries.filter(status="skipped", output=None).update(status="queued", reason="")
     reopened = [entry for entry in stopped if entry.key in graph.steps]
     for entry in reopened:
-        _reopen(entry, is_loop=graph.steps[entry.key].for_each is not None and entry.item == WHOLE_STEP)
+        _reopen(entry, is_loop=graph.steps[entry.key].for_each is not None and entry.path == ROOT)
     LedgerEntry.objects.bulk_create(reopened, update_conflicts=True, unique_fields=["id"], update_fields=REOPENED)
     _refuse_if_discarded_data_is_needed(entries, graph)
     bell.ring()
@@ -86,10 +103,11 @@ def _stopped_ms(run: Run) -> int | None:
 
 
 def _reopen(entry: LedgerEntry, is_loop: bool) -> None:
-    note_attempt(entry)
+    note_attempt(entry, **({} if is_loop or entry.input is None else {"input": attempts.fingerprint(entry.input)}))
     entry.status, entry.error, entry.output, entry.file = "queued", None, None, None
     entry.input, entry.sealed = entry.input if is_loop else None, ""
     entry.started_at = entry.finished_at = None
+    entry.effect = None if is_loop else entry.effect  # A loop's items keep theirs.
 
 
 def _refuse_if_discarded_data_is_needed(entries: QuerySet[LedgerEntry], graph: Graph) -> None:
@@ -98,9 +116,9 @@ def _refuse_if_discarded_data_is_needed(entries: QuerySet[LedgerEntry], graph: G
     gone = ended.filter(Q(key__in=discarding.shown_configs(graph)) | Q(output=discarding.DISCARDED), sealed="")
     if not (sources := sorted(set(gone.values_list("key", "run")))):
         return
-    finished = set(ended.filter(item=WHOLE_STEP).values_list("key", "run"))
+    finished = set(ended.filter(path=ROOT).values_list("key", "run"))
     for source, of_runs in groupby(sources, itemgetter(0)):
-        roots, run_ids = discarding.roots_of(graph.steps[source]), [run_id for _, run_id in of_runs]
+        roots, run_ids = result_roots(graph.steps[source]), [run_id for _, run_id in of_runs]
         for step in graph.steps.values():
             is_to_come = any((step.key, run_id) not in finished for run_id in run_ids)
             if is_to_come and discarding.reads_any([step.config, step.for_each], roots):

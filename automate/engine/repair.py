@@ -3,15 +3,18 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from automate.core import discarding
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
+from automate.core.paths import ROOT
+from automate.core.steps.delay import APPROVAL, TIME
+from automate.core.steps.kind import ERROR
 from automate.engine import bell, effects, outcomes, rates, reopening, retrying
 from automate.models import LedgerEntry, Receipt, Run, SavedFile, Signal, Version
-from automate.models.runs import UNFINISHED, WHOLE_STEP
+from automate.models.runs import UNFINISHED
 from automate.models.transactions import writing
 
 
@@ -45,10 +48,10 @@ def fail(runs: QuerySet[Run], kind: str, message: str) -> None:
 def _end(run_ids: list[int], **outcome: Any) -> None:
     now = timezone.now()
     entries = LedgerEntry.objects.filter(run__in=run_ids)
-    has_items = Exists(LedgerEntry.objects.filter(run=OuterRef("run"), key=OuterRef("key"), item__gt=OuterRef("item")))
-    cut_off = entries.filter(status="running").exclude(Q(item=WHOLE_STEP) & has_items)
-    cut_off.update(status="failed", error=retrying.INTERRUPTED, finished_at=now, progress=None)
-    entries.filter(status__in=UNFINISHED).update(status="cancelled", wake_at=None, finished_at=now, progress=None)
+    ended = {"wake_at": None, "waits_for": None, "progress": None, "finished_at": now}
+    cut_off = entries.filter(status="running", waits_for=None)
+    cut_off.update(status="failed", error=retrying.INTERRUPTED, effect="unknown", **ended)
+    entries.filter(status__in=UNFINISHED).update(status="cancelled", **ended)
     Run.objects.filter(pk__in=run_ids).update(**outcome, wake_at=None, finished_at=now, revision=F("revision") + 1)
     erase_discarded(run_ids)
 
@@ -62,10 +65,9 @@ def erase_discarded(run_ids: Collection[int]) -> None:
 def resume(run: Run, key: str, output: dict[str, Any] | None = None) -> None:
     """End a waiting delay now, or give a waiting approval its answer as `output`. The first to ask wins."""
     with writing():
-        waiting = run.entries.filter(key=key, item=WHOLE_STEP, status="waiting").exists()
-        is_delay = any(step.key == key and step.type == "delay" for step in run.version.definition.steps)
+        waiting = run.entries.filter(key=key, path=ROOT, status="waiting", waits_for__in=(TIME, APPROVAL)).exists()
         asked = {"run": run, "kind": Signal.Kind.RESUME, "key": key, "defaults": {"output": output}}
-        if not (waiting and is_delay and Signal.objects.get_or_create(**asked)[1]):  # type: ignore[arg-type]
+        if not (waiting and Signal.objects.get_or_create(**asked)[1]):  # type: ignore[arg-type]
             raise InvalidInput(f"The step '{key}' is no longer waiting.")
         wake([run.pk])
 
@@ -81,20 +83,22 @@ def retry(run: Run, version: Version | None = None) -> None:
         reopening.retry([_stopped(run)], version)
 
 
-def mark_done(run: Run, key: str, item: int = WHOLE_STEP, output: Any = None) -> None:
+def mark_done(run: Run, key: str, path: str = ROOT, output: Any = None) -> None:
     """Take a person's word that an unanswered call took effect. The run goes on; its other failures stay."""
     with writing():
         run = _stopped(run)
         graph = Graph(run.version.definition.steps)
-        entry = run.entries.filter(key=key, item=item, status="failed").first()
-        if not (entry and key in graph.steps and effects.is_unanswered(graph.steps[key], entry)):
-            raise InvalidInput(f"Only a call whose outcome is unknown can be marked as done, and '{key}' is not one.")
+        entry = run.entries.filter(key=key, path=path, status="failed").first()
+        if not (entry and key in graph.steps and effects.may_have_written(graph.steps[key], entry)):
+            raise InvalidInput(f"Only a write that may have been made can be marked as done, and '{key}' is not one.")
+        if any(ERROR in exits for exits in reopening.gone_past([run], [key]).values()):
+            raise InvalidInput(f"The run has gone on by the error output of '{key}', so it cannot take the other too.")
         reopening.note_attempt(entry, marked_done=True)
-        entry.status, entry.error, entry.sealed = "succeeded", None, ""
+        entry.status, entry.error, entry.sealed, entry.effect = "succeeded", None, "", None
         entry.output = discarding.DISCARDED if key in discarding.shown_configs(graph) else output
         entry.save()
         if run.status != "cancelled":
-            reopening.go_on([run], run.version, list(run.entries.filter(key=key, item=WHOLE_STEP, status="failed")))
+            reopening.go_on([run], run.version, list(run.entries.filter(key=key, path=ROOT, status="failed")))
         else:
             Run.objects.filter(pk=run.pk).update(revision=F("revision") + 1)
 

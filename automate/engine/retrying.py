@@ -6,7 +6,9 @@ from automate.core import attempts
 from automate.core.times import describe_duration
 from automate.engine.entries import Entry
 from automate.engine.storage import UNAVAILABLE
+from automate.models.runs import RETRY, TURN
 from connectors.sdk import StepError
+from connectors.sdk.errors import gravest
 from connectors.sdk.queues import BUSY
 
 # A call that keeps killing its worker must not do so for ever.
@@ -24,6 +26,9 @@ class Timing(NamedTuple):
     waited: float = 0  # The part of them that a rate limit took.
 
 
+NO_TIME = Timing()
+
+
 def describe(failure: StepError) -> dict[str, Any]:
     error: dict[str, Any] = {"kind": failure.kind, "message": failure.message}
     if failure.status is not None:
@@ -36,6 +41,7 @@ def describe(failure: StepError) -> dict[str, Any]:
 def after_failure(entry: Entry, failure: StepError, took: Timing, now: float) -> dict[str, Any] | None:
     """Set the entry's next attempt and return None, or return the error that ends it."""
     settings, error, earlier = entry.step.settings, describe(failure), entry.history or []
+    entry.effect = gravest(entry.effect, failure.effect)
     wait = attempts.wait_before_retry(settings.retry, failure, entry.step.is_repeatable(entry.input), earlier)
     if wait is None:
         return error
@@ -54,8 +60,8 @@ def after_failure(entry: Entry, failure: StepError, took: Timing, now: float) ->
     if failure.kind == BUSY and has_queued(entry):
         *entry.history, last = earlier
         timing = {name: round(seconds + last[name], 3) for name, seconds in timing.items()}
-    entry.note_attempt(error, now, free=failure.rate_limited, **timing)
-    entry.wake_at = now + wait
+    entry.note_attempt(error, now, free=failure.rate_limited or failure.postponed, **timing)
+    entry.wake_at, entry.waits_for = now + wait, TURN if failure.kind == BUSY else RETRY
     return None
 
 
@@ -64,8 +70,25 @@ def has_queued(entry: Entry) -> bool:
     return bool(entry.history and entry.history[-1]["error"]["kind"] == BUSY and "wait" in entry.history[-1])
 
 
+def interrupt(entry: Entry) -> dict[str, Any]:
+    """The error of a call that was under way when its worker died."""
+    if entry.step.writes(entry.input):
+        entry.effect = "unknown"
+    return INTERRUPTED
+
+
+def renew_key_if_safe(entry: Entry) -> None:
+    """A service refuses a known idempotency key with other input. A new one is safe only if nothing was done."""
+    history = entry.history or []
+    sent = next((attempt["input"] for attempt in reversed(history) if "input" in attempt), None)
+    now = attempts.fingerprint(entry.shown_input if entry.step.hidden else entry.input)
+    if sent not in (None, now) and not entry.effect and attempts.were_all_refused(history):
+        entry.history = [*history[:-1], history[-1] | {"new_key": True}]
+
+
 def after_crash(entry: Entry, now: float) -> bool:
     """Whether a call that was under way when its worker died may be made again."""
+    interrupt(entry)
     earlier = attempts.since_last_retry_by_hand(entry.history or [])
     interruptions = sum(attempt["error"]["kind"] == "interrupted" for attempt in earlier)
     if interruptions >= MAX_INTERRUPTIONS or not entry.step.is_repeatable(entry.input):

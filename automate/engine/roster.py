@@ -117,7 +117,7 @@ class Roster:
     def _hand_over(self, execution: Execution, changes: Changes, now: float) -> None:
         status, wake_at = execution.status, execution.wake_at if execution.sleeping else None
         soon = wake_at and wake_at < now + HOLD_LOOP_SECONDS
-        if status == "waiting" and soon and any(entry.loop for entry in execution.sleeping):
+        if status == "waiting" and soon and any(entry.path for entry in execution.sleeping):
             status = "running"
         keep = status == "running" or (status == "waiting" and self._keeps_waiting)
         if execution.changed or not keep:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from automate.core.expressions import Scope
+from automate.core.scope import new_scope
 from automate.core.times import iso
 from automate.engine import approval_links
 from automate.engine.plan import Plan
@@ -28,10 +29,7 @@ class Start:
 
 
 def opening_scope(start: Start, plan: Plan, public_url: str) -> Scope:
-    scope = Scope(trigger=start.payload, steps={}, files={}, errors={}, request={})
-    scope.timezone = plan.timezone
-    if "errors" in plan.names_read:
-        scope["errors"] = dict.fromkeys(plan.steps)
+    scope = new_scope(plan.timezone, start.payload, plan.steps if "errors" in plan.names_read else ())
     if "run" in plan.names_read:
         scope["run"] = run_names(start.id, start.created_at, start.started_at, public_url)
     if start.context:
@@ -41,10 +39,6 @@ def opening_scope(start: Start, plan: Plan, public_url: str) -> Scope:
 
 def with_own_link(scope: Scope, start: Start, public_url: str, approvals: Iterable[int]) -> Scope:
     return scope.child(run=run_names(start.id, start.created_at, start.started_at, public_url, approvals))
-
-
-def add_error(scope: Scope, key: str, error: dict[str, Any]) -> None:
-    scope["errors"][key] = {"status": None, "body": None} | error
 
 
 def run_names(

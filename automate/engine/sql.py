@@ -11,8 +11,8 @@ from automate.engine.driver import execute, fetch, insert, read_stamp, stamp, va
 from automate.engine.entries import Entry
 
 USUAL_COLUMNS = ("run_id", "key", "status", "attempts", "started_at", "finished_at", "input", "output")
-RARE_COLUMNS = ("item", "wake_at", "reason", "error", "history", "file", "sealed", "progress")
-UPSERT_ENTRIES = 'ON CONFLICT (run_id, "key", item) DO UPDATE SET ' + ", ".join(
+RARE_COLUMNS = ("path", "wake_at", "reason", "waits_for", "effect", "error", "history", "file", "sealed", "progress")
+UPSERT_ENTRIES = 'ON CONFLICT (run_id, "key", path) DO UPDATE SET ' + ", ".join(
     f"{column} = excluded.{column}" for column in (*USUAL_COLUMNS[2:], *RARE_COLUMNS[1:])
 )
 OPEN_BATCH = "SELECT * FROM automate_batch WHERE workflow_id = %s AND group_digest = %s AND released_at IS NULL"
@@ -92,13 +92,15 @@ def update_batch(batch_id: int, count: int, size: int, note: str, totals: Any, a
     execute(statement, (count, size, note, dumps(totals), dumps(arrivals), batch_id))
 
 
-def find_receipt(run_id: int, key: str) -> tuple[str, bool] | None:
-    found = fetch('SELECT result, sealed FROM automate_receipt WHERE run_id = ? AND "key" = ?', (run_id, key))
+def find_receipt(run_id: int, key: str) -> tuple[str | None, str, bool] | None:
+    found = fetch('SELECT request, result, sealed FROM automate_receipt WHERE run_id = ? AND "key" = ?', (run_id, key))
     return found[0] if found else None
 
 
-def insert_receipt(run_id: int, key: str, result: str, is_sealed: bool) -> None:
-    insert("automate_receipt", ("run_id", "key", "result", "sealed"), [run_id, key, result, is_sealed])
+def store_receipt(run_id: int, key: str, request: str, result: str, is_sealed: bool) -> None:
+    columns = ("request", "result", "sealed")
+    replace = 'ON CONFLICT (run_id, "key") DO UPDATE SET ' + ", ".join(f"{name} = excluded.{name}" for name in columns)
+    insert("automate_receipt", ("run_id", "key", *columns), [run_id, key, request, result, is_sealed], replace)
 
 
 def addressed(tokens: Sequence[str], now: float) -> list[Any]:
@@ -223,14 +225,14 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
     """Append the entries' columns: to `usual` if they need only the few that most entries do, else to `rare`."""
     for entry in entries:
         head = (run_id, entry.step.key, entry.status, entry.attempts, stamp(entry.started_at), stamp(entry.finished_at))
-        has_more = entry.item >= 0 or entry.wake_at or entry.reason or entry.error or entry.history or entry.file
+        has_more = entry.path or entry.waits_for or entry.reason or entry.error or entry.history or entry.file
         encoded, entry.encoded = entry.encoded or entry.encode(), None
         if not (has_more or entry.step.hidden):
             usual += head + encoded
             continue
         shown_input, output, error, file, sealed = entry.stored_form()
         texts = (dumps(shown_input), dumps(output)) if sealed else encoded
-        rare += (*head, *texts, entry.item, stamp(entry.wake_at), entry.reason)
+        rare += (*head, *texts, entry.path, stamp(entry.wake_at), entry.reason, entry.waits_for, entry.effect)
         rare += (*(None if value is None else dumps(value) for value in (error, entry.history, file)), sealed)
         rare.append(entry.progress)
 

@@ -79,7 +79,7 @@ def _failure(error: Exception) -> StepError:
     if isinstance(error, DataError):
         return bad_input(f"The database cannot take this value: {error}")
     # Every job is safe to repeat, so the engine may wait this out as it does a rate limit.
-    return StepError(UNAVAILABLE, f"The database is unavailable: {error}", rate_limited=True)
+    return StepError(UNAVAILABLE, f"The database is unavailable: {error}", postponed=True)
 
 
 def _in_one_transaction(jobs: list[Callable[[], Any]]) -> list[Any]:

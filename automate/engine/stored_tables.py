@@ -9,7 +9,9 @@ from automate.engine import sql, tables
 from automate.engine.storage import Result, Storage
 from automate.engine.tables import Values
 from automate.models.sealing import seal, unseal
-from connectors.sdk.errors import bad_input
+from connectors.sdk.errors import StepError, bad_input
+
+WRITTEN_BEFORE = "An earlier attempt of this step wrote to the table, with other input. Mark the step as done."
 
 
 class Writer(NamedTuple):
@@ -17,6 +19,8 @@ class Writer(NamedTuple):
 
     run_id: int
     idempotency_key: str
+    action: str
+    input_digest: str
     is_hidden: bool
     run_tag: str | None = None
 
@@ -50,14 +54,19 @@ class StoredTables:
 
     def _write(self, change: Callable[[str | None], Any]) -> Any:
         assert self._writer, "Only a step writes to tables."
-        run_id, key, is_hidden, run_tag = self._writer
+        run_id, key, action, input_digest, is_hidden, run_tag = self._writer
+        request = f"{action} {input_digest}"
 
         def once() -> Any:
             if receipt := sql.find_receipt(run_id, key):
-                text, is_sealed = receipt
-                return loads(unseal(text) if is_sealed else text)
+                answered, text, is_sealed = receipt
+                if answered in (request, None):
+                    return loads(unseal(text) if is_sealed else text)
+                # On a newer version, the step may have become another action. That one has written nothing yet.
+                if answered.startswith(f"{action} "):
+                    raise StepError("input", WRITTEN_BEFORE, effect="done")
             text = dumps(result := change(run_tag))
-            sql.insert_receipt(run_id, key, seal(text.encode()) if is_hidden else text, is_hidden)
+            sql.store_receipt(run_id, key, request, seal(text.encode()) if is_hidden else text, is_hidden)
             return result
 
         return _for_a_step(self._storage.run, once)

@@ -78,7 +78,7 @@ class _Claim:
     def confirm(self) -> None:
         if not self._run(self._renew):
             # What was read is stale, so the engine begins the step again.
-            raise StepError("network", "The worker stalled and lost its turn.", sent=False, rate_limited=True)
+            raise StepError("network", "The worker stalled and lost its turn.", sent=False, postponed=True)
 
     def _take(self) -> bool:
         Turn.objects.filter(thing=self._thing, until__lt=Now()).delete()

@@ -7,12 +7,12 @@ from django.db.models.functions import Cast
 
 from automate.core.discarding import DISCARDED
 from automate.core.errors import InvalidInput
+from automate.core.paths import ROOT
 from automate.core.triggers.batches import sample_record
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.history import announcing
 from automate.models import Event, Failure, Rerun, Run, Version, Workflow
-from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
 from automate.workflows import drafts
 from automate.workflows.running import keep_sample
@@ -55,7 +55,7 @@ def _source_after(run: Run) -> str:
 def use_as_sample(run: Run) -> None:
     """The editor then maps and tests against this run's trigger data and outputs, until a newer run comes."""
     ran = {step.key: step for step in run.version.definition.steps}
-    outputs = list(run.entries.filter(item=WHOLE_STEP, status="succeeded", key__in=ran).values_list("key", "output"))
+    outputs = list(run.entries.filter(path=ROOT, status="succeeded", key__in=ran).values_list("key", "output"))
     with writing():
         workflow = drafts.locked(_workflow_of(run))
         draft, sample = workflow.draft(), run.event.payload

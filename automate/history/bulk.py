@@ -20,7 +20,7 @@ from automate.history import again, pacing
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import BulkJob, BulkPart, HandledRun, LeftOut, Rerun, Run, RunStatus, User, audit
-from automate.models.runs import STOPPED, UNFINISHED, WHOLE_STEP
+from automate.models.runs import STOPPED, UNFINISHED
 from automate.models.transactions import writing
 
 Action = BulkJob.Action
@@ -156,7 +156,8 @@ def _act(job: BulkJob, runs: list[Run]) -> None:
 
 
 def _refuse_unknown_writes(runs: list[Run]) -> None:
-    if unknown := effects.unknown_writes(runs):
+    if unknown := effects.unchecked_writes(runs):
         entry = unknown[0]
-        place = f"'{entry.key}'" + ("" if entry.item == WHOLE_STEP else f", at index {entry.item},")
-        raise InvalidInput(f"The outcome of {place} is unknown. Check it, then retry the run or mark the step as done.")
+        place = f"'{entry.key}'" + (f", at index {entry.path}," if entry.path else "")
+        what = f"The write of {place} was made" if entry.effect == "done" else f"The outcome of {place} is unknown"
+        raise InvalidInput(f"{what}. Check it, then retry the run or mark the step as done.")

@@ -40,10 +40,10 @@ def end_delay(run: Run, key: str) -> None:
         audit.record("ended a delay in", run, key)
 
 
-def mark_done(run: Run, key: str, item: int, output: Any, anyway: bool = False) -> None:
+def mark_done(run: Run, key: str, path: str, output: Any, anyway: bool = False) -> None:
     with writing():
         _refuse_if_run_again(run, anyway)
-        repair.mark_done(run, key, item, output)
+        repair.mark_done(run, key, path, output)
         audit.record("marked a step as done in", run, key)
 
 

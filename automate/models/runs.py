@@ -2,14 +2,16 @@ import uuid
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Length
 
 from automate.core.errors import InvalidInput
+from automate.core.steps.delay import APPROVAL
 from automate.models.fields import JsonText
 from automate.models.workflows import Version, Workflow
 
-WHOLE_STEP = -1
-NEEDS_APPROVAL = "It needs a person's approval."
-AWAITING_APPROVAL = Q(status="waiting", reason=NEEDS_APPROVAL)
+# What an entry waits for, beside a delay's time or approval.
+RETRY, TURN, PASSES = "retry", "turn", "passes"
+AWAITING_APPROVAL = Q(status="waiting", waits_for=APPROVAL)
 
 
 class RunStatus(models.TextChoices):
@@ -145,18 +147,26 @@ class ChainLink(models.Model):
         return f"Run {self.pk} in the chain of run {self.root}"
 
 
+class Entries(models.QuerySet["LedgerEntry"]):
+    def in_order(self) -> "Entries":
+        """By step, and a loop's items by their index."""
+        return self.order_by("key", Length("path"), "path")
+
+
 class LedgerEntry(models.Model):
     """What one step of a run, or one item of its loop, did."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="entries", db_index=False)
     key = models.CharField(max_length=100)
-    item = models.IntegerField(db_default=WHOLE_STEP, help_text="The index in a loop, or -1 for the whole step.")
+    path = models.CharField(max_length=60, db_default="", help_text="The index of its pass, if it lies in a loop.")
     status = models.CharField(max_length=10, choices=StepStatus)
     attempts = models.PositiveIntegerField(default=0)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     wake_at = models.DateTimeField(null=True, help_text="When a delay ends or the next attempt is due.")
-    reason = models.TextField(db_default="", help_text="Why it was skipped, or that it needs an approval.")
+    reason = models.TextField(db_default="", help_text="Why it was skipped or waits, for people to read.")
+    waits_for = models.CharField(max_length=10, null=True)  # noqa: DJ001
+    effect = models.CharField(max_length=10, null=True, help_text="Of a write that failed: done or unknown.")  # noqa: DJ001
     error = JsonText(null=True)
     history = JsonText(null=True, help_text="Its earlier attempts.")
     file = JsonText(null=True, help_text="The file its output was saved to.")
@@ -165,10 +175,12 @@ class LedgerEntry(models.Model):
     sealed = models.TextField(db_default="", editable=False, help_text="Discarded data, encrypted, until the run ends.")
     progress = models.TextField(null=True, editable=False, help_text="The pages read so far, encrypted.")  # noqa: DJ001
 
+    objects = Entries.as_manager()
+
     class Meta:
         verbose_name_plural = "ledger entries"
         indexes = [models.Index(fields=["id"], condition=AWAITING_APPROVAL, name="waiting_approvals")]
-        constraints = [models.UniqueConstraint(fields=["run", "key", "item"], name="one_entry_per_step")]
+        constraints = [models.UniqueConstraint(fields=["run", "key", "path"], name="one_entry_per_step")]
 
     def __str__(self) -> str:
         return f"{self.key} in run {self.run_id}"

@@ -72,6 +72,7 @@ class Receipt(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     key = models.CharField(max_length=32, help_text="The call's idempotency key.")
+    request = models.TextField(null=True, help_text="Its action, and a digest of its input.")  # noqa: DJ001
     result = models.TextField(help_text="As JSON.")
     sealed = models.BooleanField(help_text="Part of a discarded output: encrypted, until the run ends.")
 

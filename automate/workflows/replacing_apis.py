@@ -7,8 +7,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from automate.core.definition import StepDefinition
 from automate.core.expressions import has_expression
+from automate.core.paths import ROOT
 from automate.models import Connection, LedgerEntry, Run, Version, Workflow
-from automate.models.runs import UNFINISHED, WHOLE_STEP
+from automate.models.runs import UNFINISHED
 from automate.workflows.connections import readable_fields
 from connectors.sdk import Action, Connector, StepError
 from connectors.sdk.openapi import Blueprint
@@ -50,7 +51,7 @@ def broken_connections(new: Connector, old_file: Blueprint, new_file: Blueprint)
 
 def _yet_to_pass(runs: QuerySet[Run], step: StepDefinition) -> int | None:
     passed = LedgerEntry.objects.filter(
-        run=OuterRef("pk"), key=step.key, item=WHOLE_STEP, status__in=("succeeded", "skipped")
+        run=OuterRef("pk"), key=step.key, path=ROOT, status__in=("succeeded", "skipped")
     )
     return runs.filter(~Exists(passed)).order_by("pk").values_list("pk", flat=True).first()
 

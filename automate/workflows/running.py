@@ -9,12 +9,12 @@ from django.utils import timezone
 from automate.core import jsontext
 from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
+from automate.core.paths import ROOT
 from automate.core.triggers.batches import sample_batch
 from automate.engine import catalog
 from automate.engine.sql import NewRun
 from automate.engine.starting import enqueue, run_in_foreground
 from automate.models import Mode, Run, Step, Workflow
-from automate.models.runs import WHOLE_STEP
 from automate.models.transactions import writing
 from automate.workflows.drafts import hidden_keys
 from automate.workflows.validation import find_connection_problems, find_problems, require_valid
@@ -87,7 +87,7 @@ def run_one_step(workflow: Workflow, key: str, payload: Any, scope: dict[str, An
     version = snapshot(workflow, draft.with_steps([step]))
     mode = Mode.SIMULATE if step.type == "delay" else Mode.TEST
     run = run_in_foreground(_by_hand(workflow.pk, version.pk, payload, mode, scope=scope))
-    entry = run.entries.filter(key=key, item=WHOLE_STEP, error=None).first()
+    entry = run.entries.filter(key=key, path=ROOT, error=None).first()
     if entry and key not in hidden_keys(workflow.draft()):
         with writing():
             keep_sample(workflow.steps.all(), step, entry.output)

@@ -10,11 +10,12 @@ from automate.core.discarding import DISCARDED
 from automate.core.editing.draft import Draft, leads_to, paths_read
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Placeholder, Scope, compile_value
+from automate.core.paths import ROOT
+from automate.core.scope import add_output, for_item, new_scope
 from automate.core.triggers.batches import sample_batch, sample_record
 from automate.engine import catalog
-from automate.engine.logic import as_raw_response
+from automate.engine.results import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
-from automate.models.runs import WHOLE_STEP
 from automate.workflows.drafts import hidden_keys, replaced_by
 from automate.workflows.running import SAMPLE_REQUEST, sample_payload
 
@@ -81,7 +82,7 @@ class Samples:
         run, found = self._last_run if wanted else None, {}
         if run:
             ran = {step.key: step for step in run.version.definition.steps}
-            entries = run.entries.filter(item=WHOLE_STEP, status="succeeded")
+            entries = run.entries.filter(path=ROOT, status="succeeded")
             replaced = replaced_by(self._workflow.changes.filter(created_at__gt=run.version.created_at))
             still = {key: self._still(then, replaced) for key, then in ran.items()}
             same = {key: now for key, now in still.items() if now and now.key in wanted}
@@ -107,21 +108,20 @@ class Samples:
         earlier = [graph.steps[key] for key in graph.depths if key in graph.earlier.get(step.key, ())]
         recorded = self.recorded([each.key for each in earlier])
         request = ((self._event and self._event.context) or {}).get("scope", {}).get("request", SAMPLE_REQUEST)
-        scope = Scope(trigger=self.trigger.value, steps={}, files={}, errors={}, request=request, run=SAMPLE_RUN)
-        scope.timezone = self.draft.definition.timezone
+        timezone, keys = self.draft.definition.timezone, [each.key for each in earlier]
+        scope = new_scope(timezone, self.trigger.value, keys, request=request, run=SAMPLE_RUN)
         samples: dict[str, Sample] = {}
         for each in earlier:
             sample = self._worked_out(each, scope, samples) or recorded.get(each.key) or _declared(each)
             samples[each.key] = sample
-            scope["steps"][each.key] = scope[f"step{each.number}"] = sample.value
-            scope["errors"][each.key] = None
-            if name := each.settings.save_to_file:
-                scope["files"][name] = sample.file or {"name": name, "size": 0, "content_type": "text/plain"}
+            file = sample.file or {"name": each.settings.save_to_file, "size": 0, "content_type": "text/plain"}
+            add_output(scope, each, sample.value, file)
         if step.for_each is not None:
-            scope["item"], scope["index"] = Placeholder("[item]"), 0
+            first: Any = Placeholder("[item]")
             with suppress(InvalidInput):
                 if isinstance(items := compile_value(step.for_each)(scope), list) and items:
-                    scope["item"] = items[0]
+                    first = items[0]
+            scope = for_item(scope, first, 0)
         return scope, samples
 
     def read_by(self, step: StepDefinition, samples: dict[str, Sample]) -> dict[str, Sample]:
@@ -138,7 +138,7 @@ class Samples:
             if step.for_each is None:
                 value = resolve(scope)
             elif isinstance(items := compile_value(step.for_each)(scope), list):
-                value = [resolve(scope.child(item=item, index=index)) for index, item in enumerate(items)]
+                value = [resolve(for_item(scope, item, index)) for index, item in enumerate(items)]
             else:
                 return None
             return Sample(value, "its fields", all(each.is_real for each in self.read_by(step, samples).values()))

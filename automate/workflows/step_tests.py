@@ -6,6 +6,7 @@ from typing import Any
 from automate.core.definition import StepDefinition
 from automate.core.editing.draft import Draft, leads_to, paths_read
 from automate.core.expressions import compile_value
+from automate.core.scope import IN_LOOPS
 from automate.engine import catalog
 from automate.engine.plan import PlannedStep
 from automate.models import Run, Workflow
@@ -46,11 +47,11 @@ class StepTest:
             return None
         items = [None] if step.for_each is None else compile_value(step.for_each)(self._scope)
         calls = len(items) if isinstance(items, list) else 0
-        return Write(PlannedStep(step, self._draft.graph, None).resolve(self._scope), calls) if calls else None
+        return Write(PlannedStep(step, self._draft.graph, None).each.resolve(self._scope), calls) if calls else None
 
     def run(self) -> Run:
         paths, scope = paths_read(self._step), self._scope
-        names = {str(path[0]) for path in paths} - {"trigger", "run", "item", "index"}
+        names = {str(path[0]) for path in paths} - {"trigger", "run", *IN_LOOPS}
         given = {name: scope[name] for name in names if name in scope}
         if "steps" in given and ("steps",) not in paths:
             steps = self._draft.graph.steps

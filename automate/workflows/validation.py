@@ -7,9 +7,11 @@ from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.core.expressions import has_expression
 from automate.core.graph import Graph
 from automate.core.problems import graph_problems, step_problems
+from automate.core.steps import kind_of
 from automate.core.triggers.problems import trigger_problems
 from automate.engine import catalog
 from automate.models import Connection
+from connectors.sdk import Effect
 
 
 def find_problems(definition: Definition) -> list[Problem]:
@@ -54,12 +56,15 @@ def _step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
     except InvalidInput as error:
         yield Problem(str(error), step.key)
         return
+    own = kind_of(step).own_fields
+    checked = own if own and step.config.get(own[0]) is not None else ()
     for field, message in action.inputs.problems(step.config, has_expression):
-        # Rules are checked above, by the code that evaluates them.
-        if not (
-            step.type == "filter" and step.config.get("rules") is not None and field.startswith(("rules", "match"))
-        ):
+        if not field.startswith(checked):
             yield Problem(message, step.key, field)
+    retry, is_write = step.settings.retry, action.effect_of(step.config) is Effect.WRITE
+    if retry and retry.on and is_write and not step.settings.safe_to_repeat:
+        message = "retry.on: any could make this write twice. Set safe_to_repeat if that does no harm."
+        yield Problem(message, step.key, "settings")
 
 
 def _connection_problem(user: TriggerDefinition | StepDefinition, stored: dict[str, str]) -> str | None:

@@ -30,6 +30,13 @@ class Approval:
     timeout: Annotated[str | None, Field("Give up after", "Such as 2d.", widget="duration")] = None
 
 
+@dataclass
+class Case:
+    name: Annotated[str, Field("Name")]
+    rules: Annotated[list[Rule], Field("Rules", widget="rules")]
+    match: Annotated[Literal["all", "any"], Field("Rules that must hold")] = "all"
+
+
 def _one_kind_of_wait(config: Mapping[str, Any]) -> Iterator[Problem]:
     yield from at_most_one(config, "for", "until", "approval")
     if not config:
@@ -42,6 +49,14 @@ def filter(
     match: Annotated[Literal["all", "any"], Field("Rules that must hold")] = "all",
 ) -> None:
     """Go on along Yes when the rules hold, and along No when they do not."""
+
+
+@logic.action(effect=Effect.READ, sample={"matched": []})
+def switch(
+    cases: Annotated[list[Case], Field("Cases", "They are tried in this order.")],
+    every_match: Annotated[bool, Field("Take every case that passes", "Otherwise only the first.")] = False,
+) -> None:
+    """Go on along the first case whose rules hold, or along Other if none does."""
 
 
 @logic.action(effect=Effect.READ, sample={})
@@ -61,3 +76,8 @@ def delay(
     approval: Annotated[Approval | None, Field("Wait for approval")] = None,
 ) -> None:
     """Pause this branch for a while, until a time, or until a person approves."""
+
+
+@logic.action(effect=Effect.READ, sample={})
+def fail(message: Annotated[str, Field("Message", "It shows on the run and in the alert.", multiline=True)]) -> None:
+    """Fail on purpose, so that the run raises an alert."""

@@ -1,4 +1,7 @@
-from typing import Any
+from typing import Any, Literal
+
+# What became of the write of a call that failed. None: it was not made.
+WriteEffect = Literal["done", "unknown"] | None
 
 
 class StepError(Exception):
@@ -14,7 +17,9 @@ class StepError(Exception):
         retry_after: float | None = None,
         sent: bool = True,
         rate_limited: bool = False,
+        postponed: bool = False,
         temporary: bool = False,
+        effect: WriteEffect = None,
     ) -> None:
         super().__init__(kind, message)
         self.kind = kind
@@ -23,7 +28,9 @@ class StepError(Exception):
         self.body = body
         self.retry_after = retry_after
         self.sent = sent  # False only when the request certainly never left.
-        self.rate_limited = rate_limited
+        self.rate_limited = rate_limited  # The service asked for a pause, which is waited out.
+        self.postponed = postponed  # Automate itself could not go on just now. That is waited out too.
+        self.effect = effect
         self.temporary = temporary  # Turned away for now, with nothing accepted, so the step's `retry` covers it.
 
     def __str__(self) -> str:
@@ -32,3 +39,8 @@ class StepError(Exception):
 
 def bad_input(message: str) -> StepError:
     return StepError("input", message, sent=False)
+
+
+def gravest(*effects: str | None) -> WriteEffect:
+    """Of several attempts or items. A later refusal does not undo an earlier write."""
+    return "unknown" if "unknown" in effects else "done" if "done" in effects else None

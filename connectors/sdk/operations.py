@@ -9,7 +9,7 @@ from traceback import format_tb
 from typing import Any, Literal
 
 from connectors.sdk.context import Context
-from connectors.sdk.errors import StepError
+from connectors.sdk.errors import StepError, WriteEffect, gravest
 from connectors.sdk.forms.fields import as_label
 from connectors.sdk.forms.inputs import CrossCheck, Inputs
 
@@ -97,7 +97,9 @@ class Action(Operation):
             retry_after=failure.retry_after,
             sent=failure.sent or has_written,
             rate_limited=failure.rate_limited and not (final or is_uncertain),
+            postponed=failure.postponed and not final,
             temporary=failure.temporary and not final,
+            effect=None if self.effect_of(config) is Effect.READ else gravest(failure.effect, _effect(ctx, failure)),
         )
 
     def _call(self, ctx: Context, config: Mapping[str, Any]) -> Any:
@@ -111,6 +113,17 @@ class Action(Operation):
             "url": last.url,
             "elapsed_ms": round(ctx.http.elapsed_seconds * 1000),
         }
+
+
+def _effect(ctx: Context, failure: StepError) -> WriteEffect:
+    """HTTP shows what became of each request. With any other protocol, a refusal is an answer and silence is not."""
+    http = ctx.http
+    if http.is_in_doubt:
+        return "unknown"
+    if http.has_written:
+        return "done"
+    is_silence = failure.sent and failure.kind in ("timeout", "network") and not http.requests_sent
+    return "unknown" if is_silence or failure.kind == "internal" else None
 
 
 def describe(

@@ -35,4 +35,4 @@ def give_up_at(deadline: float) -> float:
 
 def waited_too_long() -> StepError:
     """The engine tries again, as after a rate limit."""
-    return StepError(BUSY, "Other steps had their turn at this service.", sent=False, rate_limited=True, retry_after=1)
+    return StepError(BUSY, "Other steps had their turn at this service.", sent=False, postponed=True, retry_after=1)

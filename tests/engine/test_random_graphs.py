@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from automate.core.reading import read_definition
 from automate.engine.execution import Execution
 from automate.engine.plan import Plan
+from automate.engine.retrying import NO_TIME
 from automate.engine.scopes import Start
 from automate.models import LedgerEntry
 from connectors.sdk import StepError
@@ -59,11 +60,11 @@ def execute(steps, random):
             entry = execution.calls.pop(random.randrange(len(execution.calls)))
             execution.begin_call(entry, 0)
             failure = StepError("http", "Refused.", status=400) if "refuses" in entry.input["url"] else None
-            execution.end_call(entry, {}, failure, 0)
+            execution.end_call(entry, {}, failure, NO_TIME)
         for entry in execution.changed:
             assert entry.step.key not in ledger, "A finished step was written again."
             kept = {name: getattr(entry, name) for name in ("status", "attempts", "output", "error")}
-            ledger[entry.step.key] = LedgerEntry(key=entry.step.key, item=-1, sealed="", **kept)
+            ledger[entry.step.key] = LedgerEntry(key=entry.step.key, path="", sealed="", **kept)
         execution.changed = {}
         if execution.status != "running":
             return execution.status, ledger

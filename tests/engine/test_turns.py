@@ -57,7 +57,7 @@ def test_a_stalled_holder_neither_writes_nor_ends_the_next_ones_turn(turn):
         Turn.objects.update(holder=uuid4())
         with pytest.raises(StepError, match="lost its turn") as caught:
             confirm()
-    assert (caught.value.rate_limited, Turn.objects.count()) == (True, 1)
+    assert (caught.value.postponed, Turn.objects.count()) == (True, 1)
 
 
 @pytest.mark.parametrize(("kind", "is_kept"), [("http", False), ("timeout", True)])

@@ -4,7 +4,7 @@ from automate.models import Run
 from tests.support.history import FOR_EVER, published
 from tests.support.workflows import transform, workflow
 
-INTERRUPTED = {"kind": "interrupted", "message": "The worker stopped."}
+INTERRUPTED = {"error": {"kind": "interrupted", "message": "The worker stopped."}, "effect": "unknown"}
 
 
 def broken(after=()):

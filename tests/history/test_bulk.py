@@ -11,21 +11,20 @@ from tests.support.workflows import action, post, transform, workflow
 
 
 @pytest.mark.parametrize(
-    ("method", "error", "is_left_out"),
+    ("method", "first", "is_left_out"),
     [
-        ("POST", INTERRUPTED, True),
-        ("POST", {"kind": "timeout", "message": "No answer."}, True),
-        ("POST", {"kind": "network", "message": "Cut off."}, True),
-        ("POST", {"kind": "network", "message": "Refused.", "sent": False}, False),
-        ("GET", {"kind": "timeout", "message": "No answer."}, False),
+        ("POST", Reply(delay=60), True),
+        ("POST", Reply(raw=lambda _: None), True),
+        ("POST", Reply(503), False),
+        ("GET", Reply(delay=60), False),
     ],
 )
-def test_bulk_retry_leaves_out_and_lists_writes_whose_outcome_is_unknown(engine, fake_http, method, error, is_left_out):
-    url = fake_http.script("/x", Reply(500), Reply(500), Reply(json={}))
-    runs = finish(
-        engine, published(workflow(action("call", "http.http_request", {"method": method, "url": url}))), {}, {}
+def test_bulk_retry_leaves_out_and_lists_writes_whose_outcome_is_unknown(engine, fake_http, method, first, is_left_out):
+    url = fake_http.script("/x", first, Reply(500), Reply(json={}))
+    flow = published(
+        workflow(action("call", "http.http_request", {"method": method, "url": url}, settings={"timeout": 1}))
     )
-    LedgerEntry.objects.filter(run=runs[0]["id"]).update(error=error)
+    runs = [*finish(engine, flow, {}), *finish(engine, flow, {})]
     job = in_bulk("retry")
     assert [omission.run_id for omission in job.omissions.all()] == [runs[0]["id"]] * is_left_out
     assert [engine.run_when(run["id"])["status"] for run in runs] == [
@@ -40,7 +39,7 @@ def test_among_many_runs_only_those_that_cannot_go_on_are_left_out(engine, fake_
     ids = [run["id"] for run in runs]
     job = bulk.start("retry-newest", RunFilter(), None)
     published(workflow(post("renamed", url, number=1), transform("last", after=["renamed"])))
-    LedgerEntry.objects.filter(run=ids[3], key="call").update(status="failed", error=INTERRUPTED)
+    LedgerEntry.objects.filter(run=ids[3], key="call").update(status="failed", **INTERRUPTED)
     Run.objects.filter(pk=ids.pop(7)).delete()
     monkeypatch.setattr(pacing.Pace, "_count", 100)
     assert bulk.advance(job.pk, FOR_EVER)

@@ -51,7 +51,7 @@ def test_steps_that_swap_their_keys_keep_their_own_entries(engine):
 def test_a_renamed_step_keeps_its_idempotency_key_and_a_replaced_one_is_refused(engine, fake_http):
     url, safe = fake_http.script("/pay", Reply(500), Reply(json={})), {"safe_to_repeat": True}
     finish(engine, published(workflow(post("call", url, settings=safe))))
-    LedgerEntry.objects.update(error=INTERRUPTED)
+    LedgerEntry.objects.update(**INTERRUPTED)
     with pytest.raises(InvalidInput, match="might make it again"):
         on_newest(engine, post("another", url, settings=safe))
     assert on_newest(engine, post("pay", url, settings=safe, number=1))["status"] == "succeeded"

@@ -55,10 +55,10 @@ def test_marking_a_step_as_done_goes_on_without_repeating_any_call(engine, fake_
         post("other", fake_http.reply("/y", 500)),
     )
     [run] = finish(engine, published(workflow(*steps)))
-    with pytest.raises(InvalidInput, match="outcome is unknown"):
-        repairs.mark_done(Run.objects.get(), "each", 0, "first")
-    LedgerEntry.objects.filter(status="failed").update(error=INTERRUPTED)
-    repairs.mark_done(Run.objects.get(), "each", 0, "first")
+    with pytest.raises(InvalidInput, match="may have been made"):
+        repairs.mark_done(Run.objects.get(), "each", "0", "first")
+    LedgerEntry.objects.filter(status="failed").update(**INTERRUPTED)
+    repairs.mark_done(Run.objects.get(), "each", "0", "first")
     run = engine.run_when(run["id"])
     assert statuses(run) == {"each": "succeeded", "use": "succeeded", "other": "failed"}
     assert (run["steps"]["use"]["output"], len(fake_http.requests)) == (["first", "second"], 3)

@@ -17,6 +17,20 @@ def filter_step(key, field, check="equals", value=True, after=(), **options):
     return {"key": key, "type": "filter", "config": config, "depends_on": list(after), **options}
 
 
+def switch(key, field, contained, after=(), every_match=False, **options):
+    """`contained` has, for each case's name, what the field must contain."""
+    cases = [
+        {"name": name, "rules": [{"field": field, "check": "contains", "value": part}]}
+        for name, part in contained.items()
+    ]
+    config = {"cases": cases, "every_match": every_match}
+    return {"key": key, "type": "switch", "config": config, "depends_on": list(after), **options}
+
+
+def fail(key, message, after=(), **options):
+    return {"key": key, "type": "fail", "config": {"message": message}, "depends_on": list(after), **options}
+
+
 def delay(key, duration, after=(), **options):
     return {"key": key, "type": "delay", "config": {"for": duration}, "depends_on": list(after), **options}
 

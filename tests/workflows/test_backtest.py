@@ -151,7 +151,7 @@ def test_an_unchanged_draft_changes_nothing_whatever_differs_from_run_to_run(eng
         post("secret", url, settings={"discard_output": True}),
         filter_step("known", "{{ steps.secret.secret }}", value="s3", after=["secret"]),
         post("each", url, {"n": "{{ item | plus: 1 }}"}, ["known"], for_each="{{ steps.secret.list }}"),
-        log("note", {"shape": "{{ steps.shape }}", "files": "{{ files.made }}{{ files.got }}"}, ["shape", "get"]),
+        log("note", {"shape": "{{ steps.shape }}", "files": ["{{ files.made }}", "{{ files.got }}"]}, ["shape", "get"]),
     )
     assert engine.run(workflow(*draft))["status"] == "succeeded"
     files = SavedFile.objects.count()

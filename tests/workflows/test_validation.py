@@ -39,7 +39,7 @@ def problems(data):
         ([transform("a", after=["c"]), transform("b", after=["a"]), transform("c", after=["b"])], "a → b → c → a"),
         ([transform("a", after=["a"])], "a → a"),
         ([transform("first"), transform("b", after=["frist"])], "Unknown step 'frist'. Did you mean 'first'?"),
-        ([transform("a"), transform("b", after=["a.no"])], "'a' is not a filter"),
+        ([transform("a"), transform("b", after=["a.no"])], "'a.no' names no output of the transform 'a'"),
         ([action("a", "tabels.add_row", {})], "Unknown connector 'tabels'. Did you mean 'tables'?"),
         ([action("a", "tables.add_rows", {})], "Unknown action 'add_rows' of tables. Did you mean 'add_row'?"),
         ([action("a", "http.http_request", {})], "step 'a', url:"),

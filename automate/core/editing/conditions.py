@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from automate.core.graph import NO, Graph, Link
+from automate.core.graph import Graph, Link
+from automate.core.steps.filter import NO
 from automate.core.values import shorten
 
 MAX_CHARACTERS = 200

@@ -6,7 +6,9 @@ from typing import Literal
 from automate.core.definition import Definition, StepDefinition
 from automate.core.editing.draft import TRIGGER, Draft, Edited, changed
 from automate.core.errors import InvalidInput
-from automate.core.graph import NO, YES, Graph, split_dependency
+from automate.core.graph import Graph, split_dependency
+from automate.core.steps.filter import NO
+from automate.core.steps.kind import YES
 
 Output = Literal["yes", "no"]
 

@@ -9,8 +9,9 @@ from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, fresh_n
 from automate.core.errors import InvalidInput
 from automate.core.expressions import rewrite_references
 from automate.core.graph import Graph, split_dependency
-from automate.core.problems import IN_LOOPS
 from automate.core.reading import read_step
+from automate.core.scope import IN_LOOPS
+from automate.core.steps import kind_of
 from automate.core.wording import counted
 
 Place = tuple[Coordinate, Coordinate]
@@ -59,7 +60,7 @@ def _inserted(
 def succeeding(old: StepDefinition, new: StepDefinition) -> StepDefinition:
     """`new`, with what of the old step holds for any call: its limits, and its loop if the inputs still read that."""
     settings = Settings(timeout=old.settings.timeout, discard_output=old.settings.discard_output)
-    is_looping = new.type in ("action", "transform") and any(path[0] in IN_LOOPS for path in paths_in(new.config))
+    is_looping = kind_of(new).can_loop and any(path[0] in IN_LOOPS for path in paths_in(new.config))
     loop = old if is_looping else new
     return changed(new, settings=settings, for_each=loop.for_each, parallel=loop.parallel)
 

@@ -4,10 +4,11 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from automate.core.errors import InvalidInput
-from automate.core.expressions import Scope
+from automate.core.paths import ROOT
+from automate.core.scope import add_error, add_output, new_scope
 from automate.engine import scopes
 from automate.models import Installation, LedgerEntry, Run
-from automate.models.runs import UNFINISHED, WHOLE_STEP
+from automate.models.runs import UNFINISHED
 from automate.triggers.webhooks.deliveries import Answer
 from automate.triggers.webhooks.hooks import Webhook
 from connectors.sdk.values import is_file
@@ -31,7 +32,7 @@ def look_for(waits: list[Awaited]) -> list[Results | None]:
     run_ids, keys = {wait.run_id for wait in waits}, {key for wait in waits for key in wait.keys}
     # The runs first: one that ends between the two queries is then only found on the next look.
     runs = {run.pk: run for run in Run.objects.filter(pk__in=run_ids).only("status", "created_at", "started_at")}
-    ended = LedgerEntry.objects.filter(run__in=run_ids, key__in=keys, item=WHOLE_STEP).exclude(status__in=UNFINISHED)
+    ended = LedgerEntry.objects.filter(run__in=run_ids, key__in=keys, path=ROOT).exclude(status__in=UNFINISHED)
     entries = {(entry.run_id, entry.key): entry for entry in ended.defer("input", "history", "sealed")}
     public_url = Installation.current().public_url
     found: list[Results | None] = []
@@ -50,9 +51,13 @@ def look_for(waits: list[Awaited]) -> list[Results | None]:
 def compose(webhook: Webhook, names: dict[str, Any], run_id: int | None, results: Results) -> Answer:
     """The event is stored whatever happens here, so no answer is an error, which would invite a repeat."""
     assert webhook.reply
-    scope = webhook.trigger.scope(None, run=results.run or {"id": run_id})
-    scope.update(names)
-    _add_steps(scope, webhook, results.entries)
+    steps = {step.key: step for step in webhook.trigger.definition.steps}
+    scope = new_scope(webhook.trigger.definition.timezone, step_keys=steps, run=results.run or {"id": run_id}, **names)
+    for entry in results.entries:
+        if entry.status == "succeeded" or (entry.error and steps[entry.key].settings.continue_on_error):
+            add_output(scope, steps[entry.key], entry.output, entry.file)
+        if entry.error:
+            add_error(scope, entry.key, entry.error, entry.effect)
     try:
         reply = webhook.reply(scope)
     except InvalidInput:
@@ -66,16 +71,3 @@ def compose(webhook: Webhook, names: dict[str, Any], run_id: int | None, results
 
 def without_reply(run_id: int | None, cause: str) -> Answer:
     return Answer(202, {"run": run_id, "detail": f"The event was accepted, but there is no reply: {cause}."})
-
-
-def _add_steps(scope: Scope, webhook: Webhook, entries: list[LedgerEntry]) -> None:
-    steps = {step.key: step for step in webhook.trigger.definition.steps}
-    scope.update(steps={}, files={}, errors=dict.fromkeys(steps))
-    for entry in entries:
-        step = steps[entry.key]
-        if entry.status == "succeeded" or (entry.error and step.settings.continue_on_error):
-            scope["steps"][step.key] = scope[f"step{step.number}"] = entry.output
-        if entry.error:
-            scopes.add_error(scope, step.key, entry.error)
-        if entry.file and step.settings.save_to_file:
-            scope["files"][step.settings.save_to_file] = entry.file

@@ -44,7 +44,7 @@ class RunAdmin(HistoryAdmin):
 
 @admin.register(LedgerEntry, site=site)
 class LedgerEntryAdmin(HistoryAdmin):
-    list_display = ["__str__", "item", "status", "attempts", "started_at", "finished_at"]
+    list_display = ["__str__", "path", "status", "attempts", "started_at", "finished_at"]
     list_filter = [("status", RecentFilter)]
     deferred = ("input", "output", "error", "history", "sealed")
 

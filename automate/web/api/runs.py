@@ -4,12 +4,12 @@ from django.http import HttpRequest
 from ninja import Body, Field, Query, Router
 
 from automate.core.chunks import chunks
+from automate.core.paths import PATH_PATTERN
 from automate.engine.describing import describe_run, summarise_run
 from automate.history import bulk, repairs
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import BulkJob, Run
-from automate.models.runs import WHOLE_STEP
 from automate.web.api.access import user_of
 from automate.web.api.finding import find_bulk_job, find_run, find_workflow
 from automate.web.api.lists import Window
@@ -38,6 +38,7 @@ class Retry(Repair):
 
 class Done(Repair):
     index: int | None = Field(default=None, ge=0, lt=2**31, description="The item, in a loop.")
+    path: str = Field(default="", pattern=PATH_PATTERN, description="The same, as an entry's path.")
     output: Any = None
 
 
@@ -104,8 +105,8 @@ def end_delay(request: HttpRequest, run_id: int, key: str) -> dict[str, Any]:
 @router.post("/runs/{int:run_id}/steps/{slug:key}/done")
 def mark_done(request: HttpRequest, run_id: int, key: str, done: Body[Done] = Done()) -> dict[str, Any]:
     """Say that a call whose outcome is unknown did take effect, and go on after it."""
-    item = WHOLE_STEP if done.index is None else done.index
-    repairs.mark_done(find_run(run_id), key, item, done.output, done.anyway)
+    path = done.path if done.index is None else str(done.index)
+    repairs.mark_done(find_run(run_id), key, path, done.output, done.anyway)
     return get_run(request, run_id)
 
 

@@ -9,8 +9,9 @@ from django.template.loader import render_to_string
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
-from automate.core.graph import NO, YES
 from automate.core.limits import MAX_STEPS
+from automate.core.steps.filter import NO
+from automate.core.steps.kind import YES
 from automate.core.wording import counted
 from automate.engine import catalog
 from automate.web.canvas.summaries import summarise_step, summarise_trigger

@@ -3,15 +3,16 @@
 from typing import Any
 
 from automate.core.editing.draft import TRIGGER
-from automate.core.graph import NO, YES
+from automate.core.paths import ROOT
+from automate.core.steps.filter import NO
+from automate.core.steps.kind import YES
 from automate.models import Run
-from automate.models.runs import WHOLE_STEP
 
 
 def lights_of(run: Run) -> dict[int, dict[str, Any]]:
     """For each step that was reached, by number: its status, and the output by which the run went on, if any."""
     steps = {step.key: step for step in run.version.definition.steps}
-    entries = run.entries.filter(item=WHOLE_STEP)
+    entries = run.entries.filter(path=ROOT)
     filters = [key for key, step in steps.items() if step.type == "filter"]
     decisions = dict(entries.filter(key__in=filters, status="succeeded").values_list("key", "output"))
     lights: dict[int, dict[str, Any]] = {TRIGGER: {"status": "succeeded", "output": YES}}

@@ -9,7 +9,9 @@ from django.utils.safestring import SafeString, mark_safe
 from automate.core import layout
 from automate.core.definition import Definition
 from automate.core.editing.draft import TRIGGER
-from automate.core.graph import NO, YES, Graph
+from automate.core.graph import Graph
+from automate.core.steps.filter import NO
+from automate.core.steps.kind import YES
 from automate.models import StepStatus
 from automate.web.canvas.cards import Card, Note, render_card, step_card, trigger_card
 

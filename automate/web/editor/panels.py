@@ -8,7 +8,7 @@ from automate.core.definition import StepDefinition
 from automate.core.editing.draft import Draft
 from automate.core.editing.links import descendants, distinct
 from automate.core.errors import InvalidInput
-from automate.core.graph import NO
+from automate.core.steps.filter import NO
 from automate.engine import catalog
 from automate.models import Connection
 from automate.web.editor import step_test

@@ -9,8 +9,8 @@ from django_htmx.http import trigger_client_event
 
 from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput
+from automate.core.paths import ROOT
 from automate.models import LedgerEntry, Mode, Workflow
-from automate.models.runs import WHOLE_STEP
 from automate.web.editor.loading import open_draft
 from automate.web.editor.notes import notes_of
 from automate.workflows.step_tests import StepTest
@@ -31,7 +31,7 @@ def test_step(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         test = context["test"] = StepTest(*opened, step, int(shown[1]) if shown else None)
         if not shown and (write := test.write()):
             return opened.render(request, "panels/test", **context, write=write)
-        context["result"] = test.run().entries.get(item=WHOLE_STEP)
+        context["result"] = test.run().entries.get(path=ROOT)
     except InvalidInput as error:
         context["refusal"] = str(error)
     return trigger_client_event(opened.render(request, "panels/test", **context), "editor:tested")
@@ -42,7 +42,7 @@ def last_result(workflow: Workflow, step: StepDefinition, run: str) -> LedgerEnt
     runs: Any = (
         [int(run[:18])] if run.isdecimal() else workflow.runs.exclude(mode=Mode.SIMULATE).values("id")[:RUNS_SEARCHED]
     )
-    entries = LedgerEntry.objects.filter(run__workflow=workflow, run__in=runs, key=step.key, item=WHOLE_STEP)
+    entries = LedgerEntry.objects.filter(run__workflow=workflow, run__in=runs, key=step.key, path=ROOT)
     entry = entries.select_related("run__version").order_by("-run_id").first()
     ran = entry.run.version.definition.steps if entry else []
     return entry if any((each.key, each.number) == (step.key, step.number) for each in ran) else None

@@ -7,16 +7,17 @@ from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Case, Count, QuerySet, When
+from django.db.models.functions import Length
 
 from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.expressions import as_text
 from automate.core.expressions.checks import CHECKS
+from automate.core.paths import ROOT
 from automate.core.wording import spell_kind
 from automate.engine import catalog, effects
 from automate.engine.moving import RETIRED
 from automate.models import Connection, LedgerEntry, Run
-from automate.models.runs import WHOLE_STEP
 from automate.web.history.blocks import INLINE_CHARACTERS, Block, block, start_of
 from connectors.sdk.queues import BUSY
 
@@ -24,7 +25,7 @@ ITEMS_PER_PAGE = 50
 
 
 def headings(entries: QuerySet[LedgerEntry]) -> QuerySet[LedgerEntry]:
-    return entries.only("run", "key", "item", "status", "attempts", "started_at", "finished_at", "wake_at", "reason")
+    return entries.only("run", "key", "path", "status", "attempts", "started_at", "finished_at", "wake_at", "reason")
 
 
 def in_full(entries: QuerySet[LedgerEntry]) -> QuerySet[LedgerEntry]:
@@ -49,11 +50,11 @@ class Row:
 
     @property
     def anchor(self) -> str:
-        return f"item-{self.entry.key}.{self.entry.item}" if self.is_item else f"step-{self.entry.key}"
+        return f"item-{self.entry.key}.{self.entry.path}" if self.is_item else f"step-{self.entry.key}"
 
     @property
     def is_item(self) -> bool:
-        return bool(self.entry.item != WHOLE_STEP)
+        return bool(self.entry.path)
 
     @property
     def is_loaded(self) -> bool:
@@ -91,10 +92,6 @@ class Row:
         return bool(self.step and self.step.for_each is not None and not self.is_item and self.entry.attempts)
 
     @property
-    def is_delay(self) -> bool:
-        return bool(self.step and self.step.type == "delay" and not self.step.is_approval)
-
-    @property
     def attempts(self) -> list[dict[str, Any]]:
         return [each for each in self.entry.history or () if not _is_queueing(each)]
 
@@ -108,8 +105,8 @@ class Row:
         return bool(self.entry.status == "waiting" and self.entry.history and _is_queueing(self.entry.history[-1]))
 
     @property
-    def is_unanswered(self) -> bool:
-        return bool(self.step and self.run.can_be_retried and effects.is_unanswered(self.step, self.entry))
+    def can_be_marked_done(self) -> bool:
+        return bool(self.step and self.run.can_be_retried and effects.may_have_written(self.step, self.entry))
 
     @property
     def files(self) -> list[Any]:
@@ -118,7 +115,7 @@ class Row:
     @property
     def blocks(self) -> Iterator[Block]:
         entry = self.entry
-        place = (entry.key, entry.item)
+        place = (entry.key, entry.path)
         output = "Output (a sample)" if entry.status == "simulated" else "Output"
         for title, part in [("Input", "input"), (output, "output")]:
             if (text := getattr(entry, f"{part}_text", None)) not in (None, "null"):
@@ -160,7 +157,7 @@ class Items:
 
     @cached_property
     def rows(self) -> list[Row]:
-        failed_first = self._entries().order_by(Case(When(status="failed", then=0), default=1), "item")
+        failed_first = self._entries().order_by(Case(When(status="failed", then=0), default=1), Length("path"), "path")
         shown = headings(failed_first)[max(self.page.start_index() - 1, 0) : self.page.end_index()]
         rows = [Row(self.run, entry, self.step) for entry in shown]
         if rows and rows[0].entry.status == "failed":
@@ -168,7 +165,7 @@ class Items:
         return rows
 
     def _entries(self) -> QuerySet[LedgerEntry]:
-        return self.run.entries.filter(key=self.key, item__gt=WHOLE_STEP)
+        return self.run.entries.filter(key=self.key).exclude(path=ROOT)
 
 
 def _is_queueing(attempt: dict[str, Any]) -> bool:

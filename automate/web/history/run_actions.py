@@ -24,7 +24,7 @@ def retry(request: HttpRequest, run_id: int) -> HttpResponse:
     newest, is_confirmed = "newest" in request.GET, "revision" in request.POST
     run = get_object_or_404(Run, pk=run_id)
     if not is_confirmed and run.can_be_retried:
-        risks = {"unknown": effects.unknown_writes([run]), "reruns": reruns_of(run)}
+        risks = {"unknown": effects.unchecked_writes([run]), "reruns": reruns_of(run)}
         if any(risks.values()):
             return render(request, "runs/retry_unknown.html", {"run": run, **risks})
     with _as_shown(request, run) as run:
@@ -62,12 +62,12 @@ def end_delay(request: HttpRequest, run_id: int, key: str) -> HttpResponse:
 
 
 def mark_done(request: HttpRequest, run_id: int, key: str) -> HttpResponse:
-    run, item = get_object_or_404(Run, pk=run_id), place_in(request).item
+    run, path = get_object_or_404(Run, pk=run_id), place_in(request).at
     if request.method != "POST":
         return render(request, "runs/mark_done.html", {"run": run, "key": key, "reruns": reruns_of(run)})
     output = jsontext.parse(request.POST.get("output", "").strip() or "null")
     with _as_shown(request, run) as run:
-        repairs.mark_done(run, key, item, output, anyway="revision" in request.POST)
+        repairs.mark_done(run, key, path, output, anyway="revision" in request.POST)
     return go_to(request, "run", run.pk)
 
 

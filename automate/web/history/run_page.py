@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404, render
 
 from automate.core import jsontext
 from automate.core.graph import Graph
+from automate.core.paths import ROOT
 from automate.engine.describing import describe_run, rerun_of, reruns_of
 from automate.models import Event, Failure, LedgerEntry, Run
 from automate.models.history import UNDISMISSED
-from automate.models.runs import WHOLE_STEP
 from automate.web import live
 from automate.web.canvas import draw, lights_of
 from automate.web.history import blocks, ledger
@@ -79,8 +79,8 @@ def _has_unpublished_fix(run: Run) -> bool:
 def _rows(run: Run) -> list[Row]:
     graph = Graph(run.version.definition.steps)
     read = ledger.in_full if len(graph.steps) <= MOST_STEPS_IN_FULL else ledger.headings
-    entries = {entry.key: entry for entry in read(run.entries.filter(item=WHOLE_STEP))}
-    unreached = {"status": "cancelled" if run.has_ended else "queued", "reason": "", "item": WHOLE_STEP}
+    entries = {entry.key: entry for entry in read(run.entries.filter(path=ROOT))}
+    unreached = {"status": "cancelled" if run.has_ended else "queued", "reason": "", "path": ROOT}
     rows = [
         Row(run, entries.pop(key, None) or LedgerEntry(key=key, **unreached), graph.steps[key])
         for stage in graph.stages

@@ -11,15 +11,15 @@ from pydantic import BaseModel, Field, Json, ValidationError
 from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput
+from automate.core.paths import PATH_PATTERN
 from automate.models import Event, Run, SavedFile
-from automate.models.runs import WHOLE_STEP
 from automate.web.history import blocks, ledger
 from automate.web.responses import attachment
 
 
 class Place(BaseModel):
     key: str = Field(default="", pattern=r"^[A-Za-z0-9_~-]{0,100}$")
-    item: int = Field(default=WHOLE_STEP, ge=WHOLE_STEP, lt=2**31)
+    at: str = Field(default="", alias="item", pattern=PATH_PATTERN)  # The entry's path; `path` leads into its value.
     part: Literal["trigger", "input", "output", "response"] = "trigger"
     path: Json[tuple[str | int, ...]] = ()
     offset: int = Field(default=0, ge=0, lt=2**31)
@@ -35,7 +35,7 @@ def place_in(request: HttpRequest) -> Place:
 
 def entry(request: HttpRequest, run_id: int) -> HttpResponse:
     run, place = get_object_or_404(Run, pk=run_id), place_in(request)
-    found = get_object_or_404(ledger.in_full(run.entries.all()), key=place.key, item=place.item)
+    found = get_object_or_404(ledger.in_full(run.entries.all()), key=place.key, path=place.at)
     return render(request, "runs/_entry.html", {"run": run, "row": ledger.Row(run, found, _step(run, place.key))})
 
 
@@ -54,7 +54,7 @@ def value(request: HttpRequest, run_id: int) -> HttpResponse:
     if "download" in request.GET:
         name = "-".join(filter(None, ["run", str(run.pk), place.key, place.part]))
         return attachment(jsontext.dumps(found, indent=2), f"{name}.json", "application/json")
-    tree = blocks.tree_of(run.pk, place.part, place.key, place.item)
+    tree = blocks.tree_of(run.pk, place.part, place.key, place.at)
     return HttpResponse(tree.rows(found, place.path, place.offset))
 
 
@@ -72,7 +72,7 @@ def _whole_value(run: Run, place: Place) -> Any:
     if place.part == "trigger":
         return get_object_or_404(Event.objects.only("payload"), run=run).payload
     column = "error" if place.part == "response" else place.part
-    found = getattr(get_object_or_404(run.entries.only("run", column), key=place.key, item=place.item), column)
+    found = getattr(get_object_or_404(run.entries.only("run", column), key=place.key, path=place.at), column)
     return found["body"] if place.part == "response" else found
 
 

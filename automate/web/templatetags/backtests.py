@@ -15,6 +15,7 @@ CHANGES = {
     "fails": ("would fail", "danger"),
     "recovers": ("would no longer fail", "success"),
     "passes": ("would pass", "info"),
+    "switches": ("would take another way", "warning"),
     "stops": ("would not pass", "warning"),
     "removed": ("is removed", "warning"),
     "replaced": ("is another action", "info"),

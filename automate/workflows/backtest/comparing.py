@@ -8,9 +8,10 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.expressions.notation import write_path
+from automate.core.paths import ROOT, indexes
+from automate.core.steps.kind import Kind
 from automate.engine.entries import ENDED, Entry
 from automate.engine.replay import Replay
-from automate.models.runs import WHOLE_STEP
 
 MAX_DIFFERENCES = 50
 MAX_VALUE_CHARACTERS = 2_000
@@ -31,12 +32,12 @@ class StepChange:
 
 def first_departure(replay: Replay) -> str:
     """The first step that the replay ended otherwise than the ledger says."""
-    for entry in replay.changed:
-        recorded = entry.item == WHOLE_STEP and replay.recording.entries.get((entry.step.key, WHOLE_STEP))
+    for entry in replay.entries:
+        recorded = entry.path == ROOT and replay.recording.entries.get((entry.step.key, ROOT))
         if (
             recorded
             and recorded.status in ENDED
-            and _outcome(entry, entry.step.type) != _outcome(recorded, entry.step.type)
+            and _outcome(entry, entry.step.kind) != _outcome(recorded, entry.step.kind)
         ):
             return entry.step.key
     return ""
@@ -54,16 +55,16 @@ def changes_between(before: Replay, after: Replay) -> list[StepChange]:
     return changes
 
 
-def _by_number(replay: Replay) -> dict[str, dict[int, Entry]]:
-    steps: defaultdict[str, dict[int, Entry]] = defaultdict(dict)
-    for entry in replay.changed:
-        steps[entry.step.alias][entry.item] = entry
+def _by_number(replay: Replay) -> dict[str, dict[str, Entry]]:
+    steps: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
+    for entry in replay.entries:
+        steps[entry.step.alias][entry.path] = entry
     return steps
 
 
-def _compare(old: dict[int, Entry], new: dict[int, Entry]) -> StepChange | None:
-    was, now = old.get(WHOLE_STEP), new.get(WHOLE_STEP)
-    before, after = (_outcome(entry, entry.step.type) if entry else None for entry in (was, now))
+def _compare(old: dict[str, Entry], new: dict[str, Entry]) -> StepChange | None:
+    was, now = old.get(ROOT), new.get(ROOT)
+    before, after = (_outcome(entry, entry.step.kind) if entry else None for entry in (was, now))
     old_input, new_input = _input(old), _input(new)
     found = () if new_input is ABSENT else _differences({} if old_input is ABSENT else old_input, new_input, ())
     differences = list(islice(found, MAX_DIFFERENCES))
@@ -87,29 +88,31 @@ def _name_change(was: Entry | None, now: Entry | None, before: str | None, after
         return "fails"
     if only := (now if was is None else was if now is None else None):
         # A filter or transform that comes or goes matters through the steps after it.
-        has_effect = only.status == "failed" or (only.status != "skipped" and only.step.type in ("action", "delay"))
+        has_effect = only.status == "failed" or (only.status != "skipped" and not only.step.kind.is_pure)
         return ("runs" if now else "removed") if has_effect else None
     if after in ("skipped", "passed", "not_passed"):
         return {"skipped": "skipped", "passed": "passes", "not_passed": "stops"}[after]
+    if now and now.step.kind.decision and before not in ("failed", "skipped", UNFINISHED):
+        return "switches"
     return "recovers" if before == "failed" else "runs"
 
 
-def _outcome(entry: Any, step_type: str) -> str:
+def _outcome(entry: Any, kind: Kind) -> str:
     if entry.status not in ENDED:
         return UNFINISHED
-    if step_type == "filter" and entry.output:
-        return "passed" if entry.output["passed"] else "not_passed"
+    if kind.decision and entry.output:
+        return kind.verdict(entry.output)
     return "succeeded" if entry.status == "simulated" else str(entry.status)
 
 
-def _input(entries: dict[int, Entry]) -> Any:
+def _input(entries: dict[str, Entry]) -> Any:
     """What an action was given. A loop has an input for each item."""
-    whole = entries.get(WHOLE_STEP)
-    if not whole or whole.step.type != "action" or whole.input is None:
+    whole = entries.get(ROOT)
+    if not whole or not whole.step.kind.calls_out or whole.input is None:
         return ABSENT
     if whole.step.definition.for_each is None:
         return whole.input
-    return {"items": [entries[index].input for index in sorted(entries) if index != WHOLE_STEP]}
+    return {"items": [entries[path].input for path in sorted(entries, key=indexes) if path != ROOT]}
 
 
 def _differences(before: Any, after: Any, path: tuple[str | int, ...]) -> Iterator[dict[str, Any]]:

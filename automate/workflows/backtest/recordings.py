@@ -22,10 +22,10 @@ def read_recordings(run_ids: list[int], samples: dict[str, Any]) -> Iterator[tup
     for ids in chunks(run_ids, RUNS_AT_ONCE):
         # Runs before entries: one that ends in between is taken as unfinished, which is safe.
         runs = list(Run.objects.filter(pk__in=ids).order_by("-id").values_list(*COLUMNS))
-        entries: defaultdict[int, dict[tuple[str, int], Recorded]] = defaultdict(dict)
-        ledger = LedgerEntry.objects.filter(run__in=ids).values_list("run", "key", "item", *Recorded._fields)
-        for run_id, key, item, *columns in ledger:
-            entries[run_id][key, item] = Recorded(*columns)
+        entries: defaultdict[int, dict[tuple[str, str], Recorded]] = defaultdict(dict)
+        ledger = LedgerEntry.objects.filter(run__in=ids).values_list("run", "key", "path", *Recorded._fields)
+        for run_id, key, path, *columns in ledger:
+            entries[run_id][key, path] = Recorded(*columns)
         for run_id, workflow_id, version_id, status, started_at, created_at, payload, context in runs:
             number, plan = read_version(version_id)
             began, names = (started_at or created_at).timestamp(), (context or {}) | {"samples": samples}

@@ -25,6 +25,8 @@ MAX_PAUSES_SAT_OUT = 5
 RUN_HEADER = "Automate-Run"
 OWN_WEBHOOK = re.compile(r"/hooks/[\w-]{32}/?$")
 REDIRECTS = (301, 302, 303, 307, 308)
+# The server behind the gateway may have done the work and only failed to say so.
+GATEWAY_FAILURES = (502, 504, 520, 524)
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 DEFAULT_HEADERS = encode_headers({"User-Agent": "Automate", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"})
 # Any other header may hold a key, so it stays behind when a server sends us on to another.
@@ -54,9 +56,10 @@ class Http:
         self.last: Response | None = None
         self.elapsed_seconds = 0.0
         self.has_written = False
+        self.is_in_doubt = False  # A write has left, and no answer said what became of it.
         self.is_signed = False  # Whether the last request carried the connection's credentials.
         self._is_mid_list = self._can_resume = False
-        self._sent = 0
+        self.requests_sent = 0
 
     def request(self, method: str, url: str, **options: Any) -> Response:
         """Takes the options of `prepare`. A status of 400 or more raises StepError unless it is in `accept_status`."""
@@ -119,7 +122,8 @@ class Http:
             if is_final:
                 return response
             # A 307 or 308 passes the request on untouched; the other redirects may well follow the deed.
-            self.has_written |= request.method not in READ_METHODS and response.status < 307
+            if request.method not in READ_METHODS and response.status < 307:
+                self.has_written = self.is_in_doubt = True
             request = _redirected(request, response)
         raise response.error(f"Gave up after {MAX_REDIRECTS} redirects, the last from {response.address.origin.host}.")
 
@@ -199,13 +203,21 @@ class Http:
         if request.body is not None:
             sent["Content-Length"] = str(len(request.body))
         # Begun again, a call that has used up a whole window by itself would never get further.
-        must_go_on = self._must_go_on or (not self._can_resume and (rate := ctx.rate) and self._sent >= rate.calls)
-        on_leaving = ctx.pace(must_go_on=bool(must_go_on))
-        self._sent += 1
-        started = time.monotonic()
-        answer = _transport().exchange(
-            request.method, url, sent, request.body, ctx.deadline, ctx.host.private_targets, ca_certificate, on_leaving
+        must_go_on = self._must_go_on or (
+            not self._can_resume and (rate := ctx.rate) and self.requests_sent >= rate.calls
         )
+        on_leaving = ctx.pace(must_go_on=bool(must_go_on))
+        self.requests_sent += 1
+        started = time.monotonic()
+        is_write, policy = request.method not in READ_METHODS, ctx.host.private_targets
+        try:
+            answer = _transport().exchange(
+                request.method, url, sent, request.body, ctx.deadline, policy, ca_certificate, on_leaving
+            )
+        except StepError as error:
+            self.is_in_doubt |= is_write and error.sent
+            raise
+        self.is_in_doubt |= is_write and answer[0] in GATEWAY_FAILURES
         self.elapsed_seconds += time.monotonic() - started
         return Response(ctx, request.method, shown, *answer)
 

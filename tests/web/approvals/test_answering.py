@@ -99,7 +99,7 @@ def test_the_first_approver_can_neither_see_nor_give_the_second_approval(engine,
     answer = {"approval": eventually(lambda: approvals.waiting().filter(key="finance").first()).pk}
     refused = client.post(first, answer | {"decision": "approve"})
     assert (refused.status_code, "Pay it?" in refused.text) == (400, False)
-    second = LedgerEntry.objects.get(key="tell_finance", item=0).output["link"]
+    second = LedgerEntry.objects.get(key="tell_finance", path="0").output["link"]
     assert "Pay it?" in client.get(second).text
     assert client.post(second, answer | {"decision": "reject"}).status_code == 302
     assert engine.run_when(run_id)["steps"]["finance"]["output"]["approved"] is False

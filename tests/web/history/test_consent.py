@@ -134,7 +134,7 @@ def test_only_the_held_items_that_were_shown_are_run_or_skipped(owner, button, s
 
 def test_a_dialog_about_one_run_is_good_for_once(engine, owner, fake_http):
     _, [run_id] = failed_runs(engine, 1, post("pay", fake_http.reply("/pay", 500)))
-    LedgerEntry.objects.update(error=INTERRUPTED)
+    LedgerEntry.objects.update(**INTERRUPTED)
     asked = owner.post(f"/runs/{run_id}/retry/").text
     assert press(owner, asked, "Retry anyway").status_code == 302
     engine.run_when(run_id)
@@ -213,7 +213,7 @@ def test_nothing_sets_an_archived_workflow_going(triggers, engine, owner, api, c
     steps = post("pay", url), approval("ask"), delay("wait", "1d"), post("late", url, after=["ask"])
     flow = live(hook({"count": 9}), *steps)
     run_id = engine.run_when(start_run(flow), "waiting")["id"]
-    LedgerEntry.objects.filter(key="pay").update(error=INTERRUPTED)
+    LedgerEntry.objects.filter(key="pay").update(**INTERRUPTED)
     [failed] = store_runs(flow, [{}], "failed")
     deliver(flow, {})
     HeldItem.objects.create(workflow=flow, payload="{}")

@@ -68,7 +68,7 @@ def test_a_bulk_job_leads_to_how_its_runs_ended(engine, owner, action):
 
 def test_retrying_a_write_whose_outcome_is_unknown_asks_first(engine, owner, fake_http):
     [run] = finish(engine, published(workflow(post("pay", fake_http.reply("/x", 500)))))
-    LedgerEntry.objects.update(error={"kind": "timeout", "message": "No answer."})
+    LedgerEntry.objects.update(error={"kind": "timeout", "message": "No answer."}, effect="unknown")
     assert "Mark as done" in owner.get(f"/runs/{run['id']}/").text
     assert "may have taken effect" in owner.post(f"/runs/{run['id']}/retry/").text
     assert Run.objects.get().status == "failed"

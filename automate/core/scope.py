@@ -1,0 +1,42 @@
+"""The names that a step's expressions can read. Runs, replies and the editor all build their scope here."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from automate.core.definition import StepDefinition
+from automate.core.expressions import Scope
+from automate.core.expressions.tree import KEYED_BY_NAME
+
+# Through these, and `stepN`, an expression reaches what a step gave. Discarding goes by them too.
+RESULTS = KEYED_BY_NAME
+ALWAYS = ("trigger", "request", "run", *RESULTS)
+IN_LOOPS = ("item", "index")
+
+
+def new_scope(timezone: str, trigger: Any, step_keys: Iterable[str] = (), **names: Any) -> Scope:
+    """Before any step has ended. `errors` has null for each of `step_keys`."""
+    scope = Scope(trigger=trigger, request={}, steps={}, files={}, errors=dict.fromkeys(step_keys))
+    scope.update(names)
+    scope.timezone = timezone
+    return scope
+
+
+def add_output(scope: Scope, step: StepDefinition, output: Any, file: Any = None) -> None:
+    scope["steps"][step.key] = scope[f"step{step.number}"] = output
+    if name := step.settings.save_to_file:
+        scope["files"][name] = file
+
+
+def add_error(scope: Scope, key: str, error: dict[str, Any], effect: str | None) -> None:
+    scope["errors"][key] = {"status": None, "body": None} | error | {"effect": effect or "none"}
+
+
+def for_item(scope: Scope, item: Any, index: int) -> Scope:
+    return scope.child(item=item, index=index)
+
+
+def result_roots(step: StepDefinition) -> set[tuple[str, ...]]:
+    """Every beginning of a path by which an expression can reach this step's result."""
+    names = {"steps": step.key, "errors": step.key, "files": step.settings.save_to_file}
+    roots = [(root, name) for root in RESULTS if (name := names[root])]
+    return {(f"step{step.number}",), *roots, *((root,) for root, _ in roots)}

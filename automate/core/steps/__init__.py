@@ -1,0 +1,20 @@
+"""The kinds of step. Each file says all that is particular to one; its form is declared in `connectors/logic/`."""
+
+from typing import TYPE_CHECKING
+
+from automate.core.steps.action import Action
+from automate.core.steps.delay import Delay
+from automate.core.steps.fail import Fail
+from automate.core.steps.filter import Filter
+from automate.core.steps.kind import Kind
+from automate.core.steps.switch import Switch
+from automate.core.steps.transform import Transform
+
+if TYPE_CHECKING:
+    from automate.core.definition import StepDefinition
+
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (Action(), Filter(), Switch(), Transform(), Delay(), Fail())}
+
+
+def kind_of(step: "StepDefinition") -> Kind:
+    return KINDS[step.type]

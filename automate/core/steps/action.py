@@ -1,0 +1,12 @@
+from typing import Any
+
+from automate.core.steps.kind import Call, Config, Kind
+
+
+class Action(Kind):
+    name = "action"
+    calls_out = can_loop = True
+    is_pure = False
+
+    def begin(self, config: Config, resolved: Any, now: float, timezone: str) -> Call:
+        return Call()
