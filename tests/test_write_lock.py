@@ -12,7 +12,7 @@ from django_q.brokers import get_broker
 from django_q.models import Schedule
 from django_q.scheduler import scheduler
 
-from automate.engine import driver
+from automate.engine.db import driver
 from automate.management import backups
 from automate.models import Table, User
 

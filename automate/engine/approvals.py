@@ -10,7 +10,7 @@ from automate.core.errors import InvalidInput
 from automate.core.paths import ROOT
 from automate.core.steps.delay import is_approval
 from automate.core.values import as_text
-from automate.engine import repair
+from automate.engine.repair import resume
 from automate.models import Lease, LedgerEntry, Run, Signal, audit
 from automate.models.runs import AWAITING_APPROVAL
 from automate.models.transactions import writing
@@ -72,7 +72,7 @@ def answer(run: Run, entry_id: int, approved: bool, by: str, comment: str = "") 
             raise InvalidInput("This cannot be answered, since its workflow is archived.")
         if not (entry := waiting().filter(run=run, pk=entry_id).first()):
             raise InvalidInput("Your answer came too late: this approval is no longer waiting.")
-        repair.resume(run, entry.key, {"approved": approved, "by": by, "comment": comment, "timed_out": False})
+        resume.resume(run, entry.key, {"approved": approved, "by": by, "comment": comment, "timed_out": False})
         audit.record("approved" if approved else "rejected", run, entry.key, by=by)
 
 

@@ -9,8 +9,8 @@ from datetime import timedelta
 from django.core.signing import BadSignature, Signer
 from django.utils import timezone
 
-from automate.engine import repair
-from automate.engine.sql import NewRun
+from automate.engine.db.sql import NewRun
+from automate.engine.repair import cancel
 from automate.models import ChainLink, Run
 
 MAX_LAPS = 100
@@ -57,7 +57,7 @@ def _join(parent: Run, workflow_id: int | None, run_ids: list[int]) -> None:
     )
     # These get no link, so a retry begins a new chain.
     if stopped := run_ids[room:]:
-        repair.fail(Run.objects.filter(pk__in=stopped), "chain", STOPPED)
+        cancel.fail(Run.objects.filter(pk__in=stopped), "chain", STOPPED)
 
 
 def _tagged_run(tag: str) -> Run | None:

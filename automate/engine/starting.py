@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from time import time
 
-from automate.engine import bell, chains, files, loading, sql
-from automate.engine.runner import Runner
-from automate.engine.sql import NewRun
+from automate.engine import chains
+from automate.engine.db import sql, wakeup
+from automate.engine.db.sql import NewRun
+from automate.engine.host import files
+from automate.engine.runner import loading
+from automate.engine.runner.runner import Runner
 from automate.models import Run
 from automate.models.transactions import writing
 
@@ -15,7 +18,7 @@ def enqueue(runs: Sequence[NewRun]) -> list[int]:
     ids = sql.insert_runs(runs, time())
     files.record_uses(ids, runs)
     chains.link(ids, runs)
-    bell.ring()
+    wakeup.ring()
     return ids
 
 

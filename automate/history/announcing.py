@@ -6,9 +6,9 @@ from typing import Any
 from automate.core import jsontext
 from automate.core.times import iso
 from automate.engine import catalog
-from automate.engine.sql import NewRun
+from automate.engine.db.sql import NewRun
 from automate.engine.starting import enqueue
-from automate.history import attention
+from automate.history import alerts
 from automate.models import Cause, Installation, Workflow
 from automate.models.transactions import writing
 
@@ -21,7 +21,7 @@ QUIET_FOR = timedelta(hours=1)
 
 def announce(now: datetime) -> None:
     """Of several clusters, the one that moves `announced_at` on starts the runs, in the same commit."""
-    if not (news := [cause for cause in attention.open_causes() if _is_news(cause, now)]):
+    if not (news := [cause for cause in alerts.open_causes() if _is_news(cause, now)]):
         return
     published = Workflow.objects.filter(active=True).values_list("pk", "published", "published__trigger")
     listeners = [row for row in published if row[2] and row[2]["connector"] == CONNECTOR]
@@ -59,7 +59,7 @@ def _describe(cause: Any, public_url: str) -> dict[str, Any]:
     return {
         "workflow": {"slug": cause.slug, "name": cause.name},
         "step": cause.step,
-        "error": {"kind": cause.kind, "status": cause.status or None, "message": attention.message_of(cause)},
+        "error": {"kind": cause.kind, "status": cause.status or None, "message": alerts.message_of(cause)},
         "count": cause.runs,
         "failed_at": iso(cause.last_at.timestamp()),
         "run": {"id": cause.last_run, "url": f"{public_url}/runs/{cause.last_run}/"},

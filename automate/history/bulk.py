@@ -15,8 +15,8 @@ from django_q.tasks import async_task
 from automate.core.chunks import chunks
 from automate.core.errors import InvalidInput
 from automate.core.wording import counted
-from automate.engine import effects, reopening, repair
-from automate.history import again, pacing
+from automate.engine.repair import cancel, effects, retry
+from automate.history import pacing, rerun
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import BulkJob, BulkPart, HandledRun, LeftOut, Rerun, Run, RunStatus, User, audit
@@ -144,14 +144,14 @@ def _refusals(act: Callable[[list[Run]], None], runs: list[Run]) -> dict[int, st
 def _act(job: BulkJob, runs: list[Run]) -> None:
     run_ids = [run.pk for run in runs]
     if job.action == Action.CANCEL:
-        repair.cancel(run_ids)
+        cancel.cancel(run_ids)
     elif job.action == Action.RUN_AGAIN:
-        run_ids = again.run_again(runs)
+        run_ids = rerun.run_again(runs)
     else:
         for run in runs:
-            reopening.require_stopped(run)
+            retry.require_stopped(run)
         _refuse_unknown_writes(runs)
-        reopening.retry(runs, again.newest_version(runs[0]) if job.action == Action.RETRY_NEWEST else None)
+        retry.retry_all(runs, rerun.newest_version(runs[0]) if job.action == Action.RETRY_NEWEST else None)
     HandledRun.objects.bulk_create(HandledRun(job=job, run_id=pk) for pk in run_ids)
 
 

@@ -10,7 +10,7 @@ from django.db.models import Max, OuterRef, QuerySet, Subquery
 
 from automate.core.chunks import chunks
 from automate.core.times import parse_duration
-from automate.engine import outcomes
+from automate.engine.db import tallies
 from automate.history import files, pacing, search_index
 from automate.models import Batch, BulkJob, Change, Receipt, Run, Tally, Version, Workflow
 from automate.models.transactions import giving_way
@@ -93,7 +93,7 @@ def _delete(runs: QuerySet[Run]) -> set[UUID]:
     sources = dict(runs.select_for_update().order_by("pk").values_list("pk", "source"))
     if not (ids := list(sources)):
         return set()
-    outcomes.withdraw(ids)
+    tallies.withdraw(ids)
     search_index.forget(ids[0], ids[-1])
     if "batch" in sources.values():
         Batch.objects.filter(run__in=ids).update(run=None)

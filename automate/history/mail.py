@@ -6,8 +6,8 @@ from uuid import uuid4
 from django.template.loader import render_to_string
 
 from automate.core.errors import InvalidInput
-from automate.history import attention
-from automate.history.attention import Alert
+from automate.history import alerts
+from automate.history.alerts import Alert
 from automate.models import AlertMail, Installation, audit
 from automate.models.transactions import writing
 from automate.triggers.mailing import send_mail
@@ -20,7 +20,7 @@ def send_news(now: datetime) -> None:
     """Of several clusters, the one that sets `paused_until` sends."""
     if not (mail := AlertMail.objects.exclude(paused_until__gt=now).first()):
         return
-    present = {alert.mail_key: alert for alert in attention.alerts() if alert.mail_key}
+    present = {alert.mail_key: alert for alert in alerts.alerts() if alert.mail_key}
     if present.keys() == set(mail.told):
         return
     same = AlertMail.objects.filter(pk=mail.pk)

@@ -3,9 +3,13 @@
 from typing import Any
 
 from automate.core.errors import InvalidInput
-from automate.engine import reopening, repair
-from automate.engine.describing import reruns_of
-from automate.history import again
+from automate.engine.repair.cancel import cancel as cancel_runs
+from automate.engine.repair.mark_done import mark_done as mark_entry_done
+from automate.engine.repair.resume import resume
+from automate.engine.repair.retry import refuse_if_archived
+from automate.engine.repair.retry import retry as retry_run
+from automate.engine.serializers import reruns_of
+from automate.history import rerun
 from automate.models import Run, audit
 from automate.models.transactions import writing
 
@@ -13,20 +17,20 @@ from automate.models.transactions import writing
 def retry(run: Run, newest: bool = False, anyway: bool = False) -> None:
     with writing():
         _refuse_if_run_again(run, anyway)
-        repair.retry(run, again.newest_version(run) if newest else None)
+        retry_run(run, rerun.newest_version(run) if newest else None)
         audit.record("retried", run, "on the newest version" if newest else "")
 
 
 def cancel(run: Run) -> None:
     with writing():
-        if not repair.cancel([run.pk]):
+        if not cancel_runs([run.pk]):
             raise InvalidInput(f"Run {run.pk} has already ended.")
         audit.record("cancelled", run)
 
 
 def run_again(run: Run) -> int:
     with writing():
-        [run_id] = again.run_again([run])
+        [run_id] = rerun.run_again([run])
         audit.record("ran again", run, f"as run {run_id}")
     return run_id
 
@@ -35,15 +39,15 @@ def end_delay(run: Run, key: str) -> None:
     if any(step.key == key and step.is_approval for step in run.version.definition.steps):
         raise InvalidInput(f"The step '{key}' waits for an approval. Approve or reject it instead.")
     with writing():
-        reopening.refuse_if_archived(run)
-        repair.resume(run, key)
+        refuse_if_archived(run)
+        resume(run, key)
         audit.record("ended a delay in", run, key)
 
 
 def mark_done(run: Run, key: str, path: str, output: Any, anyway: bool = False) -> None:
     with writing():
         _refuse_if_run_again(run, anyway)
-        repair.mark_done(run, key, path, output)
+        mark_entry_done(run, key, path, output)
         audit.record("marked a step as done in", run, key)
 
 

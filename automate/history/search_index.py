@@ -76,7 +76,7 @@ def fill(until: float) -> None:
 
 def forget(first_id: int, last_id: int) -> None:
     """Call in the transaction that deletes runs in this range, so that their data goes with them."""
-    _take_turn()
+    _lock_index()
     overlapping = SearchBlock.objects.filter(first_id__lte=last_id, last_id__gte=first_id)
     SearchBlock.objects.filter(pk__in=list(overlapping.values_list("pk", flat=True))).delete()
 
@@ -102,7 +102,7 @@ def _add_block(first_id: int, last_id: int, is_open_ended: bool) -> int:
             return NO_END  # Too few as yet.
     block = _build(first_id, last_id)
     with writing():
-        _take_turn()
+        _lock_index()
         is_current = payloads(first_id, last_id).count() == len(block.run_ids)
         if not is_current or SearchBlock.objects.filter(first_id__lte=last_id, last_id__gte=first_id).exists():
             return NO_END  # Clean-up or another cluster was here meanwhile.
@@ -154,7 +154,7 @@ def _writers() -> set[str]:
         return {row[0] for row in cursor.fetchall()}
 
 
-def _take_turn() -> None:
+def _lock_index() -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [INDEX_LOCK])

@@ -19,7 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from automate import data_folder, environment
 from automate.core.errors import InvalidInput
-from automate.engine.leases import a_worker_is_up
+from automate.engine.runner.leases import a_worker_is_up
 from automate.management import counters
 from automate.management.copying import copy_every_row
 from automate.models import Connection, Run, Table, User, Workflow

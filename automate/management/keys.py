@@ -4,7 +4,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from automate.core.errors import InvalidInput
-from automate.engine.leases import a_worker_is_up
+from automate.engine.runner.leases import a_worker_is_up
 from automate.models import Connection, Installation
 from automate.models.transactions import writing
 

@@ -18,6 +18,7 @@ from automate.models.history import (
 from automate.models.imported import ImportedConnector
 from automate.models.installation import Installation
 from automate.models.invitations import Invitation
+from automate.models.locks import Lock
 from automate.models.runs import (
     ChainLink,
     Event,
@@ -32,7 +33,6 @@ from automate.models.runs import (
 )
 from automate.models.tables import Receipt, Row, Table
 from automate.models.triggers import HeldItem, Refusal, SeenKey, TriggerState
-from automate.models.turns import Turn
 from automate.models.users import ApiToken, LoginAttempt, Role, User
 from automate.models.workflows import Step, Version, Workflow
 
@@ -61,6 +61,7 @@ __all__ = [
     "Lease",
     "LedgerEntry",
     "LeftOut",
+    "Lock",
     "LoginAttempt",
     "Mode",
     "Receipt",
@@ -81,7 +82,6 @@ __all__ = [
     "Table",
     "Tally",
     "TriggerState",
-    "Turn",
     "User",
     "Version",
     "Workflow",

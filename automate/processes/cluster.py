@@ -17,8 +17,8 @@ from django_q.pusher import pusher
 from django_q.scheduler import scheduler
 from django_q.worker import worker
 
-from automate.engine.leases import LeaseLost
-from automate.engine.runner import Runner
+from automate.engine.runner.leases import LeaseLost
+from automate.engine.runner.runner import Runner
 from automate.history import chores
 from automate.processes.children import as_child
 from automate.triggers import recurring

@@ -21,7 +21,7 @@ from django.db import DatabaseError, InterfaceError, connection
 from twisted.internet import reactor
 
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
-from automate.engine.leases import a_worker_is_up
+from automate.engine.runner.leases import a_worker_is_up
 from automate.triggers.webhooks import replies
 from automate.triggers.webhooks.deliveries import TRY_AGAIN
 from automate.web import intake

@@ -2,7 +2,8 @@
 
 import time
 
-from automate.engine import driver, tables
+from automate.engine.db import driver
+from automate.engine.host import tables
 from automate.models import Table, audit
 from automate.models.transactions import giving_way, writing
 from automate.tables.editing import locked

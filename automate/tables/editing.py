@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import Table
 from automate.models.transactions import writing
 from connectors.sdk.values import is_number

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from automate.core.definition import digest
 from automate.core.errors import InvalidInput
 from automate.core.wording import counted
-from automate.engine import driver, tables
+from automate.engine.db import driver
+from automate.engine.host import tables
 from automate.models import Table, audit
 from automate.models.transactions import reading, writing
 from automate.tables.comparing import Difference, compare

@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 from automate.core.errors import InvalidInput
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import Table, Workflow
 
 

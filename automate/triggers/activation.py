@@ -9,7 +9,8 @@ from django.utils import timezone
 from automate.core.chunks import chunks
 from automate.core.definition import TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
-from automate.engine import catalog, repair
+from automate.engine import catalog
+from automate.engine.repair import cancel
 from automate.models import BatchRecord, TriggerState, User, Workflow, audit
 from automate.models.transactions import writing
 from automate.models.workflows import new_webhook_token
@@ -80,7 +81,7 @@ def drop_unfinished(
         batches.discard(workflow.pk, up_to)
     if runs:
         for some in chunks(_waiting_run_ids(workflow) if run_ids is None else run_ids, RUNS_PER_CANCEL):
-            repair.cancel(some)
+            cancel.cancel(some)
 
 
 def unfinished(workflow: Workflow) -> Unfinished:

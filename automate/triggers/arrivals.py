@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from automate.core.expressions import Scope
 from automate.core.triggers.batches import Placing
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.engine.starting import enqueue
 from automate.models import SavedFile
 from automate.triggers import attachments, batches

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from automate.engine import files
+from automate.engine.host import files
 from automate.models import SavedFile
 
 

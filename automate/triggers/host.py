@@ -3,10 +3,10 @@ from contextlib import AbstractContextManager
 from time import monotonic
 from typing import Any
 
-from automate.engine import files
-from automate.engine.storage import Storage
-from automate.engine.stored_tables import StoredTables
-from automate.engine.turns import take_turn
+from automate.engine.db.locks import lock
+from automate.engine.db.storage import Storage
+from automate.engine.host import files
+from automate.engine.host.stored_tables import StoredTables
 from automate.models import Installation
 from automate.triggers.attachments import Attachments
 from connectors.sdk import AddressPolicy, Connector, Context
@@ -27,5 +27,5 @@ class TriggerHost(Attachments):
     def read_file(self, file: dict[str, Any]) -> bytes:
         return self._storage.read(lambda: files.read_file(file))
 
-    def take_turn(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
-        return take_turn(self._storage, thing, deadline)
+    def lock(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
+        return lock(self._storage, thing, deadline)

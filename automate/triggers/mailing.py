@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
 from automate.models import Connection
 from automate.triggers.host import TriggerHost
 from connectors.sdk import StepError

@@ -16,7 +16,7 @@ from django_q.models import OrmQ, Schedule
 from automate.core.chunks import chunks
 from automate.core.errors import InvalidInput
 from automate.core.triggers.timetables import read_cron
-from automate.engine import bell, turns
+from automate.engine.db import locks, wakeup
 from automate.models import (
     AlertMail,
     Batch,
@@ -25,12 +25,12 @@ from automate.models import (
     Connection,
     Failure,
     LedgerEntry,
+    Lock,
     LoginAttempt,
     Refusal,
     Run,
     Slot,
     TriggerState,
-    Turn,
     audit,
 )
 from automate.models.transactions import writing
@@ -62,7 +62,7 @@ def rewind(now: datetime) -> None:
         with writing():
             Connection.objects.update(paused_until=None, queued_until=None)
             audit.record("corrected", "stored times", "the clock was set back", by="Automate")
-            bell.ring()
+            wakeup.ring()
 
 
 def _runs(now: datetime) -> int:
@@ -164,10 +164,10 @@ def _tasks(now: datetime) -> int:
 
 
 def _locks(now: datetime) -> int:
-    turn_ends = Now() + timedelta(seconds=turns.TURN_SECONDS)
+    turn_ends = Now() + timedelta(seconds=locks.LOCK_SECONDS)
     pause_ends, listening_ends = now + LONGEST_MAIL_PAUSE, now + timedelta(seconds=sampling.LISTEN_SECONDS)
     return (
-        _update(Turn.objects.filter(until__gt=turn_ends + TOLERANCE), until=turn_ends)
+        _update(Lock.objects.filter(until__gt=turn_ends + TOLERANCE), until=turn_ends)
         + _update(AlertMail.objects.filter(paused_until__gt=pause_ends + TOLERANCE), paused_until=now)
         + _update(TriggerState.objects.filter(listen_until__gt=listening_ends + TOLERANCE), listen_until=None)
     )

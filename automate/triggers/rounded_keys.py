@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from automate.core import jsontext
 from automate.core.values import as_text
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.models import SeenKey
 from automate.triggers.arrivals import key_digest
 from connectors.sdk.values import LongDecimal, read_decimal

@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.core import jsontext
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
 from automate.models import TriggerState, Workflow
 from automate.models.transactions import writing
 from automate.triggers import attachments, state

@@ -9,7 +9,7 @@ from automate.core import jsontext
 from automate.core.definition import digest
 from automate.core.times import iso
 from automate.core.triggers.timetables import Cron, Interval, read_timetable
-from automate.engine.sql import NewRun
+from automate.engine.db.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.models import TriggerState
 from automate.models.transactions import writing

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db import connection
 
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.models import TriggerState
 from automate.triggers import compiled
 from automate.triggers.compiled import CompiledTrigger

@@ -10,8 +10,8 @@ from typing import Self
 from django.db import connection
 from django.utils import timezone
 
-from automate.engine.leases import LEASE_SECONDS
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
+from automate.engine.runner.leases import LEASE_SECONDS
 from automate.models import TriggerState
 from automate.models.transactions import writing
 from automate.triggers import batches, rewinding, schedules

@@ -1,7 +1,7 @@
 from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 
-from automate.engine.leases import a_worker_is_up
+from automate.engine.runner.leases import a_worker_is_up
 from automate.web.access import public
 
 

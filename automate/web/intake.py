@@ -12,7 +12,7 @@ from django.db import DatabaseError, InterfaceError
 
 from automate.core import jsontext
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
-from automate.engine.grouping import Grouper
+from automate.engine.db.group_commit import Grouper
 from automate.triggers.webhooks import receiving, replies
 from automate.triggers.webhooks.deliveries import TRY_AGAIN, Answer, Incoming
 from automate.web.sender_queues import SenderQueues

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.http import HttpRequest
 
 from automate.engine import approvals
-from automate.history import attention
+from automate.history import alerts
 from automate.web import live
 from automate.web.access import Area, refusal, rights
 from automate.web.theme import THEME_ICONS, chosen_theme
@@ -58,5 +58,5 @@ def _waiting_approvals() -> int:
     return approvals.waiting()[: MOST_COUNTED + 1].count()
 
 
-live.register("alert-count", _by_the_clock, lambda _: _badge(attention.count()), "frame/count.html")
+live.register("alert-count", _by_the_clock, lambda _: _badge(alerts.count()), "frame/count.html")
 live.register("approval-count", _by_the_clock, lambda _: _badge(_waiting_approvals()), "frame/count.html")

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, cast
 from automate.core.definition import digest
 from automate.core.errors import InvalidInput
 from automate.engine import catalog
-from automate.engine.accounts import StoredAccount
-from automate.engine.storage import DirectStorage
+from automate.engine.db.storage import DirectStorage
+from automate.engine.host.accounts import StoredAccount
 from automate.models import Connection, Installation, audit
 from automate.models.transactions import writing
 from connectors.sdk import AddressPolicy, Context, Host, Input, OAuth2, Option, StepError

@@ -12,7 +12,7 @@ from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.core.paths import ROOT
 from automate.core.triggers.batches import sample_batch
 from automate.engine import catalog
-from automate.engine.sql import NewRun
+from automate.engine.db.sql import NewRun
 from automate.engine.starting import enqueue, run_in_foreground
 from automate.models import Mode, Run, Step, Workflow
 from automate.models.transactions import writing

@@ -14,7 +14,7 @@ from automate.core.paths import ROOT
 from automate.core.scope import add_output, for_item, new_scope
 from automate.core.triggers.batches import sample_batch, sample_record
 from automate.engine import catalog
-from automate.engine.results import as_raw_response
+from automate.engine.execution.simulation import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
 from automate.workflows.drafts import hidden_keys, replaced_by
 from automate.workflows.running import SAMPLE_REQUEST, sample_payload

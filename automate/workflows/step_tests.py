@@ -8,7 +8,7 @@ from automate.core.editing.draft import Draft, leads_to, paths_read
 from automate.core.expressions import compile_value
 from automate.core.scope import IN_LOOPS
 from automate.engine import catalog
-from automate.engine.plan import PlannedStep
+from automate.engine.execution.plan import PlannedStep
 from automate.models import Run, Workflow
 from automate.workflows.running import run_one_step
 from automate.workflows.samples import Sample, Samples

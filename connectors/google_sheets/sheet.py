@@ -25,7 +25,7 @@ class Sheet:
 
     def turn(self) -> AbstractContextManager[Callable[[], None]]:
         """Sheets cannot lock rows, so the steps that write to one sheet take turns, whatever their connection."""
-        return self.ctx.host.take_turn(f"sheet {self.spreadsheet} {self.title.casefold()}", self.ctx.deadline)
+        return self.ctx.host.lock(f"sheet {self.spreadsheet} {self.title.casefold()}", self.ctx.deadline)
 
     def read(self, only_top: bool = False, adding: Iterable[Mapping[str, Any]] = ()) -> Table:
         rows = f"!1:{max(self.header_row or 0, HEADER_SEARCH_ROWS)}" if only_top else ""

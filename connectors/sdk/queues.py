@@ -1,4 +1,4 @@
-"""Limits how many of one process's calls use a thing at once. `ctx.host.take_turn` does so across all workers."""
+"""Limits how many of one process's calls use a thing at once. `ctx.host.lock` does so across all workers."""
 
 import threading
 import time

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db import connection
 from django.db.models import F
 
-from automate.engine import outcomes, sql
+from automate.engine.db import sql, tallies
 from automate.history import search_index
 from automate.models import Run
 from automate.models.transactions import writing
@@ -59,8 +59,8 @@ def _settle(runs, statuses):
         Run.objects.filter(pk__in=ids).update(
             status=status, wake_at=None, started_at=F("created_at"), error=error, **ended
         )
-        failed = [outcomes.FailedStep.of(run_id, runs[run_id].workflow_id, "crm", error) for run_id in ids if error]
-        outcomes.record(ids if ended else [], failed)
+        failed = [tallies.FailedStep.of(run_id, runs[run_id].workflow_id, "crm", error) for run_id in ids if error]
+        tallies.record(ids if ended else [], failed)
     entries = [
         value
         for run_id in runs

@@ -4,7 +4,7 @@ import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
+from automate.engine.repair import retry
 from automate.models import Connection, Run
 from automate.workflows.connections import save_connection
 from automate.workflows.providers import try_connection
@@ -118,7 +118,7 @@ def test_when_the_retries_run_out_the_error_says_who_has_it_and_a_retry_by_hand_
     server.answers = {"b@x.test": ["450 Full", "450 Full", last]}
     step = send(engine, "a@x.test, b@x.test")
     assert step["error"]["message"].endswith(f"{last}. It was sent to a@x.test, whom a retry leaves out.")
-    repair.retry(run := Run.objects.get())
+    retry.retry(run := Run.objects.get())
     assert engine.run_when(run.pk, "succeeded")["steps"]["mail"]["output"]["accepted"] == ["a@x.test", "b@x.test"]
     assert delivered(server) == [["a@x.test"], ["b@x.test"]]
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from automate.engine import chains, repair
-from automate.history import attention
+from automate.engine import chains
+from automate.engine.repair import retry
+from automate.history import alerts
 from automate.models import Run
 from automate.triggers.polls.polling import check_now
 from automate.workflows.connections import save_connection
@@ -70,8 +71,8 @@ def test_two_workflows_that_fill_each_others_tables_raise_an_alert_and_a_retry_g
     flows = copying("a", "b"), copying("b", "a")
     start_run(flows[0], {}, False)
     assert go_round(*flows) == ["succeeded"] * 7 + ["failed"]
-    assert [alert.title for alert in attention.alerts()] == ["Runs keep starting each other"]
-    repair.retry(Run.objects.get(status="failed"))
+    assert [alert.title for alert in alerts.alerts()] == ["Runs keep starting each other"]
+    retry.retry(Run.objects.get(status="failed"))
     assert go_round(*flows) == ["succeeded"] * 14 + ["failed"]
 
 

@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from automate.engine import repair
-from automate.engine.execution import Execution
-from automate.history import attention
+from automate.engine.execution.executor import Execution
+from automate.engine.repair import retry
+from automate.history import alerts
 from automate.models import LedgerEntry, Run
 from connectors.sdk import StepError
 from connectors.sdk.operations import Action
@@ -65,7 +65,7 @@ def test_a_run_that_cannot_be_loaded_fails_alone_and_raises_an_alert(engine, dam
     assert [engine.run_when(run_id)["status"] for run_id in (before, after)] == ["succeeded"] * 2
     run = eventually(lambda: ended(damaged))
     assert (run.status, run.error["kind"], run.owner) == ("failed", "internal", None)
-    assert [alert.title for alert in attention.alerts()] == ["A run had to be stopped"]
+    assert [alert.title for alert in alerts.alerts()] == ["A run had to be stopped"]
 
 
 def test_a_fault_while_advancing_fails_that_run_and_a_retry_repeats_no_step(engine, fake_http, monkeypatch):
@@ -85,7 +85,7 @@ def test_a_fault_while_advancing_fails_that_run_and_a_retry_repeats_no_step(engi
     run = engine.run(workflow(*steps))
     assert (run["status"], run["error"]["kind"], run["steps"]["call"]["status"]) == ("failed", "internal", "succeeded")
     faults.clear()
-    repair.retry(Run.objects.get())
+    retry.retry(Run.objects.get())
     assert (set(statuses(engine.run_when(run["id"])).values()), len(fake_http.requests)) == ({"succeeded"}, 1)
 
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
+from automate.engine.repair import resume
 from automate.models import Run
 from tests.support.engine import Engine, statuses
 from tests.support.workflows import delay, post, transform, workflow
@@ -60,10 +60,10 @@ def test_an_overdue_run_resumes_once_under_two_new_workers(transactional_db, fak
 def test_a_delay_can_be_ended_now_but_only_once(engine):
     run_id = engine.start(workflow(delay("wait", "1d"), transform("after", after=["wait"])))
     engine.run_when(run_id, "waiting")
-    repair.resume(Run.objects.get(), "wait")
+    resume.resume(Run.objects.get(), "wait")
     assert statuses(engine.run_when(run_id)) == {"wait": "succeeded", "after": "succeeded"}
     with pytest.raises(InvalidInput, match="no longer waiting"):
-        repair.resume(Run.objects.get(), "wait")
+        resume.resume(Run.objects.get(), "wait")
 
 
 def test_an_approval_waits_for_its_answer_or_its_timeout(engine):
@@ -73,7 +73,7 @@ def test_an_approval_waits_for_its_answer_or_its_timeout(engine):
     run_id = engine.start(asking({"message": "Refund?"}))
     engine.run_when(run_id, "waiting")
     answer = {"approved": True, "by": "owner", "comment": "", "timed_out": False}
-    repair.resume(Run.objects.get(), "ask", answer)
+    resume.resume(Run.objects.get(), "ask", answer)
     assert engine.run_when(run_id)["steps"]["ask"]["output"] == answer
     timed_out = engine.run(asking({"timeout": "50ms"}))["steps"]["ask"]["output"]
     assert (timed_out["approved"], timed_out["timed_out"]) == (False, True)

@@ -5,7 +5,7 @@ import pytest
 import requests
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
+from automate.engine.repair import cancel, resume, retry
 from automate.models import LedgerEntry, Run, SavedFile
 from tests.support.browser import sign_in
 from tests.support.fake_http import Reply
@@ -60,7 +60,7 @@ def test_even_its_encrypted_form_is_gone_when_the_run_ends(engine, fake_http, ca
     run_id = engine.start(handling_a_secret(fake_http, delay("wait", "1d", ["login"])))
     engine.run_when(run_id, "waiting")
     assert (LedgerEntry.objects.exclude(sealed="").count(), SavedFile.objects.count()) == (1, 1)
-    repair.cancel([run_id]) if cancelled else repair.resume(Run.objects.get(), "wait")
+    cancel.cancel([run_id]) if cancelled else resume.resume(Run.objects.get(), "wait")
     engine.run_when(run_id)
     assert (LedgerEntry.objects.exclude(sealed="").count(), SavedFile.objects.count()) == (0, 0)
 
@@ -68,12 +68,12 @@ def test_even_its_encrypted_form_is_gone_when_the_run_ends(engine, fake_http, ca
 def test_a_retry_that_needs_it_says_why_it_cannot(engine, fake_http):
     engine.run(handling_a_secret(fake_http, post("use", fake_http.url("/404"), "{{ steps.login.token }}", ["login"])))
     with pytest.raises(InvalidInput, match="'use' needs the output of 'login', which was discarded"):
-        repair.retry(Run.objects.get())
+        retry.retry(Run.objects.get())
     assert Run.objects.get().status == "failed"
 
 
 def test_a_retry_that_does_not_need_it_goes_on(engine, fake_http):
     url = fake_http.script("/flaky", Reply(500), Reply(200))
     run = engine.run(handling_a_secret(fake_http, post("other", url, after=["login"])))
-    repair.retry(Run.objects.get())
+    retry.retry(Run.objects.get())
     assert engine.run_when(run["id"])["status"] == "succeeded"

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from automate.core.errors import InvalidInput
 from automate.core.reading import read_definition
-from automate.history import attention, repairs
+from automate.history import alerts, repairs
 from automate.models import LedgerEntry, Run
 from automate.workflows.running import start_run
 from automate.workflows.validation import find_problems
@@ -42,7 +42,7 @@ def test_a_failed_step_leads_on_by_its_error_output_and_the_run_succeeds(engine,
         run["steps"]["risky"]["error"]["message"],
         "none",
     )
-    assert attention.alerts() == []
+    assert alerts.alerts() == []
 
 
 def test_a_step_that_succeeds_skips_its_handler_and_the_run_is_not_filtered(engine):
@@ -53,7 +53,7 @@ def test_a_step_that_succeeds_skips_its_handler_and_the_run_is_not_filtered(engi
 def test_a_write_that_got_no_answer_still_raises_an_alert(engine, fake_http):
     run = engine.run(workflow(*handled(post("pay", fake_http.reply("/x", raw=lambda _: None)))))
     assert (run["status"], run["steps"]["handler"]["output"]["effect"]) == ("succeeded", "unknown")
-    assert [alert.title for alert in attention.alerts()] == ["pay failed with a network error"]
+    assert [alert.title for alert in alerts.alerts()] == ["pay failed with a network error"]
 
 
 def test_an_interrupted_step_takes_neither_way(engine, fake_http):

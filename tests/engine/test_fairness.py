@@ -1,6 +1,6 @@
 import threading
 
-from automate.engine.sql import NewRun
+from automate.engine.db.sql import NewRun
 from automate.engine.starting import enqueue
 from automate.models import Run
 from automate.models.transactions import writing
@@ -16,7 +16,7 @@ def backlog(definition, count):
 
 
 def test_a_hung_target_cannot_take_every_thread(engine, fake_http, monkeypatch):
-    monkeypatch.setattr("automate.engine.pool.MAX_THREADS", 20)
+    monkeypatch.setattr("automate.engine.runner.pool.MAX_THREADS", 20)
     gate = threading.Event()
     backlog(workflow(post("call", fake_http.reply("/hung", hold=gate)), name="Hung"), 100)
     fake_http.wait_for("/hung", count=15)

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from automate.engine import repair
+from automate.engine.repair import retry
 from automate.models import Run
 from tests.support.fake_http import Reply
 from tests.support.workflows import post, transform, workflow
@@ -35,7 +35,7 @@ def test_one_failed_item_fails_the_step_last_and_a_retry_repeats_only_it(engine,
     assert (run["status"], run["steps"]["each"]["output"]) == ("failed", [0, None, 2])
     assert run["steps"]["each"]["error"]["message"].startswith("1 of 3 items failed. The first, at index 1")
 
-    repair.retry(Run.objects.get())
+    retry.retry(Run.objects.get())
     assert engine.run_when(run["id"])["steps"]["next"]["output"] == [0, 1, 2]
     assert [request.json for request in fake_http.requests] == [0, 1, 2, 1]
 
@@ -63,6 +63,6 @@ def test_a_loop_at_the_limit_runs(engine):
 
 
 def test_a_loops_results_are_capped_together(engine, monkeypatch):
-    monkeypatch.setattr("automate.engine.frames.MAX_LOOP_OUTPUT_BYTES", 25)
+    monkeypatch.setattr("automate.engine.execution.frames.MAX_LOOP_OUTPUT_BYTES", 25)
     each = engine.run(workflow(transform("each", "0123456789", for_each=[1, 2, 3])))["steps"]["each"]
     assert (each["status"], each["output"]) == ("failed", ["0123456789", "0123456789", None])

@@ -5,8 +5,9 @@ import threading
 import pytest
 from django.db import OperationalError, connection
 
-from automate.engine import leases, sql
-from automate.engine.runner import Runner
+from automate.engine.db import sql
+from automate.engine.runner import leases
+from automate.engine.runner.runner import Runner
 from automate.models import Lease, LedgerEntry, Run, Workflow
 from automate.triggers.activation import activate
 from automate.workflows.drafts import import_data

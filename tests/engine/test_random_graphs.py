@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from automate.core.reading import read_definition
-from automate.engine.execution import Execution
-from automate.engine.plan import Plan
-from automate.engine.retrying import NO_TIME
-from automate.engine.scopes import Start
+from automate.engine.execution.executor import Execution
+from automate.engine.execution.plan import Plan
+from automate.engine.execution.retry_policy import NO_TIME
+from automate.engine.execution.scopes import Start
 from automate.models import LedgerEntry
 from connectors.sdk import StepError
 from tests.support.workflows import filter_step, post, transform, workflow

@@ -5,7 +5,8 @@ import pytest
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine import rates, repair
+from automate.engine.host import rates
+from automate.engine.repair import cancel
 from automate.models import Connection, LedgerEntry, Run, Slot
 from automate.workflows.connections import save_connection
 from automate.workflows.drafts import import_data
@@ -133,7 +134,7 @@ def test_nobody_waits_behind_cancelled_runs(engine, fake_http, shop):
     fake_http.reply("/x", json={})
     ids = start_many(5, post("call", "/x", connection="shop"))
     engine.run_when(ids[-1], "waiting")
-    repair.cancel(ids)
+    cancel.cancel(ids)
     Slot.objects.all().delete()
     assert engine.run(workflow(post("call", "/x", connection="shop")))["status"] == "succeeded"
 
@@ -202,5 +203,5 @@ def test_cancelling_erases_the_pages_read_so_far(engine, fake_http):
     run_id = engine.start(workflow(action("list", "http.http_request", {"url": url, "paginate": PAGES})))
     engine.run_when(run_id, "waiting")
     assert LedgerEntry.objects.get().progress
-    repair.cancel([run_id])
+    cancel.cancel([run_id])
     assert LedgerEntry.objects.get().progress is None

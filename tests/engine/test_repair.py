@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
+from automate.engine.repair import cancel, retry
 from automate.models import Run, Signal
 from tests.support.engine import statuses
 from tests.support.fake_http import Reply
@@ -22,7 +22,7 @@ def test_a_retry_keeps_what_succeeded_and_the_earlier_attempt(engine, fake_http)
         ),
         {"go": False},
     )
-    repair.retry(Run.objects.get())
+    retry.retry(Run.objects.get())
     run = engine.run_when(run["id"])
     assert [request.path for request in fake_http.requests] == ["/first", "/second", "/second"]
     assert (run["status"], run["error"], run["steps"]["third"]["output"]) == ("succeeded", None, 1)
@@ -30,13 +30,13 @@ def test_a_retry_keeps_what_succeeded_and_the_earlier_attempt(engine, fake_http)
     second = run["steps"]["second"]
     assert (second["attempts"], second["error"], second["history"][0]["error"]["status"]) == (2, None, 500)
     with pytest.raises(InvalidInput, match="Only a failed or cancelled run"):
-        repair.retry(Run.objects.get())
+        retry.retry(Run.objects.get())
 
 
 def test_a_waiting_run_is_cancelled_at_once(engine):
     run_id = engine.start(workflow(delay("wait", "1d"), transform("after", after=["wait"])))
     engine.run_when(run_id, "waiting")
-    assert repair.cancel([run_id]) == 1
+    assert cancel.cancel([run_id]) == 1
     assert (Run.objects.get().status, Run.objects.get().wake_at) == ("cancelled", None)
     assert statuses(engine.run_when(run_id)) == {"wait": "cancelled", "after": "cancelled"}
 
@@ -47,14 +47,14 @@ def test_cancelling_records_the_call_in_flight_and_makes_no_other(engine, fake_h
     steps = post("each", url, for_each=[1, 2]), post("after", url, after=["each"]), delay("wait", "1d")
     run_id = engine.start(workflow(*steps))
     fake_http.wait_for("/x")
-    repair.cancel([run_id])
+    cancel.cancel([run_id])
     eventually(lambda: not Signal.objects.exists())
     gate.set()
     run = engine.run_when(run_id)
     assert (run["status"], len(fake_http.requests), set(statuses(run).values())) == ("cancelled", 1, {"cancelled"})
     assert [item["output"] for item in run["steps"]["each"]["items"]] == [{"done": True}]
 
-    repair.retry(Run.objects.get())
+    retry.retry(Run.objects.get())
     assert statuses(engine.run_when(run_id, "waiting")) == {
         "each": "succeeded",
         "after": "succeeded",

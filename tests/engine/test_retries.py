@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.core import attempts
 from automate.core.attempts import seconds_left, wait_before_retry
 from automate.core.definition import Retry, Settings
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import LedgerEntry, Row, Run
 from connectors.sdk import StepError
 from tests.support.fake_http import FakeHttp, Reply

@@ -3,8 +3,8 @@
 import pytest
 from django.db import connection
 
-from automate.engine import driver
-from automate.engine.runner import Runner
+from automate.engine.db import driver
+from automate.engine.runner.runner import Runner
 from automate.models import Run
 from automate.triggers.activation import activate
 from automate.triggers.webhooks import receiving
@@ -29,8 +29,8 @@ def statements(transactional_db, monkeypatch):
 
 @pytest.mark.parametrize("events", [1, 100])
 def test_intake_and_each_round_of_a_runner_make_a_fixed_list_of_statements(statements, monkeypatch, events):
-    monkeypatch.setattr("automate.engine.runner.TICK_SECONDS", 3600)
-    monkeypatch.setattr("automate.engine.lanes.TURN_SECONDS", 3600)
+    monkeypatch.setattr("automate.engine.runner.runner.TICK_SECONDS", 3600)
+    monkeypatch.setattr("automate.engine.runner.lanes.SLICE_SECONDS", 3600)
     activate(stored := import_data(workflow(transform("a"), transform("b", after=["a"]))))
 
     def deliver(count):

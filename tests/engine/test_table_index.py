@@ -7,9 +7,9 @@ from itertools import permutations
 
 import pytest
 
-from automate.engine import table_index, tables
-from automate.engine.storage import Storage
-from automate.engine.stored_tables import StoredTables
+from automate.engine.db.storage import Storage
+from automate.engine.host import table_index, tables
+from automate.engine.host.stored_tables import StoredTables
 from automate.models.transactions import writing
 
 

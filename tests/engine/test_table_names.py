@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import Row, Table
 from automate.models.transactions import writing
 from automate.tables.importing import create_table

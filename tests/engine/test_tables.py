@@ -3,7 +3,8 @@ from django.db import DataError
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair, tables
+from automate.engine.host import tables
+from automate.engine.repair import cancel, resume
 from automate.history import cleanup
 from automate.models import LedgerEntry, Receipt, Row, Table
 from automate.models.transactions import writing
@@ -57,7 +58,7 @@ def test_a_write_that_a_crash_cut_off_is_made_once_and_gives_its_first_result(en
     with writing():  # As if its worker had died before it recorded the result.
         LedgerEntry.objects.filter(key="write").update(status="running", output=None)
         LedgerEntry.objects.filter(key="wait").update(wake_at=timezone.now())
-        repair.wake([run_id])
+        resume.wake([run_id])
     step = engine.run_when(run_id)["steps"]["write"]
     assert (step["attempts"], step["output"], Row.objects.get().values) == (2, output, {"id": 1})
     cleanup.delete_spent_receipts(FOR_EVER)
@@ -70,7 +71,7 @@ def test_the_receipt_of_a_discarded_write_is_unreadable_and_goes_when_the_run_en
     )
     run_id = engine.run_when(engine.start(workflow(write, delay("wait", "1d"))), "waiting")["id"]
     assert "s3cret" not in Receipt.objects.get().result
-    repair.cancel([run_id])
+    cancel.cancel([run_id])
     assert not Receipt.objects.exists()
 
 

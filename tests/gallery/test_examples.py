@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from automate.engine import approvals, tables
+from automate.engine import approvals
+from automate.engine.host import tables
 from automate.gallery import STAND_INS, examples
 from automate.models import Run
 from automate.workflows.connections import save_connection

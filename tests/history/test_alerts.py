@@ -1,8 +1,8 @@
 import pytest
 from django.utils import timezone
 
-from automate.engine import repair
-from automate.history import announcing, attention, mail
+from automate.engine.repair import resume, retry
+from automate.history import alerts, announcing, mail
 from automate.models import AlertMail, Cause, Connection, Run, TriggerState
 from automate.workflows.connections import save_connection
 from automate.workflows.running import start_run
@@ -37,7 +37,7 @@ def test_many_failures_with_one_cause_are_one_alert_one_mail_and_one_run(engine,
     send_alerts()
     finish(engine, orders, {"n": 30})
     send_alerts(hours=2)
-    [alert] = attention.alerts()
+    [alert] = alerts.alerts()
     assert (alert.subject, alert.title, alert.runs) == ("Orders", "tag failed with HTTP 503", 31)
     assert found(cause=alert.cause.pk)[1:] == [run["id"] for run in reversed(runs)]
     assert [message["Subject"] for message in mailed] == ["[Automate] Orders: tag failed with HTTP 503"]
@@ -52,14 +52,14 @@ def test_many_failures_with_one_cause_are_one_alert_one_mail_and_one_run(engine,
 def test_an_alert_ends_when_retried_or_dismissed_and_opens_with_the_next_failure(engine, fake_http):
     orders = published(workflow(post("tag", fake_http.script("/x", Reply(500), Reply(json={}), Reply(500)))))
     [run] = finish(engine, orders)
-    repair.retry(Run.objects.get())
+    retry.retry(Run.objects.get())
     engine.run_when(run["id"])
-    assert attention.alerts() == []
+    assert alerts.alerts() == []
     finish(engine, orders)
-    attention.dismiss(Cause.objects.get())
-    assert attention.alerts() == []
+    alerts.dismiss(Cause.objects.get())
+    assert alerts.alerts() == []
     [run] = finish(engine, orders)
-    assert [alert.path for alert in attention.alerts()] == [f"/runs/{run['id']}/"]
+    assert [alert.path for alert in alerts.alerts()] == [f"/runs/{run['id']}/"]
 
 
 def test_a_cause_that_comes_back_is_mailed_again_but_not_within_the_hour(engine, mailed):
@@ -67,7 +67,7 @@ def test_a_cause_that_comes_back_is_mailed_again_but_not_within_the_hour(engine,
     for _ in range(2):
         finish(engine, orders)
         send_alerts()
-        attention.dismiss(Cause.objects.get())
+        alerts.dismiss(Cause.objects.get())
         send_alerts()
     finish(engine, orders)
     assert len(mailed) == 1
@@ -77,10 +77,10 @@ def test_a_cause_that_comes_back_is_mailed_again_but_not_within_the_hour(engine,
 
 def test_a_failure_is_an_alert_while_another_branch_still_waits(engine):
     run_id = engine.run_when(start_run(published(workflow(BROKEN, delay("wait", "30d")))), "waiting")["id"]
-    [alert] = attention.alerts()
-    repair.resume(Run.objects.get(), "wait")
+    [alert] = alerts.alerts()
+    resume.resume(Run.objects.get(), "wait")
     engine.run_when(run_id)
-    assert (attention.alerts(), found(cause=alert.cause.pk)) == ([alert], [run_id])
+    assert (alerts.alerts(), found(cause=alert.cause.pk)) == ([alert], [run_id])
 
 
 def test_a_failing_listener_starts_nothing_but_is_seen(engine):
@@ -91,34 +91,34 @@ def test_a_failing_listener_starts_nothing_but_is_seen(engine):
         for run in Run.objects.all():
             engine.run_when(run.pk)
     assert [each.runs.count() for each in listeners] == [1, 1]
-    assert len(attention.alerts()) == attention.count() == 3
+    assert len(alerts.alerts()) == alerts.count() == 3
 
 
 def test_simulated_runs_and_failures_that_a_run_survives_never_alert(engine):
     assert engine.run_when(start_run(published(workflow(BROKEN)), {}, simulate=True))["status"] == "failed"
     finish(engine, published(workflow(BROKEN | {"settings": {"continue_on_error": True}})))
-    assert attention.alerts() == []
+    assert alerts.alerts() == []
 
 
 def test_each_failed_step_is_found_by_its_connection(engine, fake_http):
     url = fake_http.reply("/x", 500)
     save_connection("crm", "http", {"auth": "bearer", "token": "secret", "base_url": url})
     [run] = finish(engine, published(workflow(BROKEN, post("tag", url, connection="crm"))))
-    assert (found(connection="crm"), found(connection="other"), len(attention.alerts())) == ([run["id"]], [], 2)
+    assert (found(connection="crm"), found(connection="other"), len(alerts.alerts())) == ([run["id"]], [], 2)
 
 
 def test_discarded_output_is_in_no_alert(engine, fake_http, mailed):
     secret = post("fetch", fake_http.reply("/x", json={"pin": "hunter2"}), settings={"discard_output": True})
     finish(engine, published(workflow(secret, transform("use", "{{ steps.fetch.pin | plus: 1 }}", ["fetch"]))))
     send_alerts()
-    assert [alert.message for alert in attention.alerts()] == ["[discarded]"]
+    assert [alert.message for alert in alerts.alerts()] == ["[discarded]"]
     assert "hunter2" not in mailed[0].as_string()
 
 
 def test_sick_triggers_and_broken_connections_are_mailed_once_the_mail_gets_through(mailed):
     TriggerState.objects.filter(workflow=published(workflow(BROKEN))).update(failures=3, error="It answered 500.")
     Connection.objects.update(broken_at=timezone.now(), problem="Sign in again.")
-    assert attention.count() == 2
+    assert alerts.count() == 2
     AlertMail.objects.update(connection="gone")
     send_alerts()
     assert AlertMail.objects.get().error == "There is no email connection 'gone'."

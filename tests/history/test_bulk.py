@@ -1,7 +1,7 @@
 import pytest
 
 from automate.core.errors import InvalidInput
-from automate.history import again, bulk, pacing
+from automate.history import bulk, pacing, rerun
 from automate.history.filters import RunFilter
 from automate.models import LedgerEntry, Run
 from tests.history.repairing import INTERRUPTED, broken, in_bulk
@@ -52,9 +52,9 @@ def test_a_job_that_dies_halfway_handles_each_run_once(transactional_db, monkeyp
     orders = published(workflow(transform("a")))
     store_runs(orders, range(50))
     job = bulk.start("run-again", RunFilter(), None)
-    run_again, calls = again.run_again, iter(range(30))
+    run_again, calls = rerun.run_again, iter(range(30))
     with monkeypatch.context() as patch:
-        patch.setattr(again, "run_again", lambda runs: [next(calls) for _ in runs] and run_again(runs))
+        patch.setattr(rerun, "run_again", lambda runs: [next(calls) for _ in runs] and run_again(runs))
         with pytest.raises((StopIteration, RuntimeError)):
             bulk.work(job.pk)
     job.refresh_from_db()

@@ -4,7 +4,7 @@ from datetime import timedelta
 from django.db import connection
 
 from automate.core.reading import read_definition
-from automate.engine import repair
+from automate.engine.repair import resume
 from automate.history import cleanup, search_index
 from automate.models import Event, LedgerEntry, Run, SavedFile, SeenKey, Version
 from automate.workflows.drafts import import_data
@@ -27,7 +27,7 @@ def test_a_run_that_waits_longer_than_history_is_kept_still_finishes(engine):
         eventually(LedgerEntry.objects.filter(key=key, status="waiting").exists)
         for day in days:
             clean_up(days=day)
-        repair.resume(Run.objects.get(), key)
+        resume.resume(Run.objects.get(), key)
     assert engine.run_when(run_id)["steps"]["use"]["output"] == 4
 
 

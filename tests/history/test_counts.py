@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine import repair
+from automate.engine.repair import cancel, retry
 from automate.history import cleanup, statistics
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
@@ -70,8 +70,8 @@ def test_figures_stay_right_through_retries_cancels_and_clean_up(engine, fake_ht
     waiting = engine.run_when(engine.start(workflow(delay("wait", "1d"), name="Waits")), "waiting")
     assert (outcomes(), statistics.backlog()[0]["waiting"]) == ({"failed": 1, "succeeded": 1}, 1)
 
-    repair.retry(Run.objects.get(pk=failed["id"]))
-    repair.cancel([waiting["id"]])
+    retry.retry(Run.objects.get(pk=failed["id"]))
+    cancel.cancel([waiting["id"]])
     engine.run_when(failed["id"])
     assert outcomes() == {"succeeded": 2, "cancelled": 1}
     took = [run.seconds_taken for run in orders.runs.filter(mode="live")]

@@ -1,8 +1,8 @@
 import pytest
 import requests
 
-from automate.engine.files import file_value, new_file
-from automate.history import again, cleanup, files, repairs
+from automate.engine.host.files import file_value, new_file
+from automate.history import cleanup, files, repairs, rerun
 from automate.models import BatchRecord, HeldItem, Row, Run, SavedFile
 from automate.triggers import batches
 from automate.workflows.drafts import import_data
@@ -83,7 +83,7 @@ def test_the_parts_of_a_split_delivery_share_a_file(triggers, batch):
 def test_a_sample_keeps_the_files_of_the_run_that_it_was_taken_from(triggers, engine):
     flow = live(hook(), transform("note", settings={"save_to_file": "note"}), keep_history="7d")
     run_id = engine.run_when(upload(flow).json["run"])["id"]
-    again.use_as_sample(Run.objects.get())
+    rerun.use_as_sample(Run.objects.get())
     assert SavedFile.objects.count() == 2
     clean_up(run_id)
     assert kept(days=30) == {"a.bin"}

@@ -3,7 +3,7 @@ from importlib import import_module
 from django.apps import apps
 from django.db import connection
 
-from automate.engine.files import file_value, new_file
+from automate.engine.host.files import file_value, new_file
 from automate.models import FileUse, Rerun, Run, audit
 from tests.support.history import published, store_runs
 from tests.support.workflows import transform, workflow

@@ -3,7 +3,7 @@ import pytest
 from automate.core.editing.draft import Draft
 from automate.core.errors import InvalidInput
 from automate.engine import approvals
-from automate.history import again, attention, repairs
+from automate.history import alerts, repairs, rerun
 from automate.models import Cause, LedgerEntry, Run, Tally
 from automate.workflows.running import start_run
 from automate.workflows.samples import Samples
@@ -30,7 +30,7 @@ def test_a_failed_step_is_retried_while_another_branch_waits(engine, fake_http, 
     assert (after["error"], statuses(after)["note"], len(fake_http.requests)) == (None, "succeeded", 2)
     assert after["steps"]["wait"] == before["steps"]["wait"]
     assert approvals.waiting().count() == (way != "on the newest version")
-    assert (attention.count(), Tally.objects.count()) == (0, 0)
+    assert (alerts.count(), Tally.objects.count()) == (0, 0)
     with pytest.raises(InvalidInput, match="Only a failed"):
         repairs.retry(Run.objects.get())
 
@@ -82,7 +82,7 @@ def test_an_older_run_becomes_the_editors_sample(engine):
     orders = published(workflow(transform("copy", "{{ trigger.n }}")))
     for _ in range(2):
         finish(engine, orders, {"n": 1}, {"n": 2})
-        again.use_as_sample(Run.objects.last())
+        rerun.use_as_sample(Run.objects.last())
         orders.refresh_from_db()
         samples = Samples(orders, Draft(orders.draft(), orders.next_number))
         assert (samples.trigger.value, samples.recorded(["copy"])["copy"].value) == ({"n": 1}, 1)

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
 
-from automate.engine import claims, execution, runner, starting
+from automate.engine import starting
+from automate.engine.execution import executor
+from automate.engine.runner import claims, roster, runner
 
 
 class Clock:
@@ -14,7 +16,7 @@ class Clock:
     def __init__(self, monkeypatch):
         self._offset = 0
         monkeypatch.setattr(timezone, "now", lambda: datetime.fromtimestamp(self._time(), UTC))
-        for module in (claims, execution, runner, starting):
+        for module in (claims, executor, roster, runner, starting):
             monkeypatch.setattr(module, "time", self._time)
 
     def set(self, text):

@@ -4,8 +4,8 @@ import threading
 
 from django.db import connection
 
-from automate.engine.describing import describe_run
-from automate.engine.runner import Runner
+from automate.engine.runner.runner import Runner
+from automate.engine.serializers import describe_run
 from automate.models import Run
 from automate.workflows.drafts import import_data
 from automate.workflows.running import SAMPLE, start_run

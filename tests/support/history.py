@@ -7,7 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from automate.core import jsontext
-from automate.engine import outcomes, sql
+from automate.engine.db import sql, tallies
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
 from automate.models import Run
@@ -35,7 +35,7 @@ def store_runs(workflow, payloads, status="succeeded", mode="live", age=timedelt
         runs.update(status=status, wake_at=None, started_at=F("created_at"))
         if status not in UNFINISHED:
             runs.update(finished_at=F("created_at") + timedelta(milliseconds=20))
-            outcomes.record(ids)
+            tallies.record(ids)
     return ids
 
 

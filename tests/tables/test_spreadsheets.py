@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from automate.core import csvtext
 from automate.core.errors import InvalidInput
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import Row, Table
 from automate.tables.importing import Import, create_table, import_rows
 from automate.tables.spreadsheets import export, read_file

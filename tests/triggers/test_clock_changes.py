@@ -10,8 +10,8 @@ from django.test import RequestFactory
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
-from automate.history import announcing, attention, chores
-from automate.models import AuditEntry, Batch, BatchReport, Failure, Run, TriggerState, Turn
+from automate.history import alerts, announcing, chores
+from automate.models import AuditEntry, Batch, BatchReport, Failure, Lock, Run, TriggerState
 from automate.triggers import batches, reports, schedules
 from automate.triggers.polls.polling import check_now
 from automate.triggers.rewinding import rewind
@@ -156,13 +156,13 @@ def test_an_alert_that_was_dismissed_stays_so_until_the_next_failure(clock):
     clock.move(days=1)
     fail()
     announcing.announce(timezone.now())
-    attention.dismiss(Failure.objects.get().cause)
+    alerts.dismiss(Failure.objects.get().cause)
     corrected(clock)
-    assert attention.alerts() == []
+    assert alerts.alerts() == []
     fail()
     clock.move(hours=1)
     announcing.announce(timezone.now())
-    [alert] = attention.alerts()
+    [alert] = alerts.alerts()
     assert alert.mail_key
 
 
@@ -171,13 +171,13 @@ def test_chores_turns_and_a_lockout_take_their_usual_time(clock):
     clock.move(days=1)
     chores.schedule()
     OrmQ.objects.create(key="automate", payload="", lock=timezone.now())
-    Turn.objects.create(thing="sheet", holder=uuid4(), until=Now() + timedelta(days=1))
+    Lock.objects.create(thing="sheet", holder=uuid4(), until=Now() + timedelta(days=1))
     while login_limit.take_attempt(request, "pat"):
         pass
     corrected(clock)
     assert not Schedule.objects.filter(next_run__gt=timezone.now()).exists()
     assert OrmQ.objects.get().lock <= timezone.now()
-    assert Turn.objects.filter(until__range=(Now(), Now() + timedelta(seconds=16))).exists()
+    assert Lock.objects.filter(until__range=(Now(), Now() + timedelta(seconds=16))).exists()
     assert not login_limit.take_attempt(request, "pat")
     clock.move(minutes=login_limit.WINDOW_MINUTES)
     assert login_limit.take_attempt(request, "pat")

@@ -7,7 +7,8 @@ from urllib.parse import urljoin, urlsplit
 
 from django.urls import is_valid_path, resolve
 
-from automate.engine import approvals, tables
+from automate.engine import approvals
+from automate.engine.host import tables
 from automate.models import ApiToken, User, Workflow
 from automate.models.transactions import writing
 from automate.team import invitations

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import Table
 from tests.support.triggers import live
 

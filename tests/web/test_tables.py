@@ -4,7 +4,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.history import chores
 from automate.models import Row, Table
 from automate.models.tables import Cell

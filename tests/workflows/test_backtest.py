@@ -6,7 +6,8 @@ import pytest
 from automate.core.editing import steps
 from automate.core.editing.draft import Draft
 from automate.core.errors import InvalidWorkflow
-from automate.engine import approvals, repair
+from automate.engine import approvals
+from automate.engine.repair import cancel
 from automate.models import LedgerEntry, Row, Run, SavedFile, Workflow
 from automate.models.transactions import writing
 from automate.workflows.backtest import backtest
@@ -183,7 +184,7 @@ def test_unfinished_and_cancelled_runs_are_compared_as_far_as_they_got(engine):
         return log("first", {"n": first}), delay("wait", "1d", ["first"]), log("last", {"n": last}, ["wait"])
 
     ids = [engine.run_when(engine.start(workflow(*draft(1, 1))), "waiting")["id"] for _ in range(2)]
-    repair.cancel(ids[:1])
+    cancel.cancel(ids[:1])
     result = trying(*draft(1, 2))
     assert (result["changed"], result["partly_compared"]) == (0, ids[::-1])
     assert changes(trying(*draft(2, 2))) == [{"first": "input"}] * 2

@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.times import iso
-from automate.engine.describing import describe_run
+from automate.engine.serializers import describe_run
 from automate.management.base import AutomateCommand
 from automate.management.inputs import about, read_input
 from automate.management.keys import require_the_right_key

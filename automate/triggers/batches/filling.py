@@ -11,7 +11,7 @@ from automate.core.limits import MAX_FILE_BYTES
 from automate.core.triggers import totals
 from automate.core.triggers.batches import MAX_RECORDS, BatchRule, Placing
 from automate.core.values import equality_key
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.models import Batch, Version
 from automate.triggers import state
 from automate.triggers.batches.releasing import release_one

@@ -8,7 +8,7 @@ from django.utils import timezone
 from automate.core import jsontext
 from automate.core.times import iso
 from automate.core.triggers import totals
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.engine.starting import enqueue
 from automate.models import Batch, BatchReport, Run
 from automate.models.transactions import writing

@@ -2,11 +2,11 @@
 
 from automate.core import jsontext
 from automate.core.chunks import chunks
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.models import TriggerState
 from automate.triggers import arrivals
 from automate.triggers.arrivals import Arrival, key_digest
-from automate.triggers.polls import floods
+from automate.triggers.polls import held_items
 from automate.triggers.polls.listing import Listing
 from automate.triggers.polls.sifting import Sifted
 from automate.triggers.polls.sources import Source
@@ -43,7 +43,7 @@ class Backlog:
                 arrival.run = arrival.run._replace(workflow_id=current.pk, version_id=version_id)
                 arrival.in_doubt = arrival.in_doubt or flood
             unseen = arrivals.unseen(some)
-            floods.hold(doubted := [arrival for arrival in unseen if arrival.wanted and arrival.in_doubt])
+            held_items.hold(doubted := [arrival for arrival in unseen if arrival.wanted and arrival.in_doubt])
             arrivals.start([arrival for arrival in unseen if not arrival.in_doubt])
             new, held = new + len(unseen), held + len(doubted)
         for keys in chunks(self._keys, KEYS_AT_ONCE):

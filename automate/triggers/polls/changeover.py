@@ -7,7 +7,7 @@ from operator import call
 
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
 from automate.models import TriggerState
 from automate.triggers import state
 from automate.triggers.compiled import CompiledTrigger

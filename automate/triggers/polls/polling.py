@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine import sql
-from automate.engine.storage import Storage
+from automate.engine.db import sql
+from automate.engine.db.storage import Storage
 from automate.models import TriggerState, Workflow
 from automate.triggers import state
 from automate.triggers.compiled import CompiledTrigger

@@ -8,8 +8,8 @@ from typing import Any, cast
 from automate.core.chunks import chunks
 from automate.core.definition import digest
 from automate.core.names import fold
-from automate.engine.accounts import StoredAccount
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
+from automate.engine.host.accounts import StoredAccount
 from automate.models import SeenKey
 from automate.triggers.arrivals import key_digest
 from automate.triggers.compiled import CompiledTrigger

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine.sql import NewRun
+from automate.engine.db.sql import NewRun
 from automate.models import SavedFile
 from automate.triggers.arrivals import Arrival, key_digest
 from automate.triggers.attachments import Attachments

@@ -5,7 +5,7 @@ from time import monotonic, thread_time, time
 from weakref import WeakKeyDictionary
 
 from automate.core.errors import InvalidInput
-from automate.engine import sql
+from automate.engine.db import sql
 from automate.models import Refusal, SeenKey
 from automate.models.transactions import writing
 from automate.triggers import arrivals, rounded_keys, sampling, state

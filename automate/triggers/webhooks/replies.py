@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from automate.core.errors import InvalidInput
 from automate.core.paths import ROOT
 from automate.core.scope import add_error, add_output, new_scope
-from automate.engine import scopes
+from automate.engine.execution import scopes
 from automate.models import Installation, LedgerEntry, Run
 from automate.models.runs import UNFINISHED
 from automate.triggers.webhooks.deliveries import Answer

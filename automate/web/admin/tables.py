@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import Row, Table
 from automate.models.transactions import writing
 from automate.tables.editing import locked

@@ -3,7 +3,7 @@
 from django.http import Http404
 
 from automate.core.wording import did_you_mean
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.models import BulkJob, Run, Table, Workflow
 
 

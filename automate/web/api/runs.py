@@ -5,7 +5,7 @@ from ninja import Body, Field, Query, Router
 
 from automate.core.chunks import chunks
 from automate.core.paths import PATH_PATTERN
-from automate.engine.describing import describe_run, summarise_run
+from automate.engine.serializers import describe_run, summarise_run
 from automate.history import bulk, repairs
 from automate.history.filters import RunFilter
 from automate.history.finding import Found

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from automate.core import jsontext
 from automate.triggers import batches
-from automate.triggers.polls import floods, polling
+from automate.triggers.polls import held_items, polling
 from automate.web.api.finding import find_workflow
 from automate.web.api.lists import Window
 from automate.web.api.options import Options
@@ -30,7 +30,7 @@ def release(request: HttpRequest, slug: str) -> dict[str, Any]:
     """Release every batch that is collecting. For a workflow that does not collect, start the items that are held."""
     workflow = find_workflow(slug)
     if workflow.published and "batch" not in workflow.published.trigger:
-        return {"runs": [], "items": floods.let_through(workflow)}
+        return {"runs": [], "items": held_items.let_through(workflow)}
     return {"runs": batches.release(workflow.batches.all())}
 
 
@@ -44,5 +44,5 @@ def list_held(request: HttpRequest, slug: str, window: Query[Window]) -> dict[st
 @router.post("/workflows/{slug}/held")
 def decide_held(request: HttpRequest, slug: str, decision: Decision) -> dict[str, Any]:
     """Start, or skip for good, the items that polls held back: those whose ids are in `items`, or all."""
-    decide = floods.let_through if decision.start else floods.skip
+    decide = held_items.let_through if decision.start else held_items.skip
     return {"items": decide(find_workflow(slug), only=decision.items)}

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from automate.history import attention, mail
+from automate.history import alerts, mail
 from automate.models import AlertMail, Cause
 from automate.web import shown
 from automate.web.forms import AddressesField, cleaned, email_connection_field
@@ -24,13 +24,13 @@ class MailForm(forms.Form):
 
 @require_POST
 def dismiss(request: HttpRequest, cause_id: int) -> HttpResponse:
-    attention.dismiss(get_object_or_404(Cause, pk=cause_id), cleaned(DismissForm(request.POST))["until"])
+    alerts.dismiss(get_object_or_404(Cause, pk=cause_id), cleaned(DismissForm(request.POST))["until"])
     return HttpResponse(status=204)
 
 
 @require_POST
 def clear_refusals(request: HttpRequest, slug: str) -> HttpResponse:
-    attention.clear_refusals(slug, shown.up_to(request))
+    alerts.clear_refusals(slug, shown.up_to(request))
     return HttpResponse(status=204)
 
 

@@ -8,7 +8,7 @@ from django.db.models.functions import Substr
 
 from automate.core import jsontext
 from automate.core.paths import ROOT, indexes
-from automate.engine.moving import RETIRED
+from automate.engine.repair.change_version import RETIRED
 from automate.web.history.trees import Path, Tree
 
 INLINE_CHARACTERS = 20_000

@@ -9,8 +9,8 @@ from django.db.models import Max
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
-from automate.engine.leases import live_workers
-from automate.history import attention, statistics
+from automate.engine.runner.leases import live_workers
+from automate.history import alerts, statistics
 from automate.models import AlertMail, Run, Workflow
 from automate.web import live
 from automate.web.charts import BarChart, Series
@@ -34,7 +34,7 @@ def _revision(_: str) -> Any:
 
 @lru_cache(maxsize=1)
 def _pulse(_: float) -> Any:
-    return Run.objects.aggregate(Max("pk")), statistics.backlog(), attention.count()
+    return Run.objects.aggregate(Max("pk")), statistics.backlog(), alerts.count()
 
 
 def _content(key: str) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def _content(key: str) -> dict[str, Any]:
     series = [Series(each, [counts[each] for _, counts in bars], f"status-{each}") for each in statistics.OUTCOMES]
     total, workflows = statistics.by_workflow(start)
     backlog, queued_since = statistics.backlog()
-    alerts = attention.alerts()
+    open_alerts = alerts.alerts()
     return {
         "period": period,
         "since": start.strftime("%Y-%m-%dT%H:%MZ"),
@@ -57,9 +57,9 @@ def _content(key: str) -> dict[str, Any]:
         "backlog": backlog,
         "queued_since": queued_since,
         "workers": live_workers(),
-        "alerts": alerts[:LISTED_ALERTS],
-        "alert_count": len(alerts),
-        "more_alerts": len(alerts[LISTED_ALERTS:]),
+        "alerts": open_alerts[:LISTED_ALERTS],
+        "alert_count": len(open_alerts),
+        "more_alerts": len(open_alerts[LISTED_ALERTS:]),
         "mail": AlertMail.objects.first(),
     }
 

@@ -15,8 +15,9 @@ from automate.core.expressions import as_text
 from automate.core.expressions.checks import CHECKS
 from automate.core.paths import ROOT
 from automate.core.wording import spell_kind
-from automate.engine import catalog, effects
-from automate.engine.moving import RETIRED
+from automate.engine import catalog
+from automate.engine.repair import effects
+from automate.engine.repair.change_version import RETIRED
 from automate.models import Connection, LedgerEntry, Run
 from automate.web.history.blocks import INLINE_CHARACTERS, Block, block, start_of
 from connectors.sdk.queues import BUSY

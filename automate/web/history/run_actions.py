@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine import effects
-from automate.engine.describing import reruns_of
-from automate.history import again, repairs
+from automate.engine.repair import effects
+from automate.engine.serializers import reruns_of
+from automate.history import repairs, rerun
 from automate.models import Run
 from automate.models.transactions import writing
 from automate.web.history.run_parts import place_in
@@ -50,7 +50,7 @@ def run_again(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @require_POST
 def use_as_sample(request: HttpRequest, run_id: int) -> HttpResponse:
-    again.use_as_sample(run := get_object_or_404(Run, pk=run_id))
+    rerun.use_as_sample(run := get_object_or_404(Run, pk=run_id))
     messages.success(request, f"The editor now uses the data of run {run.pk}.")
     return go_to(request, run.workflow)
 

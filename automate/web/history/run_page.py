@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from automate.core import jsontext
 from automate.core.graph import Graph
 from automate.core.paths import ROOT
-from automate.engine.describing import describe_run, rerun_of, reruns_of
+from automate.engine.serializers import describe_run, rerun_of, reruns_of
 from automate.models import Event, Failure, LedgerEntry, Run
 from automate.models.history import UNDISMISSED
 from automate.web import live

@@ -12,7 +12,7 @@ from django_htmx.http import trigger_client_event
 
 from automate.models import TriggerState, Workflow
 from automate.triggers import activation, batches
-from automate.triggers.polls import floods, polling
+from automate.triggers.polls import held_items, polling
 from automate.web import live, shown
 from automate.web.addresses import webhook_address
 
@@ -27,7 +27,7 @@ def check_now(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def decide_held(request: HttpRequest, slug: str) -> HttpResponse:
-    decide = floods.skip if request.POST.get("decision") == "skip" else floods.let_through
+    decide = held_items.skip if request.POST.get("decision") == "skip" else held_items.let_through
     decide(get_object_or_404(Workflow, slug=slug), shown.up_to(request))
     return HttpResponse(status=204)
 

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from automate.core.errors import InvalidInput
 from automate.core.wording import counted
 from automate.models import Workflow
-from automate.triggers.polls import floods
+from automate.triggers.polls import held_items
 
 PAGE_SIZE = 50
 SHOWN_CHARACTERS = 2000
@@ -35,7 +35,9 @@ def decide_ticked(request: HttpRequest, slug: str) -> HttpResponse:
         ids = []
     if not ids:
         raise InvalidInput("Tick the items first.")
-    decide, done = (floods.skip, "Skipped") if request.POST.get("decision") == "skip" else (floods.let_through, "Ran")
+    decide, done = (
+        (held_items.skip, "Skipped") if request.POST.get("decision") == "skip" else (held_items.let_through, "Ran")
+    )
     count = decide(get_object_or_404(Workflow, slug=slug), only=ids)
     gone = f" {counted(len(ids) - count, 'was', 'were')} no longer held." if count < len(ids) else ""
     messages.success(request, f"{done} {counted(count, 'item')}.{gone}")

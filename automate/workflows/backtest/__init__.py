@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from automate.engine.plan import Plan
-from automate.engine.replay import Recording, Replay
+from automate.engine.execution.plan import Plan
+from automate.engine.execution.replay import Recording, Replay
 from automate.models import Installation, Mode, Workflow
 from automate.workflows.backtest.comparing import StepChange, changes_between, first_departure
 from automate.workflows.backtest.recordings import read_recordings

@@ -10,8 +10,8 @@ from automate.core import jsontext
 from automate.core.expressions.notation import write_path
 from automate.core.paths import ROOT, indexes
 from automate.core.steps.kind import Kind
-from automate.engine.entries import ENDED, Entry
-from automate.engine.replay import Replay
+from automate.engine.execution.entries import ENDED, Entry
+from automate.engine.execution.replay import Replay
 
 MAX_DIFFERENCES = 50
 MAX_VALUE_CHARACTERS = 2_000

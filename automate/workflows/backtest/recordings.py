@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 from automate.core.chunks import chunks
-from automate.engine.plan import Plan
-from automate.engine.replay import Recorded, Recording
-from automate.engine.scopes import Start
+from automate.engine.execution.plan import Plan
+from automate.engine.execution.replay import Recorded, Recording
+from automate.engine.execution.scopes import Start
 from automate.models import LedgerEntry, Mode, Run, Version
 from automate.models.runs import UNFINISHED
 

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from automate.core import attempts
-from automate.engine.rates import StoredPacer
+from automate.engine.host.rates import StoredPacer
 from connectors.sdk import Context
 from tests.support.mariadb import MariaDb
 from tests.support.specs import FOLDER

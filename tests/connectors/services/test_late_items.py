@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pytest
 
 from automate.models import TriggerState
-from automate.triggers.polls import floods
+from automate.triggers.polls import held_items
 from automate.triggers.polls.polling import check_now
 from connectors import airtable
 from tests.connectors.services import (
@@ -90,7 +90,7 @@ def test_what_came_while_the_service_moved_is_held(watched, module, event):
     service.add(3)
     service.connect(base_url=service.server.url().replace("http:", "HTTP:"))
     assert (check_now(service.flow).held, payloads()) == (3, [])
-    floods.let_through(service.flow)
+    held_items.let_through(service.flow)
     assert list(map(service.number_of, payloads())) == [2, 3, 4]
 
 

@@ -3,7 +3,7 @@ import pytest
 from automate.core.errors import InvalidInput
 from automate.models import Run, Workflow
 from automate.triggers.activation import activate, can_catch_up, deactivate
-from automate.triggers.polls import floods
+from automate.triggers.polls import held_items
 from automate.triggers.polls.polling import check_now
 from automate.workflows.connections import save_connection
 from automate.workflows.drafts import import_data
@@ -99,7 +99,7 @@ def test_what_a_source_got_while_it_moved_is_held_for_a_person(fake_http, by, li
     else:
         point_at("/new", "items")
     check_now(flow)
-    assert (payload_ids(), floods.let_through(flow)) == ([], len(held))
+    assert (payload_ids(), held_items.let_through(flow)) == ([], len(held))
     new.add(5)
     check_now(flow)
     assert payload_ids() == [*held, 5]
@@ -126,7 +126,7 @@ def test_an_item_that_comes_just_after_the_last_check_is_held(fake_http):
     live(old.trigger())
     new.before_page = lambda _: new.add("between")
     flow = live(new.trigger())
-    assert (payload_ids(), floods.let_through(flow), payload_ids()) == ([], 1, ["between"])
+    assert (payload_ids(), held_items.let_through(flow), payload_ids()) == ([], 1, ["between"])
 
 
 def test_starting_from_now_holds_nothing_of_another_source(fake_http):

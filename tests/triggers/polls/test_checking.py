@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
 from automate.models import TriggerState, Workflow
 from automate.triggers import clock, host
 from automate.triggers.activation import activate, deactivate

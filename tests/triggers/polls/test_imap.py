@@ -8,7 +8,7 @@ from automate.core.errors import InvalidInput
 from automate.models.history import FileUse
 from automate.triggers import sampling
 from automate.triggers.activation import deactivate
-from automate.triggers.polls import floods
+from automate.triggers.polls import held_items
 from automate.triggers.polls.polling import check_now
 from automate.workflows.connections import save_connection
 from connectors.email import imap, position
@@ -150,7 +150,7 @@ def test_mail_that_came_while_the_mailbox_moved_is_held_for_a_person(dovecot, mo
         arrives(client, "Third")
     for _ in range(3):
         check_now(flow)
-    assert (subjects(), floods.let_through(flow)) == (["Third"], 2)
+    assert (subjects(), held_items.let_through(flow)) == (["Third"], 2)
     assert subjects() == ["Third", "First", "Second"]
 
 
@@ -177,7 +177,7 @@ def test_after_a_renumbering_only_mail_that_never_ran_is_held(dovecot, monkeypat
         check_now(flow)
         arrives(client, "New", "Orders", written=time.time())
     assert [check_now(flow).error for _ in range(3)] == [None] * 3
-    assert (subjects(), floods.let_through(flow)) == (["Ran", "Misdated", "New"], 2)
+    assert (subjects(), held_items.let_through(flow)) == (["Ran", "Misdated", "New"], 2)
     assert subjects()[3:] == ["Later", "Moved in"]
 
 
@@ -212,7 +212,7 @@ def test_mail_that_is_not_remembered_is_held_however_old_and_even_without_its_ar
         arrives(client, "Remembered", "Orders")
         arrives(client, "Forgotten", "Orders", written=long_ago)
         arrives(client, "New", "Orders", written=time.time())
-    assert (check_now(flow).error, subjects(), floods.let_through(flow)) == (None, ["New"], 2)
+    assert (check_now(flow).error, subjects(), held_items.let_through(flow)) == (None, ["New"], 2)
     assert subjects()[1:] == ["Moved in", "Forgotten"]
 
 
@@ -245,7 +245,7 @@ def test_a_mailbox_that_moves_to_another_account_has_only_unknown_mail_held(dove
         refill(joined, {"Ancient": None, "Never there": time.time() - 10**7, "Missed": None})
     save_connection("mail", "email", dovecot.connection("joined"))
     assert [check_now(flow).error for _ in range(2)] == [None, None]
-    assert (subjects(), floods.let_through(flow), subjects()) == ([], 2, ["Never there", "Missed"])
+    assert (subjects(), held_items.let_through(flow), subjects()) == ([], 2, ["Never there", "Missed"])
 
 
 @pytest.mark.parametrize("is_restored", [False, True], ids=["another-server", "restored"])

@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from automate.models import Run
-from automate.triggers.polls import floods
+from automate.triggers.polls import held_items
 from automate.triggers.polls.polling import check_now
 from tests.support.fake_http import Reply
 from tests.support.triggers import Listing, live, payload_ids, payloads
@@ -59,7 +59,7 @@ def test_seen_keys_outlive_history(fake_http):
     assert check_now(flow).new == 0
 
 
-@pytest.mark.parametrize(("decide", "runs"), [(floods.let_through, 1001), (floods.skip, 0)])
+@pytest.mark.parametrize(("decide", "runs"), [(held_items.let_through, 1001), (held_items.skip, 0)])
 def test_a_flood_waits_for_a_person_even_if_the_source_drops_it(fake_http, decide, runs):
     source = Listing(fake_http)
     flow = live(source.trigger())

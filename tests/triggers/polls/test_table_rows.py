@@ -5,8 +5,8 @@ from django.apps import apps
 from django.db import connection
 
 from automate.core.definition import digest
-from automate.engine import tables
-from automate.engine.table_index import shape_of
+from automate.engine.host import tables
+from automate.engine.host.table_index import shape_of
 from automate.models import Row, Table, TriggerState
 from automate.models.transactions import writing
 from automate.tables.deleting import delete_table

@@ -6,8 +6,8 @@ from contextlib import suppress
 import pytest
 from django.db import connection
 
-from automate.engine import sql
-from automate.engine.storage import Storage
+from automate.engine.db import sql
+from automate.engine.db.storage import Storage
 from automate.models.transactions import writing
 from automate.triggers import batches
 from automate.triggers.polls.polling import check_now

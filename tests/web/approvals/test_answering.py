@@ -8,8 +8,9 @@ from django.db import connection
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine import approvals, repair
-from automate.engine.runner import Runner
+from automate.engine import approvals
+from automate.engine.repair import cancel
+from automate.engine.runner.runner import Runner
 from automate.history import repairs
 from automate.models import LedgerEntry, Run
 from automate.triggers.activation import activate
@@ -148,7 +149,7 @@ def test_an_answer_in_time_wins_although_the_worker_was_busy_until_the_timeout(t
 def test_the_list_and_the_count_have_only_what_can_be_answered(engine, client_of):
     editor, viewer = client_of("editor"), client_of("viewer")
     run_id, _, ids = ask(engine, approval("a", "First?"), approval("b", "Second?"), delay("wait", "1d"))
-    repair.cancel([ask(engine, approval("a", "Cancelled?"))[0]])
+    cancel.cancel([ask(engine, approval("a", "Cancelled?"))[0]])
     assert '<span class="count">2</span>' in editor.get("/workflows/").text
     assert 'value="approve"' in editor.get(f"/runs/{run_id}/").text
     assert 'value="approve"' not in viewer.get("/approvals/").text

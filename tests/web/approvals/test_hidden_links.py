@@ -4,7 +4,7 @@ from base64 import urlsafe_b64decode
 
 import pytest
 
-from automate.engine import tables
+from automate.engine.host import tables
 from automate.history import search_index
 from automate.models import ApiToken, Event, SavedFile, SearchBlock, Table, User
 from automate.models.transactions import writing

@@ -3,8 +3,8 @@
 import pytest
 
 from automate.engine import approvals
-from automate.engine.tables import add_row
-from automate.history import attention, bulk
+from automate.engine.host.tables import add_row
+from automate.history import alerts, bulk
 from automate.history.filters import RunFilter
 from automate.models import ApiToken, Batch, BulkJob, Cause, HeldItem, LedgerEntry, Refusal, Run, Table, Workflow
 from automate.triggers import archive, sampling
@@ -151,7 +151,7 @@ def test_dismissing_takes_the_failures_that_were_shown_and_they_stay_dismissed(e
     [newer] = (run["id"] for run in finish(engine, orders))
     press(owner, shown, "Dismiss")
     cause = Cause.objects.get().pk
-    assert ([alert.runs for alert in attention.alerts()], found(cause=cause)) == ([1], [newer])
+    assert ([alert.runs for alert in alerts.alerts()], found(cause=cause)) == ([1], [newer])
     assert "failed in this way" not in owner.get(f"/runs/{dismissed[0]}/").text
     press(owner, owner.get(f"/runs/bulk/retry/?cause={cause}").text, "Retry 1 run")
     assert found(job=BulkJob.objects.get().pk) == [newer]
@@ -160,13 +160,13 @@ def test_dismissing_takes_the_failures_that_were_shown_and_they_stay_dismissed(e
     bulk.start("retry", RunFilter(cause=cause), None)
     press(owner, owner.get("/").text, "Dismiss")
     press(owner, shown, "Dismiss")
-    assert (work_off(), attention.alerts()) == ({newer: "Its failure was dismissed or retried."}, [])
+    assert (work_off(), alerts.alerts()) == ({newer: "Its failure was dismissed or retried."}, [])
 
 
 def test_a_connections_retry_passes_over_dismissed_failures(engine):
     _, run_ids = failed_runs(engine, 1)
     Cause.objects.update(connection="crm")
-    attention.dismiss(Cause.objects.get())
+    alerts.dismiss(Cause.objects.get())
     assert (found(connection="crm"), bulk.suited("retry", RunFilter(connection="crm")).ids()) == (run_ids, [])
 
 
@@ -191,7 +191,7 @@ def test_a_run_that_was_run_again_leaves_its_alert_and_is_not_retried_unasked(en
     else:
         in_bulk("run-again", before=others[0])
     second = engine.run_when(orders.runs.first().pk, "succeeded")["id"]
-    assert ([alert.runs for alert in attention.alerts()], found(cause=Cause.objects.get().pk)) == ([2], others[::-1])
+    assert ([alert.runs for alert in alerts.alerts()], found(cause=Cause.objects.get().pk)) == ([2], others[::-1])
 
     links = {run["id"]: (run["rerun_of"], run["reruns"]) for run in api("/runs", method="get").json()["items"]}
     assert (links[first], links[second]) == ((None, [second]), (first, []))

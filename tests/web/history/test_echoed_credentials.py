@@ -5,7 +5,7 @@ import json
 import pytest
 from django.template.loader import render_to_string
 
-from automate.history import announcing, attention
+from automate.history import alerts, announcing
 from automate.models import Role, Run
 from automate.triggers.polls.polling import check_now
 from automate.web.live.feeds import Topic
@@ -36,7 +36,7 @@ def test_lists_alerts_and_reports_hide_it_also_once_it_has_left_the_workflow(eng
         viewer.get("/runs/").text,
         Topic("runs", "", Role.VIEWER).content(),
         Topic("editor-run", str(run["id"]), Role.VIEWER).content()["bar"],
-        attention.alerts()[0].message,
+        alerts.alerts()[0].message,
         json.dumps(told.runs.get().event.payload),
         render_to_string("batches/email.txt", report),
         render_to_string("batches/email.html", report),
@@ -64,7 +64,7 @@ def test_the_apis_list_hides_it(served, fake_http):
 def test_a_failing_poll_hides_it(engine, fake_http):
     url = fake_http.script("/", Reply(json=[]), Reply(400, json={"error": "Unknown: sesame"}))
     check_now(live({"connector": "http", "event": "new_item", "config": {"url": f"{url}?api_key=sesame"}}))
-    assert "Unknown: [hidden]" in attention.alerts()[0].message
+    assert "Unknown: [hidden]" in alerts.alerts()[0].message
 
 
 def test_why_a_connection_broke_is_for_editors(engine, fake_http, client_of):
@@ -72,6 +72,6 @@ def test_why_a_connection_broke_is_for_editors(engine, fake_http, client_of):
     save_connection("shop", "http", {"base_url": url, "auth": "bearer", "token": "f3a9c1d27b6e4058"})
     finish(engine, published(refusing(url, "sesame", connection="shop")))
     viewer, editor = client_of("viewer"), client_of("editor")
-    for page in ("/", attention.alerts()[0].path):
+    for page in ("/", alerts.alerts()[0].path):
         assert "sesame" in editor.get(page).text
         assert "sesame" not in viewer.get(page).text

@@ -7,8 +7,8 @@ import pytest
 from django.db import OperationalError
 from django.db import connection as database
 
-from automate.engine.accounts import StoredAccount
-from automate.engine.storage import Storage
+from automate.engine.db.storage import Storage
+from automate.engine.host.accounts import StoredAccount
 from automate.models import Connection, LedgerEntry, Run
 from automate.triggers.polls.polling import check_now
 from automate.workflows.connections import edit_connection, save_connection

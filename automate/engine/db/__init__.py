@@ -1,0 +1,1 @@
+"""The database, as the hot paths use it."""

@@ -1,0 +1,1 @@
+"""Going through a run in memory, with no I/O."""

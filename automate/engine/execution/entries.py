@@ -1,0 +1,97 @@
+"""A ledger entry while its run is in memory. Times are Unix seconds here."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from automate.core import jsontext
+from automate.core.attempts import Attempt
+from automate.core.discarding import DISCARDED, shown_error
+from automate.core.errors import InvalidInput
+from automate.core.times import iso
+from automate.engine.execution.plan import PlannedStep
+from automate.models import LedgerEntry
+from automate.models.sealing import seal, unseal
+
+if TYPE_CHECKING:
+    from automate.engine.execution.frames import Frame
+
+ENDED = frozenset({"succeeded", "failed", "skipped", "simulated"})
+AS_STORED = ("status", "attempts", "reason", "waits_for", "effect", "input", "output", "file", "error", "history")
+
+
+class Entry:
+    # Defaults live on the class, so that making an entry costs almost nothing.
+    frame: "Frame" = None  # type: ignore[assignment]  # Set when the run reaches it.
+    status = "queued"
+    attempts = 0
+    reason = ""
+    input: Any = None
+    shown_input: Any = None
+    output: Any = None
+    file: Any = None
+    error: dict[str, Any] | None = None
+    history: list[Attempt] | None = None
+    started_at: float | None = None
+    finished_at: float | None = None
+    wake_at: float | None = None
+    waits_for: str | None = None
+    effect: str | None = None
+    progress: str | None = None  # Sealed, since a link to the next page may hold a key.
+    encoded: tuple[str, str] | None = None
+
+    def __init__(self, step: PlannedStep, path: str = "") -> None:
+        self.step, self.path = step, path
+
+    @classmethod
+    def from_ledger(cls, stored: LedgerEntry, step: PlannedStep) -> "Entry":
+        entry = cls(step.each if stored.path else step, stored.path)
+        for name in AS_STORED:
+            setattr(entry, name, getattr(stored, name))
+        entry.shown_input, entry.progress = stored.input, stored.progress
+        entry.started_at, entry.finished_at, entry.wake_at = map(
+            _seconds, (stored.started_at, stored.finished_at, stored.wake_at)
+        )
+        if stored.sealed:
+            try:
+                entry.input, entry.output, entry.error, entry.file = jsontext.loads(unseal(stored.sealed))
+            except InvalidInput as error:
+                entry.status, entry.error = "failed", {"kind": "connection", "message": str(error)}
+        return entry
+
+    def with_its_loops(self) -> Iterator["Entry"]:
+        yield self
+        if self.frame and self.frame.loop:
+            yield from self.frame.loop.entry.with_its_loops()
+
+    def note_attempt(self, error: dict[str, Any], now: float, **details: Any) -> list[Attempt]:
+        attempt = {"at": iso(now), "error": shown_error(error) if self.step.hidden else error, **details}
+        self.history = [*(self.history or ()), attempt]
+        return self.history
+
+    def summarise(self, error: dict[str, Any]) -> dict[str, Any]:
+        """Its error, as the run's."""
+        error = (self.step.hidden and shown_error(error)) or error
+        return {
+            "step": self.step.key,
+            "kind": error["kind"],
+            "status": error.get("status"),
+            "message": error["message"][:300],
+        }
+
+    def encode(self) -> tuple[str, str]:
+        return jsontext.dumps(self.input), jsontext.dumps(self.output)
+
+    def stored_form(self) -> tuple[Any, Any, Any, Any, str]:
+        """The input, output, error and file that may be stored readably, and the real ones, sealed, if they differ."""
+        real = (self.input, self.output, self.error, self.file)
+        if not self.step.hidden:
+            return (*real, "")
+        output: Any = None if self.output is None else DISCARDED
+        if (decision := self.step.kind.decision) and self.output:
+            output = dict.fromkeys(self.output, DISCARDED) | {decision: self.output[decision]}
+        return self.shown_input, output, shown_error(self.error), None, seal(jsontext.dumps(real).encode())
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None

@@ -1,0 +1,329 @@
+"""One run in memory: the only code that executes a step, whether live, simulated, tested or replayed.
+
+It does no I/O. Its owner takes `changed` to the ledger, makes the `calls`, and reports back.
+"""
+
+import logging
+from collections import deque
+from collections.abc import Collection
+from time import time
+from typing import Any
+
+from automate.core import scope as scopes
+from automate.core.discarding import DISCARDED, Root, reads_any
+from automate.core.errors import ExpressionError, InvalidInput
+from automate.core.expressions import Placeholder, Scope
+from automate.core.paths import ROOT
+from automate.core.progress import Skip, failure_exits
+from automate.core.steps.delay import APPROVAL, TIME
+from automate.core.steps.kind import ERROR, YES, Done, Failed, Wait
+from automate.engine.execution import retry_policy
+from automate.engine.execution.entries import ENDED, Entry
+from automate.engine.execution.frames import TOO_MUCH_OUTPUT, Frame, Loop
+from automate.engine.execution.plan import Body, Plan, PlannedStep
+from automate.engine.execution.scopes import Start, opening_scope, with_own_link
+from automate.engine.execution.simulation import Simulation, as_read_later, declared_sample
+from automate.engine.host import files
+from automate.models import SavedFile
+from automate.models.runs import PASSES
+from connectors.sdk import StepError
+
+log = logging.getLogger(__name__)
+
+
+class Execution:
+    """With a `simulation`, that gives the results of calls and waits. A simulated run has one by itself."""
+
+    heard_until = float("inf")  # Signals sent before this time have all been passed on.
+
+    def __init__(self, start: Start, plan: Plan, public_url: str, simulation: Simulation | None = None) -> None:
+        self.id, self.start, self.plan = start.id, start, plan
+        self.changed: dict[Entry, None] = {}
+        self.new_files: list[SavedFile] = []
+        self.calls: list[Entry] = []
+        self.sleeping: list[Entry] = []
+        self.failures: list[dict[str, Any]] = []
+        self.unchecked_writes: list[dict[str, Any]] = []  # Failures that an error output took, and a person must see.
+        self.cancelled = False
+        self.timer_at: float | None = None
+        self._public_url, self._simulation = public_url, simulation
+        self._guessed: set[Root] = set()
+        scope = opening_scope(start, plan, public_url)
+        if start.mode == "simulate":
+            self._simulation = simulation or Simulation((start.context or {}).get("samples", {}))
+            self._guessed.update(map(tuple, (start.context or {}).get("sampled", ())))
+            scope.sampled = self._guessed
+        self._ready: deque[tuple[Frame, str, Skip | None]] = deque()
+        self._due: deque[Entry] = deque()
+        self._open: dict[Entry, None] = {}
+        self._skipped: set[str] = set()
+        self._recorded = {(row.key, row.path): Entry.from_ledger(row, plan.steps[row.key]) for row in start.entries}
+        start.entries = []
+        self._now = time()
+        Frame(plan, scope, self._ready)
+
+    @property
+    def can_advance(self) -> bool:
+        return bool(self._ready or self._due) and not self.cancelled
+
+    @property
+    def status(self) -> str:
+        if self.can_advance or self._open:
+            return "running"
+        if self.cancelled:
+            return "cancelled"
+        if self.sleeping:
+            return "waiting"
+        if self.failures:
+            return "failed"
+        return "filtered" if self._skipped and self._skipped.issuperset(self.plan.graph.leaves) else "succeeded"
+
+    @property
+    def wake_at(self) -> float | None:
+        return min((entry.wake_at for entry in self.sleeping if entry.wake_at), default=None)
+
+    def advance(self, until: float = float("inf")) -> None:
+        """Do all that needs no call and no waiting, or as much of it as fits before `until`."""
+        ready, due = self._ready, self._due
+        self._now = time()
+        while not self.cancelled:
+            if due:
+                self._take_up(due.popleft())
+            elif ready:
+                self._reach(*ready.popleft())
+            else:
+                return
+            if self._now > until:
+                return
+
+    def wake(self, now: float) -> None:
+        self._due.extend(entry for entry in self.sleeping if entry.wake_at and entry.wake_at <= now)
+        self.sleeping = [entry for entry in self.sleeping if not entry.wake_at or entry.wake_at > now]
+
+    def begin_call(self, entry: Entry, now: float) -> None:
+        entry.status, entry.wake_at, entry.waits_for = "running", None, None
+        entry.attempts += 1
+        entry.started_at = entry.started_at or now
+        self.changed[entry] = None
+
+    def end_call(self, entry: Entry, output: Any, failure: StepError | None, timing: retry_policy.Timing) -> None:
+        del self._open[entry]
+        if failure:
+            self._fail(entry, failure, timing)
+        else:
+            entry.output = output
+            self._end(entry, "succeeded")
+
+    def resume(self, key: str, output: Any) -> None:
+        """End a waiting delay now, or answer a waiting approval."""
+        asleep = (entry for entry in (*self.sleeping, *self._due) if entry.step.key == key)
+        entry = next(asleep, None) or self._recorded.get((key, ROOT))
+        if entry and entry.status == "waiting" and entry.waits_for in (TIME, APPROVAL):
+            entry.output = output or entry.step.kind.after_waiting(entry.input, time())
+            entry.wake_at = time()
+            self.changed[entry] = None
+            self.wake(entry.wake_at)
+
+    def cancel(self, in_flight: set[Entry]) -> None:
+        """Stop here. Calls that have left are still recorded when they come back."""
+        self.cancelled = True
+        for entry in self._recorded.values():
+            if entry.status == "running" and entry.waits_for != PASSES:
+                self._end(entry, "failed", retry_policy.interrupt(entry))
+        loops = [frame.loop.entry for frame, *_ in self._ready if frame.loop]
+        for entry in [*self._recorded.values(), *self._open, *self.sleeping, *self._due, *loops]:
+            for unfinished in entry.with_its_loops():
+                if unfinished.status not in ENDED and unfinished not in in_flight:
+                    self._abandon(unfinished)
+        self._open = {entry: None for entry in self._open if entry in in_flight}
+        self.calls, self.sleeping = [], []
+
+    def _reach(self, frame: Frame, key: str, skip: Skip | None) -> None:
+        # Going on after a wait or a crash replays the graph over the recorded entries.
+        entry = self._recorded.pop((key, frame.path), None) or Entry(frame.steps[key], frame.path)
+        entry.frame = frame
+        if not skip:
+            self._take_up(entry)
+            return
+        # On a newer version, a step that has already run can come to lie behind a filter or a failure.
+        if entry.status not in ENDED:
+            entry.status, entry.reason, entry.waits_for = "skipped", skip.reason, None
+            self.changed[entry] = None
+        self._skipped.add(key)
+        frame.end(key, (), skip)
+
+    def _take_up(self, entry: Entry) -> None:
+        if entry.status in ENDED:
+            self._lead_on(entry)
+            return
+        try:
+            self._execute(entry)
+        except StepError as error:
+            self._fail(entry, error)
+        except InvalidInput as error:
+            self._fail(entry, StepError("mapping" if isinstance(error, ExpressionError) else "input", str(error)))
+        except Exception as error:
+            log.error("Step %s of run %s broke.", entry.step.key, self.id, exc_info=not entry.step.hidden)
+            self._end(entry, "failed", {"kind": "internal", "message": repr(error)})
+
+    def _execute(self, entry: Entry) -> None:
+        step = entry.step
+        if self._simulation:
+            self._simulation.before(entry)
+        if step.body:
+            self._open_loop(entry, step.body)
+        elif entry.status == "queued":
+            self._begin(entry, step)
+        elif entry.status == "running":
+            if retry_policy.after_crash(entry, self._now):
+                self._call(entry)
+            else:
+                self._end(entry, "failed", retry_policy.interrupt(entry))
+        elif entry.wake_at is None or entry.wake_at > time():
+            self.sleeping.append(entry)
+        elif entry.waits_for == APPROVAL and not entry.output and entry.wake_at > self.heard_until:
+            self.sleeping.append(entry)  # An answer that was given in time may not have been heard yet.
+        elif entry.waits_for in (TIME, APPROVAL):
+            entry.output, entry.reason = entry.output or step.kind.after_waiting(entry.input, time()), ""
+            self._end(entry, "succeeded")
+        elif step.kind.calls_out and entry.input is not None:
+            self._call(entry)
+        else:
+            self._begin(entry, step)
+
+    def _scope_of(self, entry: Entry) -> Scope:
+        if (approvals := self.plan.links.get(entry.step.key)) is None:
+            return entry.frame.scope
+        return with_own_link(entry.frame.scope, self.start, self._public_url, approvals)
+
+    def _begin(self, entry: Entry, step: PlannedStep) -> None:
+        scope, simulation, now = self._scope_of(entry), self._simulation, self._now
+        entry.started_at = entry.started_at or now
+        entry.attempts += 1
+        entry.input = step.resolve(scope)
+        if step.resolve_shown:
+            entry.shown_input = step.resolve_shown(scope)
+        begun = step.kind.begin(step.definition.config, entry.input, now, self.plan.timezone)
+        if type(begun) is Done:
+            entry.input, entry.output = begun
+            self._end(entry, self._status_after_deciding(entry) if step.kind.decision else "succeeded")
+        elif type(begun) is Failed:
+            self._fail(entry, StepError(*begun))
+        elif simulation:
+            declared = step.kind.after_waiting(entry.input, now, True) if type(begun) is Wait else declared_sample(step)
+            status, entry.output, error, entry.file = simulation.stand_in(entry, declared, self._guessed)
+            self._sleep(entry) if status == "waiting" else self._end(entry, status, error)
+        elif type(begun) is Wait:
+            entry.waits_for, entry.wake_at, entry.reason = begun
+            self._sleep(entry)
+        else:
+            entry.attempts -= 1  # It counts once the call is about to leave.
+            if entry.history:
+                retry_policy.renew_key_if_safe(entry)
+            self._call(entry)
+
+    def _status_after_deciding(self, entry: Entry) -> str:
+        step = entry.step
+        if self._simulation:
+            entry.output = self._simulation.decision(entry)
+        if not step.kind.is_dead_end(entry.output, step.linked_outputs):
+            return "succeeded"
+        entry.reason = step.kind.why_not(step.key, entry.output)
+        return "skipped"
+
+    def _open_loop(self, entry: Entry, body: Body) -> None:
+        step, scope = entry.step, entry.frame.scope
+        # The recorded list is kept, so an index means the same item after a crash or a retry.
+        items = step.resolve(self._scope_of(entry)) if entry.input in (None, DISCARDED) else entry.input["for_each"]
+        if self._guessed and reads_any(step.definition.for_each, self._guessed):
+            scope = scope.child()
+            scope.sampled = {*self._guessed, ("item",)}
+        loop = Loop(entry, body, scope, [items] if isinstance(items, Placeholder) else items)
+        if entry.status == "queued":
+            entry.input, entry.shown_input = {"for_each": loop.items}, DISCARDED
+            self.begin_call(entry, self._now)
+            entry.waits_for = PASSES
+        for _ in range(step.definition.parallel or 1):
+            loop.open_pass(self._ready)
+        if loop.is_done:
+            self._end(entry, *loop.conclude())
+
+    def _call(self, entry: Entry) -> None:
+        self._open[entry] = None
+        self.calls.append(entry)
+
+    def _sleep(self, entry: Entry) -> None:
+        entry.status = "waiting"
+        self.changed[entry] = None
+        self.sleeping.append(entry)
+
+    def _abandon(self, entry: Entry) -> None:
+        entry.status, entry.finished_at = "cancelled", time()
+        entry.wake_at = entry.waits_for = entry.progress = None
+        self.changed[entry] = None
+
+    def _fail(self, entry: Entry, failure: StepError, timing: retry_policy.Timing = retry_policy.NO_TIME) -> None:
+        """End the entry, or set its next attempt."""
+        if self._simulation or entry.step.body:
+            self._end(entry, "failed", retry_policy.describe(failure))
+        elif error := retry_policy.after_failure(entry, failure, timing, time()):
+            self._end(entry, "failed", error)
+        elif self.cancelled:
+            self._abandon(entry)
+        else:
+            self._sleep(entry)
+
+    def _end(self, entry: Entry, status: str, error: dict[str, Any] | None = None) -> None:
+        if entry.step.save_to_file and entry.file is None and not error:
+            try:
+                entry.file = self._save_output(entry, entry.step.save_to_file)
+            except StepError as too_large:
+                status, error = "failed", retry_policy.describe(too_large)
+        # Encoded now, so that large data uses up the run's turn, and one commit never holds much of it.
+        entry.encoded = entry.encode()
+        if entry.path and not error and (loop := entry.frame.loop) and not loop.has_room_for(entry.encoded[1]):
+            status, error, entry.output, entry.encoded = "failed", TOO_MUCH_OUTPUT, None, None
+        entry.status, entry.error = status, error
+        entry.wake_at = entry.waits_for = entry.progress = None
+        if entry.effect and not error:
+            entry.effect = None
+        entry.finished_at = self._now = time()
+        self.changed[entry] = None
+        if not self.cancelled:
+            self._lead_on(entry)
+
+    def _save_output(self, entry: Entry, identifier: str) -> dict[str, Any]:
+        name, content_type, content = files.output_as_file(identifier, entry.output)
+        self.new_files.append(file := files.new_file(self.id, name, content_type, content, entry.step.hidden))
+        return self._simulation.file_value(file, name, content) if self._simulation else files.file_value(file, name)
+
+    def _lead_on(self, entry: Entry) -> None:
+        step, frame, output = entry.step, entry.frame, entry.output
+        if frame.loop and frame.steps_left == 1:
+            frame.loop.end_pass(frame.index, entry)
+            frame.loop.open_pass(self._ready)
+            if frame.loop.is_done:
+                self._end(frame.loop.entry, *frame.loop.conclude())
+            return
+        if entry.status == "simulated":
+            self._guessed |= {("steps", step.key), (step.alias,)}
+            output = as_read_later(step, output)
+        scopes.add_output(frame.scope, step.definition, output, entry.file)
+        if entry.error:
+            scopes.add_error(frame.scope, step.key, entry.error, entry.effect)
+            exits = self._exits_after(entry, entry.error)
+            frame.end(step.key, exits, Skip(f"The step '{step.key}' failed.", after_failure=not exits))
+        elif step.kind.decision:
+            if entry.status == "skipped":
+                self._skipped.add(step.key)
+            frame.end(step.key, step.kind.exits(output), Skip(step.kind.why_not(step.key, output)))
+        else:
+            frame.end(step.key, (YES,), step.did_not_fail)
+
+    def _exits_after(self, entry: Entry, error: dict[str, Any]) -> Collection[str]:
+        exits = failure_exits(entry.step.definition, entry.step.uses_error_output, error)
+        if not exits:
+            self.failures.append(entry.summarise(error))
+        elif ERROR in exits and entry.effect == "unknown":
+            self.unchecked_writes.append(entry.summarise(error))
+        return exits

@@ -1,0 +1,1 @@
+"""What connectors may ask of Automate."""

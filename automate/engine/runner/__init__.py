@@ -1,0 +1,1 @@
+"""Advancing many runs at once: claiming, committing and calling."""

@@ -1,0 +1,125 @@
+"""One commit, shared by every run in flight: it records what happened and claims what is due."""
+
+import logging
+import time
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+from uuid import UUID
+
+from django.db import DatabaseError, DataError, IntegrityError, InterfaceError, connection, transaction
+
+from automate.core import jsontext
+from automate.engine.db import sql, tallies
+from automate.engine.db.driver import stamp
+from automate.engine.execution.entries import Entry
+from automate.engine.execution.executor import Execution
+from automate.engine.repair import cancel
+from automate.models import Run, SavedFile, Signal
+from automate.models.runs import UNFINISHED
+
+RETRY_SECONDS = 0.5
+# These lie in what is written, so no later try would fare better.
+UNSTORABLE = (DataError, IntegrityError, ArithmeticError, TypeError, ValueError)
+
+log = logging.getLogger(__name__)
+
+
+class Changes:
+    """What a round has to write, encoded before the transaction begins."""
+
+    def __init__(self, lease_id: UUID, now: float) -> None:
+        self._lease_id = lease_id
+        self._now = stamp(now)
+        self._updates: list[sql.RunUpdate] = []
+        self._entries: dict[int, dict[Entry, None]] = {}
+        self._usual: list[Any] = []
+        self._rare: list[Any] = []
+        self._files: list[SavedFile] = []
+        self._erase: list[int] = []
+        self._failed_steps: list[tallies.FailedStep] = []
+        self.heard_signals: list[int] = []
+
+    def add(self, execution: Execution, status: str, keep: bool) -> None:
+        ended = status not in UNFINISHED
+        wake_at = None if keep or ended else stamp(execution.wake_at and execution.wake_at + 0.001)
+        error = jsontext.dumps(execution.failures[0]) if execution.failures else None
+        owner = self._lease_id.hex if keep else None
+        self._updates.append(sql.RunUpdate(execution.id, status, owner, wake_at, self._now if ended else None, error))
+        self._entries[execution.id], execution.changed = execution.changed, {}
+        sql.entry_values(execution.id, self._entries[execution.id], self._usual, self._rare)
+        if execution.new_files:
+            self._files += execution.new_files
+            execution.new_files = []
+        if ended and execution.plan.hides_data:
+            self._erase.append(execution.id)
+        # Also when it only waits: another branch's delay or approval must not hide a failure for days.
+        failures = execution.unchecked_writes + (execution.failures if status in ("failed", "waiting") else [])
+        if failures and not keep and execution.start.mode == "live" and (workflow_id := execution.start.workflow_id):
+            for failure in failures:
+                account = execution.plan.steps[failure["step"]].definition.connection
+                self._failed_steps.append(tallies.FailedStep.of(execution.id, workflow_id, account, failure))
+
+    def write(self, checking: bool = False) -> set[int]:
+        """Write it all, inside a transaction. Returns the runs left out because they are no longer ours."""
+        lost: set[int] = set()
+        if checking:
+            owned = Run.objects.select_for_update().filter(owner_id=self._lease_id).order_by()
+            lost = self._entries.keys() - set(owned.values_list("id", flat=True))
+            self.leave_out(lost)
+        if sql.update_runs(self._lease_id, self._updates) != len(self._updates):
+            raise RunLost
+        sql.upsert_entries(self._usual, self._rare)
+        tallies.record([update.id for update in self._updates if update.finished_at], self._failed_steps)
+        if self._files:
+            SavedFile.objects.bulk_create(self._files, batch_size=1, ignore_conflicts=True)
+        if self._erase:
+            cancel.erase_discarded(self._erase)
+        if self.heard_signals:
+            Signal.objects.filter(pk__in=self.heard_signals).delete()
+        return lost
+
+    def find_unstorable(self) -> set[int]:
+        """The runs that the database turns down, by trying each alone. Call it inside a transaction."""
+        found = set()
+        for update in self._updates:
+            try:
+                with transaction.atomic():
+                    alone = copy(self)
+                    alone.leave_out(self._entries.keys() - {update.id})
+                    alone.write(checking=True)
+                    transaction.set_rollback(True)
+            except UNSTORABLE as error:
+                log.error("Run %s cannot be stored: %s", update.id, type(error).__name__)
+                found.add(update.id)
+        return found
+
+    def leave_out(self, lost: set[int]) -> None:
+        self._updates = [update for update in self._updates if update.id not in lost]
+        self._files = [file for file in self._files if file.run_id not in lost]
+        self._failed_steps = [step for step in self._failed_steps if step.run_id not in lost]
+        self._usual, self._rare = [], []
+        for update in self._updates:
+            sql.entry_values(update.id, self._entries[update.id], self._usual, self._rare)
+
+
+class RunLost(Exception):
+    """A run in the commit was deleted or had to be left out, or an earlier try at this commit did land."""
+
+
+def until_it_lands(commit: Callable[[bool], None]) -> None:
+    """Retry the commit, never the calls it records. `commit` is told when an earlier try failed."""
+    failures = 0
+    while True:
+        try:
+            commit(failures > 0)
+        except RunLost:
+            pass
+        except (DatabaseError, InterfaceError) as error:
+            if failures % 20 == 0:
+                log.warning("Cannot write to the database; trying until it works: %s", error)
+            connection.close()
+            time.sleep(RETRY_SECONDS)
+        else:
+            return
+        failures += 1

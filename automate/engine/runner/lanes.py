@@ -1,0 +1,51 @@
+"""Fairness: each workflow has a lane, and no lane can take all the time, threads or memory."""
+
+from collections import deque
+from collections.abc import Callable
+from time import time
+
+from automate.core.limits import MEGABYTE
+from automate.engine.execution.entries import Entry
+from automate.engine.execution.executor import Execution
+
+CLAIM_SIZE = 128
+SLICE_SECONDS = 0.05
+LANE_EVENT_BYTES = 32 * MEGABYTE
+# A lane may hold this many threads for each one still free, so some are always left for the next.
+THREADS_PER_FREE_ONE = 4
+
+
+class Lane:
+    def __init__(self) -> None:
+        self.runs = 0
+        self.event_bytes = 0
+        self.threads = 0
+        self.ready: dict[Execution, None] = {}
+        self.calls: deque[tuple[Execution, Entry]] = deque()
+
+    def run_slice(self, advance: Callable[[Execution, float], None]) -> None:
+        """Advance this lane's runs for a short while, oldest first."""
+        until = time() + SLICE_SECONDS
+        for execution in list(self.ready):
+            del self.ready[execution]
+            advance(execution, until)
+            if execution.calls:
+                self.calls.extend((execution, entry) for entry in execution.calls)
+                execution.calls = []
+            if execution.can_advance:
+                self.ready[execution] = None
+            if time() > until:
+                return
+
+    def withdraw(self, execution: Execution) -> None:
+        self.ready.pop(execution, None)
+        self.calls = deque(call for call in self.calls if call[0] is not execution)
+
+    def threads_allowed(self, free: int) -> int:
+        return min(free, (THREADS_PER_FREE_ONE * free - self.threads) // (THREADS_PER_FREE_ONE + 1))
+
+    def room(self, free_threads: int) -> int:
+        """How many more runs are worth claiming now."""
+        if self.event_bytes >= LANE_EVENT_BYTES:
+            return 0
+        return min(CLAIM_SIZE, self.threads_allowed(free_threads)) - len(self.ready) - len(self.calls)
