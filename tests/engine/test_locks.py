@@ -56,7 +56,7 @@ def test_a_slow_call_keeps_its_turn(turn, monkeypatch):
 def test_a_stalled_holder_neither_writes_nor_ends_the_next_ones_turn(turn):
     with turn() as confirm:
         Lock.objects.update(holder=uuid4())
-        with pytest.raises(StepError, match="lost its turn") as caught:
+        with pytest.raises(StepError, match="lost its lock") as caught:
             confirm()
     assert (caught.value.postponed, Lock.objects.count()) == (True, 1)
 
