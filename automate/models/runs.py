@@ -196,10 +196,11 @@ class Signal(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="signals", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     key = models.CharField(max_length=100, blank=True, help_text="The waiting step to resume.")
+    path = models.CharField(max_length=60, db_default="", help_text="The index of its pass, if it lies in a loop.")
     output = JsonText(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "kind", "key"], name="one_signal_per_step")]
+        constraints = [models.UniqueConstraint(fields=["run", "kind", "key", "path"], name="one_signal_per_step")]
 
     def __str__(self) -> str:
         return f"{self.kind} run {self.run_id}"

@@ -173,7 +173,7 @@ def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> 
 
 def signals(lease_id: UUID) -> list[Any]:
     return fetch(
-        """SELECT id, run_id, kind, "key", output FROM automate_signal s
+        """SELECT id, run_id, kind, "key", path, output FROM automate_signal s
         WHERE (SELECT owner_id FROM automate_run WHERE id = s.run_id) = ? ORDER BY id""",
         (lease_id.hex,),
     )

@@ -13,7 +13,6 @@ from automate.core import scope as scopes
 from automate.core.discarding import DISCARDED, Root, reads_any
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import Placeholder, Scope
-from automate.core.paths import ROOT
 from automate.core.progress import Skip, failure_exits
 from automate.core.steps.delay import APPROVAL, TIME
 from automate.core.steps.kind import ERROR, YES, Done, Failed, Wait
@@ -114,10 +113,10 @@ class Execution:
             entry.output = output
             self._end(entry, "succeeded")
 
-    def resume(self, key: str, output: Any) -> None:
+    def resume(self, key: str, path: str, output: Any) -> None:
         """End a waiting delay now, or answer a waiting approval."""
-        asleep = (entry for entry in (*self.sleeping, *self._due) if entry.step.key == key)
-        entry = next(asleep, None) or self._recorded.get((key, ROOT))
+        asleep = (entry for entry in (*self.sleeping, *self._due) if entry.step.key == key and entry.path == path)
+        entry = next(asleep, None) or self._recorded.get((key, path))
         if entry and entry.status == "waiting" and entry.waits_for in (TIME, APPROVAL):
             entry.output = output or entry.step.kind.after_waiting(entry.input, time())
             entry.wake_at = time()

@@ -241,14 +241,14 @@ class Runner:
                 self._roster.contained(run.id, load, [run])
         return starts
 
-    def _hear(self, signal_id: int, run_id: int, kind: str, key: str, output: str | None) -> None:
+    def _hear(self, signal_id: int, run_id: int, kind: str, key: str, path: str, output: str | None) -> None:
         if not (execution := self.executions.get(run_id)):
             return
         if kind == Signal.Kind.CANCEL:
             self._roster.lane_of(execution).withdraw(execution)
             execution.cancel({call.entry for call in self._in_flight if call.execution is execution})
         else:
-            execution.resume(key, output and jsontext.loads(output))
+            execution.resume(key, path, output and jsontext.loads(output))
         self._roster.stir(execution)
         self._heard_signals.append(signal_id)
 
