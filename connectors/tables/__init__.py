@@ -1,8 +1,12 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
+from pydantic import AfterValidator
+
 from connectors.sdk import Connector, Context, Effect, Field, Keyed
 from connectors.sdk.errors import bad_input
+from connectors.sdk.forms.inputs import NULL
+from connectors.sdk.values import is_number, read_number
 
 tables = Connector("tables", description="Keep rows of data between runs, inside Automate.", color="#059669")
 
@@ -11,6 +15,24 @@ Table = Annotated[str, Field("Table", "It is made on the first write.", max_leng
 Values = Annotated[Row, Field("Values", "A value for each column.")]
 Match = Annotated[Row, Field("Match", "The columns and the values they must equal.")]
 ROW = {"email": "customer@example.com", "tag": "VIP"}
+
+
+def _a_number(value: Any) -> Any:
+    if not (is_number(value) or (isinstance(value, str) and read_number(value) is not None)):
+        raise ValueError("must be a number")
+    return value
+
+
+def _not_empty(values: Row) -> Row:
+    if not values:
+        raise ValueError("needs at least one column")
+    return values
+
+
+# Not a float, for which a blank in the data would be taken as the default.
+Amount = Annotated[Any, AfterValidator(_a_number), Field("By", "Negative to subtract.", widget="number", nullable=True)]
+Sort = Annotated[list[str], Field("Sort by", "Columns, the deciding one first. Write -total for the largest first.")]
+Limit = Annotated[int, Field("Limit", "The most rows to give.", min=1, max=1_000_000)]
 
 
 @tables.action(effect=Effect.IDEMPOTENT, sample={"row": ROW, "created": True}, summary="{table}")
@@ -28,10 +50,33 @@ def upsert_row(ctx: Context, table: Table, match: Match, values: Values | None =
     return {"row": row, "created": created}
 
 
+@tables.action(effect=Effect.IDEMPOTENT, sample={"rows": [ROW], "count": 1}, summary="{table}")
+def update_rows(ctx: Context, table: Table, match: Match, values: Annotated[Values, AfterValidator(_not_empty)]) -> Row:
+    """Update every row that matches, keeping its other columns. None is added."""
+    rows = ctx.host.tables.update_rows(table, _definite(match), values)
+    return {"rows": rows, "count": len(rows)}
+
+
+@tables.action(effect=Effect.IDEMPOTENT, sample={"value": 1}, summary="{column} in {table}")
+def increment(
+    ctx: Context,
+    table: Table,
+    match: Match,
+    column: Annotated[str, Field("Column", "The one to add to.")],
+    by: Amount = 1,
+) -> Row:
+    """Add to a number in the row that matches, safely when runs overlap. A missing row or cell counts from zero."""
+    if by is NULL:
+        raise bad_input("“by” must be a number. Its value was null.")
+    return {"value": ctx.host.tables.increment(table, _definite(match), column, by)}
+
+
 @tables.action(effect=Effect.READ, sample={"rows": [ROW], "count": 1}, summary="{table}")
-def find_rows(ctx: Context, table: Table, match: Match | None = None) -> Row:
-    """Find the rows that match, or all of them."""
-    rows = ctx.host.tables.find_rows(table, match or {})
+def find_rows(
+    ctx: Context, table: Table, match: Match | None = None, sort: Sort | None = None, limit: Limit | None = None
+) -> Row:
+    """Find the rows that match, or all of them, oldest first unless sorted."""
+    rows = ctx.host.tables.find_rows(table, match or {}, [column for column in sort or () if column], limit)
     return {"rows": rows, "count": len(rows)}
 
 

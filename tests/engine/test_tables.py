@@ -36,11 +36,22 @@ def test_a_changed_row_is_found_by_its_new_value_only(db):
     assert [len(tables.find_rows("t", {"tag": tag})) for tag in ("old", "new")] == [0, 1]
 
 
+def test_an_update_changes_every_row_that_matches_and_adds_none(db):
+    for values in [{"Id": 1, "tag": "a"}, {"Id": 2, "tag": "b"}, {"Id": 3, "tag": "a"}]:
+        tables.add_row("t", values)
+    changed = tables.update_rows("t", {"tag": "a"}, {"tag": "c", "n": 1})
+    assert changed == tables.find_rows("t", {"tag": "c"}) == [{"Id": n, "tag": "c", "n": 1} for n in (1, 3)]
+    assert tables.update_rows("t", {"tag": "a"}, {"new": 1}) == tables.update_rows("none", {"a": 1}, {"b": 1}) == []
+    assert (Row.objects.count(), Table.objects.get().columns) == (3, ["Id", "tag", "n"])
+
+
 @pytest.mark.parametrize(
     ("name", "config", "output"),
     [
         ("add_row", {"values": {"id": 2}}, {"row": {"id": 2}, "created": True}),
         ("upsert_row", {"match": {"id": 2}}, {"row": {"id": 2}, "created": True}),
+        ("update_rows", {"match": {"id": 1}, "values": {"n": 2}}, {"rows": [{"id": 1, "n": 2}], "count": 1}),
+        ("increment", {"match": {"id": 1}, "column": "n", "by": 5}, {"value": 5}),
         ("delete_rows", {"match": {"id": 1}}, {"rows": [{"id": 1}], "count": 1}),
     ],
 )
@@ -82,6 +93,8 @@ def test_more_rows_than_a_step_can_hold_are_refused_and_kept(db, monkeypatch):
     for use in (tables.find_rows, tables.delete_rows):
         with pytest.raises(InvalidInput, match="Match fewer"):
             use("t", {"kind": "a"})
+    with pytest.raises(InvalidInput, match="Match fewer"):
+        tables.update_rows("t", {"n": 1}, {"text": "x" * 50})
     assert (tables.find_rows("t", {"n": 9, "other": None}), Row.objects.count()) == ([{"n": 9, "kind": "a"}], 10)
 
 

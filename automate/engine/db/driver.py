@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+from uuid import uuid4
 
 from django.db import connection
 
@@ -63,6 +64,18 @@ def stream(statement: str, parameters: Sequence[Any]) -> Iterator[Any]:
     with connection.wrap_database_errors, closing(_cursor(statement, parameters)) as cursor:
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
             yield from rows
+
+
+def scan(statement: str, parameters: Sequence[Any]) -> Iterator[Any]:
+    """`stream` for a result of any size, inside a transaction. PostgreSQL would otherwise send all of it at once."""
+    if connection.vendor != "postgresql":
+        yield from stream(statement, parameters)
+        return
+    from psycopg import RawServerCursor
+
+    with connection.wrap_database_errors, RawServerCursor(connection.connection, uuid4().hex) as cursor:
+        cursor.itersize = ROWS_AT_ONCE
+        yield from cursor.execute(_numbered(statement), parameters)
 
 
 def execute(statement: str, parameters: Sequence[Any]) -> int:

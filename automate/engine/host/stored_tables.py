@@ -1,6 +1,6 @@
 """The tables as a connector sees them, from a pool thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from automate.core.errors import InvalidInput
@@ -38,11 +38,17 @@ class StoredTables:
     def upsert_row(self, table: str, match: Values, values: Values) -> tuple[Values, bool]:
         return self._write(lambda tag: tables.upsert_row(table, match, values, tag))
 
+    def update_rows(self, table: str, match: Values, values: Values) -> list[Values]:
+        return self._write(lambda _: tables.update_rows(table, match, values))
+
+    def increment(self, table: str, match: Values, column: str, by: Any) -> int | float:
+        return self._write(lambda tag: tables.increment(table, match, column, by, tag))
+
     def delete_rows(self, table: str, match: Values) -> list[Values]:
         return self._write(lambda _: tables.delete_rows(table, match))
 
-    def find_rows(self, table: str, match: Values) -> list[Values]:
-        return _for_a_step(self._storage.read, lambda: tables.find_rows(table, match))
+    def find_rows(self, table: str, match: Values, sort: Sequence[str] = (), limit: int | None = None) -> list[Values]:
+        return _for_a_step(self._storage.read, lambda: tables.find_rows(table, match, sort, limit))
 
     def rows_after(self, table: str, row_id: int) -> list[tuple[int, Values, str | None]]:
         return _for_a_step(self._storage.read, lambda: tables.rows_after(table, row_id))

@@ -8,7 +8,7 @@ from django.db import connection
 
 from automate.core.jsontext import dumps, loads
 from automate.core.values import equality_key
-from automate.engine.db.driver import fetch, stream, value_lists
+from automate.engine.db.driver import ROWS_AT_ONCE, fetch, scan, stream, value_lists
 
 FEW_ROWS = 64
 GROWTH = 8
@@ -45,14 +45,14 @@ def shape_of(values: dict[str, Any]) -> int:
     return _digest(dumps(sorted(column for column, value in values.items() if value is not None)))
 
 
-def candidates(table_id: int, match: dict[str, Any]) -> Iterator[tuple[int, str]]:
-    """The id and JSON of each row that matches, and of some that do not."""
+def candidates(table_id: int, match: dict[str, Any], in_order: bool = False) -> Iterator[tuple[int, str]]:
+    """The id and JSON of each row that matches, and of some that do not. In order, only a few are held at a time."""
     digests = sorted(cell_digest(table_id, column, value) for column, value in match.items() if value is not None)
     if not match:
-        return _rows(table_id, "r.table_id = ?", [table_id])
+        return _rows(table_id, "r.table_id = ?", [table_id], in_order)
     lookup, others = _narrowest(table_id, digests, [column for column, value in match.items() if value is None])
     condition = " AND ".join([f"r.id IN ({lookup.statement})", *[HAS_CELL] * len(others)])
-    return _rows(table_id, condition, [*lookup.parameters, *others])
+    return _rows(table_id, condition, [*lookup.parameters, *others], in_order)
 
 
 def holding_any(table_id: int, column: str, values: Iterable[Any]) -> Iterator[tuple[int, str]]:
@@ -60,6 +60,12 @@ def holding_any(table_id: int, column: str, values: Iterable[Any]) -> Iterator[t
     for _, digests in value_lists(1, list({cell_digest(table_id, column, value) for value in values})):
         cells = f"SELECT row_id FROM automate_cell WHERE digest IN ({','.join('?' * len(digests))})"
         yield from _rows(table_id, f"r.id IN ({cells})", digests)
+
+
+def by_id(table_id: int, row_ids: list[int]) -> Iterator[tuple[int, str]]:
+    for start in range(0, len(row_ids), ROWS_AT_ONCE):
+        some = row_ids[start : start + ROWS_AT_ONCE]
+        yield from _rows(table_id, f"r.id IN ({','.join('?' * len(some))})", some)
 
 
 def _narrowest(table_id: int, digests: list[int], empty: list[str]) -> tuple[Lookup, list[int]]:
@@ -92,9 +98,11 @@ def _lacking(table_id: int, columns: Collection[str], limit: int) -> Lookup | No
     return Lookup(f"SELECT id FROM automate_row WHERE table_id = ? AND shape {among}", (table_id, shapes))
 
 
-def _rows(table_id: int, condition: str, parameters: list[Any]) -> Iterator[tuple[int, str]]:
+def _rows(table_id: int, condition: str, parameters: list[Any], in_order: bool = False) -> Iterator[tuple[int, str]]:
+    statement = f"{ROWS} WHERE {condition}"
+    rows = scan(f"{statement} ORDER BY r.id", parameters) if in_order else stream(statement, parameters)
     # The table is checked here, since in the statement it would tempt the database to read all of its rows.
-    return ((pk, text) for pk, owner, text in stream(f"{ROWS} WHERE {condition}", parameters) if owner == table_id)
+    return ((pk, text) for pk, owner, text in rows if owner == table_id)
 
 
 def _digest(text: str) -> int:

@@ -3,23 +3,28 @@
 Steps share that transaction with many others, so theirs are raw statements.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from time import time
 from typing import Any, NamedTuple
 
 from django.db import connection
 
 from automate.core import names
-from automate.core.errors import InvalidInput
+from automate.core.errors import ExpressionError, InvalidInput
+from automate.core.expressions.filters.numbers import exact, to_json_number
 from automate.core.jsontext import dumps, loads
 from automate.core.limits import MAX_FILE_BYTES, MEGABYTE
 from automate.core.values import equals
 from automate.engine.db.driver import execute, fetch, insert, stamp, value_lists
-from automate.engine.host.table_index import candidates, cell_digest, shape_of
+from automate.engine.host.table_index import by_id, candidates, cell_digest, shape_of
+from automate.engine.host.table_order import sort_key
 from automate.models import Table
 
 Values = dict[str, Any]
+# A row's id, its values and the length of their JSON.
+Found = tuple[int, Values, int]
 
 
 class EncodedRow(NamedTuple):
@@ -99,10 +104,51 @@ def upsert_row(name: str, match: Values, values: Values, run_tag: str | None = N
     return _also_as(table, [*match, *values], [rows[0][2] if rows else wanted | changes])[0], not rows
 
 
-def find_rows(name: str, match: Values) -> list[Values]:
-    if not (table := find(name)):
+def update_rows(name: str, match: Values, values: Values) -> list[Values]:
+    if not (table := find(name, lock=True)):
         return []
-    return _also_as(table, match, _matching(table, in_columns(table.columns, match)).values())
+    changes = in_columns(table.columns, values)
+    rows = [(row_id, row, row | changes) for row_id, row in _matching(table, in_columns(table.columns, match)).items()]
+    if len(rows) * len(dumps(changes)) > MAX_FILE_BYTES:
+        raise _too_many()
+    replace_rows(table, rows)
+    return _also_as(table, [*match, *values], (new for *_, new in rows))
+
+
+def increment(name: str, match: Values, column: str, by: Any, run_tag: str | None = None) -> int | float:
+    table, _ = find_or_create(name)
+    wanted = in_columns(table.columns, match)
+    if (column := names.resolve([column], [*{*table.columns, *wanted}])[column]) in wanted:
+        raise InvalidInput(f"“{column}” picks the row, so it cannot also be the column to add to.")
+    found = list(islice(_found(candidates(table.pk, wanted), wanted), 2))
+    if len(found) > 1:
+        raise InvalidInput("Several rows match, so none was changed. Match a column that tells them apart.")
+    row = found[0][1] if found else wanted
+    try:
+        value = to_json_number((0 if row.get(column) in (None, "") else exact(row[column])) + exact(by))
+    except ExpressionError as error:
+        raise InvalidInput(f"Cannot add to “{column}”: {error}") from None
+    if found:
+        replace_rows(table, [(found[0][0], row, row | {column: value})])
+    else:
+        add_rows(table, [encode(table, row | {column: value})], run_tag)
+    return value
+
+
+def find_rows(name: str, match: Values, sort: Sequence[str] = (), limit: int | None = None) -> list[Values]:
+    """Rows that `sort` does not tell apart come oldest first."""
+    if not (table := find(name)) or (sort and not table.rows.exists()):
+        return []
+    wanted, key = in_columns(table.columns, match), sort_key(table, sort)
+    if limit is None:
+        rows = _matching(table, wanted)
+    elif sort:
+        ranked = ((key(row), row_id) for row_id, row, _ in _found(candidates(table.pk, wanted, in_order=True), wanted))
+        rows = _held(_found(by_id(table.pk, [row_id for _, row_id in heapq.nsmallest(limit, ranked)]), {}))
+    else:
+        rows = _held(islice(_found(candidates(table.pk, wanted, in_order=True), wanted), limit))
+    spellings = [*match, *(column.removeprefix("-") for column in sort)]
+    return _also_as(table, spellings, sorted(rows.values(), key=key) if sort else rows.values())
 
 
 def delete_rows(name: str, match: Values) -> list[Values]:
@@ -148,16 +194,27 @@ def _also_as(table: Table, spellings: Iterable[str], rows: Iterable[Values]) -> 
 
 
 def _matching(table: Table, match: Values) -> dict[int, Values]:
-    rows, size = {}, 0
-    for row_id, text in candidates(table.pk, match):
+    return _held(_found(candidates(table.pk, match), match))
+
+
+def _found(stored: Iterable[tuple[int, str]], match: Values) -> Iterator[Found]:
+    for row_id, text in stored:
         row = loads(text)
         if all(equals(row.get(column), match[column]) for column in match):
-            if (size := size + len(text)) > MAX_FILE_BYTES:
-                raise InvalidInput(
-                    f"The rows that match are over {MAX_FILE_BYTES // MEGABYTE} MB. Match fewer at once."
-                )
-            rows[row_id] = row
+            yield row_id, row, len(text)
+
+
+def _held(found: Iterable[Found]) -> dict[int, Values]:
+    rows, size = {}, 0
+    for row_id, row, length in found:
+        if (size := size + length) > MAX_FILE_BYTES:
+            raise _too_many()
+        rows[row_id] = row
     return dict(sorted(rows.items()))
+
+
+def _too_many() -> InvalidInput:
+    return InvalidInput(f"The rows that match are over {MAX_FILE_BYTES // MEGABYTE} MB. Match fewer at once.")
 
 
 def _cells(table: Table, row_id: int, values: Values, unless_in: Values) -> list[tuple[int, int]]:
