@@ -59,7 +59,8 @@ def http_request(
     if ctx.safe_to_repeat:
         headers = {"Idempotency-Key": ctx.idempotency_key, **headers}
     options: dict[str, Any] = {"params": query, "headers": headers, "accept_status": accept_status or ()}
-    options |= {"form": form, "files": files} if files else payload(ctx, json, body, form, headers)
+    is_upload = files or (form and files is not None)  # With no file in it, a form is still multipart if asked.
+    options |= {"form": form, "files": files} if is_upload else payload(ctx, json, body, form, headers)
     if paginate:
         return ctx.http.all_items(url, paginate, method, **options)
     return ctx.http.request(method, url, **options).output()
