@@ -26,7 +26,8 @@ class Progress:
         self._skips: dict[str, Skip] = {}
         self._led_to: set[str] = set()
         self.steps_left = len(graph.steps)
-        ready.extend((self, key, None) for key in graph.roots)
+        for key in graph.roots:
+            ready.append((self, key, None))
 
     def end(self, key: str, exits: Collection[str], otherwise: Skip) -> None:
         """A step ended. The run goes on by `exits`, and what hangs on its other outputs is skipped."""

@@ -1,6 +1,7 @@
 """The names that a step's expressions can read. Runs, replies and the editor all build their scope here."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from automate.core.definition import StepDefinition
@@ -22,9 +23,14 @@ def new_scope(timezone: str, trigger: Any, step_keys: Iterable[str] = (), **name
 
 
 def add_output(scope: Scope, step: StepDefinition, output: Any, file: Any = None) -> None:
-    scope["steps"][step.key] = scope[f"step{step.number}"] = output
+    scope["steps"][step.key] = scope[_alias(step.number)] = output
     if name := step.settings.save_to_file:
         scope["files"][name] = file
+
+
+@cache
+def _alias(number: int | None) -> str:
+    return f"step{number}"
 
 
 def add_error(scope: Scope, key: str, error: dict[str, Any], effect: str | None) -> None:

@@ -16,10 +16,8 @@ LENIENT = Context(traps=[])
 
 
 def _marked(number: "LongDecimal", info: core_schema.SerializationInfo) -> str | float:
-    if not isinstance(info.context, Written):
-        return float(number)
-    info.context.append(number)
-    return f"{MARK}{number!r}{MARK}"
+    """Only for a writer that gives MARK as its context, and so will call `unmarked`."""
+    return f"{MARK}{number!r}{MARK}" if info.context == MARK else float(number)
 
 
 class LongDecimal(float):
@@ -58,11 +56,8 @@ class LongDecimal(float):
         return False
 
 
-class Written(list[LongDecimal]):
-    """The context in which pydantic writes JSON that keeps long decimals."""
-
-    def unquoted(self, json: str) -> str:
-        return json.replace(f'"{MARK}', "").replace(f'{MARK}"', "")
+def unmarked(json: str) -> str:
+    return json.replace(f'"{MARK}', "").replace(f'{MARK}"', "")
 
 
 def read_decimal(digits: str) -> float:

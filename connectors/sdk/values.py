@@ -6,8 +6,8 @@ from typing import Any
 
 import pydantic_core
 
+from connectors.sdk.decimals import MARK, unmarked
 from connectors.sdk.decimals import LongDecimal as LongDecimal
-from connectors.sdk.decimals import Written
 from connectors.sdk.decimals import read_decimal as read_decimal
 from connectors.sdk.errors import bad_input
 from connectors.sdk.numerals import GROUPED as GROUPED
@@ -70,13 +70,12 @@ def load_json(text: str | bytes, allow_nan: bool = True) -> Any:
 
 
 def dump_json(value: Any, indent: int | None = None) -> str:
-    written = Written()
     try:
-        text = pydantic_core.to_json(value, indent=indent, inf_nan_mode="strings", context=written).decode()
+        text = pydantic_core.to_json(value, indent=indent, inf_nan_mode="strings", context=MARK).decode()
     except pydantic_core.PydanticSerializationError:
         # Half a surrogate pair, or a connector's own object, must not stop a commit that other runs share.
         return whole_characters(json.dumps(value, indent=indent, ensure_ascii=False, default=str))
-    return written.unquoted(text) if written else text
+    return unmarked(text) if MARK in text else text
 
 
 def check_depth(value: Any, depth: int = 0) -> None:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from automate.core.expressions import Scope, compile_fields
@@ -13,7 +14,8 @@ YES = "yes"  # The usual output, which `depends_on` names by the step's key alon
 ERROR = "error"
 
 
-class Done(NamedTuple):
+@dataclass(slots=True)
+class Done:
     input: Any
     output: Any
 

@@ -223,8 +223,12 @@ def insert_failures(failures: Iterable[tuple[int, int, str]], now: float) -> Non
 
 def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> None:
     """Append the entries' columns: to `usual` if they need only the few that most entries do, else to `rare`."""
+    finished_at = finished = None
     for entry in entries:
-        head = (run_id, entry.step.key, entry.status, entry.attempts, stamp(entry.started_at), stamp(entry.finished_at))
+        # As a rule, one starts when the one before it ends.
+        started = finished if entry.started_at == finished_at else stamp(entry.started_at)
+        finished = stamp(finished_at := entry.finished_at)
+        head = (run_id, entry.step.key, entry.status, entry.attempts, started, finished)
         has_more = entry.path or entry.waits_for or entry.reason or entry.error or entry.history or entry.file
         encoded, entry.encoded = entry.encoded or entry.encode(), None
         if not (has_more or entry.step.hidden):

@@ -80,7 +80,11 @@ class Entry:
         }
 
     def encode(self) -> tuple[str, str]:
-        return jsontext.dumps(self.input), jsontext.dumps(self.output)
+        given, output = self.input, jsontext.dumps(self.output)
+        # A transform's output is its input, so it is written out once.
+        if type(given) is dict and len(given) == 1 and given.get("fields", given) is self.output:
+            return f'{{"fields":{output}}}', output
+        return jsontext.dumps(given), output
 
     def stored_form(self) -> tuple[Any, Any, Any, Any, str]:
         """The input, output, error and file that may be stored readably, and the real ones, sealed, if they differ."""

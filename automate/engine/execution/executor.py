@@ -196,7 +196,8 @@ class Execution:
         return with_own_link(entry.frame.scope, self.start, self._public_url, approvals)
 
     def _begin(self, entry: Entry, step: PlannedStep) -> None:
-        scope, simulation, now = self._scope_of(entry), self._simulation, self._now
+        simulation, now = self._simulation, self._now
+        scope = self._scope_of(entry) if self.plan.links else entry.frame.scope
         entry.started_at = entry.started_at or now
         entry.attempts += 1
         entry.input = step.resolve(scope)
@@ -204,7 +205,7 @@ class Execution:
             entry.shown_input = step.resolve_shown(scope)
         begun = step.kind.begin(step.definition.config, entry.input, now, self.plan.timezone)
         if type(begun) is Done:
-            entry.input, entry.output = begun
+            entry.input, entry.output = begun.input, begun.output
             self._end(entry, self._status_after_deciding(entry) if step.kind.decision else "succeeded")
         elif type(begun) is Failed:
             self._fail(entry, StepError(*begun))
@@ -282,10 +283,11 @@ class Execution:
         entry.encoded = entry.encode()
         if entry.path and not error and (loop := entry.frame.loop) and not loop.has_room_for(entry.encoded[1]):
             status, error, entry.output, entry.encoded = "failed", TOO_MUCH_OUTPUT, None, None
-        entry.status, entry.error = status, error
-        entry.wake_at = entry.waits_for = entry.progress = None
-        if entry.effect and not error:
-            entry.effect = None
+        if entry.status != "queued":
+            entry.wake_at = entry.waits_for = entry.progress = None
+        if error or entry.error or entry.effect:
+            entry.error, entry.effect = error, entry.effect if error else None
+        entry.status = status
         entry.finished_at = self._now = time()
         self.changed[entry] = None
         if not self.cancelled:

@@ -140,7 +140,7 @@ def test_an_answer_in_time_wins_although_the_worker_was_busy_until_the_timeout(t
         )
         entry = eventually(lambda: runner.round() or approvals.waiting().first())
         approvals.answer(entry.run, entry.pk, True, "ann")
-        for module in ("runner", "execution"):
+        for module in ("runner.runner", "runner.roster", "execution.executor"):
             monkeypatch.setattr(f"automate.engine.{module}.time", lambda: time.time() + 7200)
         eventually(lambda: runner.round() or run_id not in runner.executions)
     assert LedgerEntry.objects.get().output["approved"] is True
