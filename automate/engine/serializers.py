@@ -1,10 +1,19 @@
 """A run as the API and the `run` command give it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
+from automate.core.chunks import chunks_by_size
+from automate.core.jsonstream import Members, whole
+from automate.core.limits import MEGABYTE
 from automate.core.paths import ROOT, indexes
 from automate.models import LedgerEntry, Run
+
+ROWS_AT_ONCE = 500
+BYTES_AT_ONCE = 2 * MEGABYTE
+
+Sizes = list[tuple[int, int]]  # Of entries: the id and the size.
 
 
 def summarise_run(run: Run) -> dict[str, Any]:
@@ -33,16 +42,37 @@ def reruns_of(run: Run) -> list[int]:
     return [rerun.run_id for rerun in run.reruns.all()]
 
 
-def describe_run(run: Run, entries: Iterable[LedgerEntry] | None = None) -> dict[str, Any]:
-    """With every step of its version. One that has no entry has not been reached."""
+def describe_run(run: Run) -> dict[str, Any]:
+    return whole(describe_lazily(run))
+
+
+def describe_lazily(run: Run) -> Members:
+    """With every step of its version. One that has no entry has not been reached. Entries are read when needed."""
+    return Members([*summarise_run(run).items(), ("steps", Members(_steps(run)))])
+
+
+def _steps(run: Run) -> Iterator[tuple[str, Any]]:
     unreached = _describe_entry(LedgerEntry(status="cancelled" if run.has_ended else "queued", reason=""))
-    steps = {step["key"]: dict(unreached) for step in run.version.content.get("steps", ())}
-    for entry in run.entries.in_order() if entries is None else entries:
-        if entry.path == ROOT:
-            steps[entry.key] = _describe_entry(entry)
+    whole_steps: dict[str, Sizes] = {step["key"]: [] for step in run.version.content.get("steps", ())}
+    passes: dict[str, Sizes] = {}
+    for key, path, pk, size in run.entries.in_order().with_size().values_list("key", "path", "pk", "size"):
+        whole_steps.setdefault(key, [])
+        (whole_steps if path == ROOT else passes).setdefault(key, []).append((pk, size))
+    entries = _load(chain.from_iterable(whole_steps.values()))
+    for key, stored in whole_steps.items():
+        entry = next(entries) if stored else None
+        step = _describe_entry(entry) if entry else dict(unreached)
+        if key in passes:
+            items = ({"index": indexes(each.path)[-1]} | _describe_entry(each) for each in _load(passes[key]) if each)
+            yield key, Members([*step.items(), ("items", items)])
         else:
-            steps[entry.key].setdefault("items", []).append({"index": indexes(entry.path)[-1]} | _describe_entry(entry))
-    return summarise_run(run) | {"steps": steps}
+            yield key, step
+
+
+def _load(sizes: Iterable[tuple[int, int]]) -> Iterator[LedgerEntry | None]:
+    """None for one that has been deleted meanwhile."""
+    for ids in chunks_by_size(sizes, ROWS_AT_ONCE, BYTES_AT_ONCE):
+        yield from map(LedgerEntry.objects.defer("sealed", "progress").in_bulk(ids).get, ids)
 
 
 def _describe_entry(entry: LedgerEntry) -> dict[str, Any]:

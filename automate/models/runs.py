@@ -2,7 +2,7 @@ import uuid
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Length
+from django.db.models.functions import Coalesce, Length
 
 from automate.core.errors import InvalidInput
 from automate.core.steps.delay import APPROVAL
@@ -151,6 +151,11 @@ class Entries(models.QuerySet["LedgerEntry"]):
     def in_order(self) -> "Entries":
         """By step, and a loop's items by their index."""
         return self.order_by("key", Length("path"), "path")
+
+    def with_size(self) -> "Entries":
+        """Adds `size`: the length of the data that each holds, which is known without loading it."""
+        lengths = (Coalesce(Length(column), 0) for column in ("input", "output", "error", "sealed"))
+        return self.annotate(size=sum(lengths, models.Value(0)))
 
 
 class LedgerEntry(models.Model):

@@ -31,6 +31,7 @@ MAX_CONNECTIONS = 12
 DRAIN_SECONDS = 10
 LINGER_SECONDS = 2
 CHECK_SECONDS = 0.1
+FIRST_PAUSE_SECONDS = 0.001
 
 TOO_LARGE_REASON = f"The body is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB."
 TOO_LARGE = b'{"detail":"%s"}' % TOO_LARGE_REASON.encode()
@@ -82,12 +83,23 @@ class BoundedRequest(http_protocol.WebRequest):
             twisted_loop.call_later(LINGER_SECONDS, self.channel.transport.loseConnection)
 
 
+class PatientServer(Server):
+    """Daphne alone would buffer all of a streamed response for a client that reads slowly."""
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        pause = FIRST_PAUSE_SECONDS
+        while message.get("more_body") and protocol.channel and protocol.channel._waitingForTransport:
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, CHECK_SECONDS)
+
+
 def serve(listener: socket.socket, stopping: threading.Event) -> None:
     if connection.vendor == "postgresql":
         # Each request has a thread, and would have a connection. A pool cannot be forked, so it is set only here.
         connection.settings_dict["OPTIONS"]["pool"] = {"min_size": 2, "max_size": MAX_CONNECTIONS, "timeout": 10}
     http_protocol.WebRequest = BoundedRequest
-    server = Server(
+    server = PatientServer(
         application, endpoints=["adopted"], signal_handlers=False, request_buffer_size=MEGABYTE, server_name=""
     )
     server.endpoints = []

@@ -1,11 +1,13 @@
+from collections.abc import Iterator
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
 from ninja import Body, Field, Query, Router
 
-from automate.core.chunks import chunks
+from automate.core.chunks import chunks, chunks_by_size
+from automate.core.jsonstream import Members
 from automate.core.paths import PATH_PATTERN
-from automate.engine.serializers import describe_run, summarise_run
+from automate.engine.serializers import BYTES_AT_ONCE, ROWS_AT_ONCE, describe_lazily, summarise_run
 from automate.history import bulk, repairs
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
@@ -14,10 +16,9 @@ from automate.web.api.access import user_of
 from automate.web.api.finding import find_bulk_job, find_run, find_workflow
 from automate.web.api.lists import Window
 from automate.web.api.options import Options, refuse_unknown
-from automate.workflows.hiding import error_message
+from automate.web.streaming import json_response
+from automate.workflows.hiding import error_message, preload_failed
 from automate.workflows.running import SAMPLE, start_run
-
-RUNS_PER_QUERY = 100
 
 router = Router(tags=["runs"])
 
@@ -55,15 +56,22 @@ def start_a_run(request: HttpRequest, slug: str, start: Body[Start] = Start()) -
 
 
 @router.get("/runs")
-def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilter]) -> dict[str, Any]:
+def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilter]) -> HttpResponseBase:
     """Newest first."""
     found = Found(wanted)
     ids = found.ids(window.limit, window.offset)
-    runs = Run.objects.select_related("version", "event", "origin").defer("version__content", "event__context")
-    runs = runs.prefetch_related("reruns")
-    items = [_listed(run) for some in chunks(ids, RUNS_PER_QUERY) for run in runs.filter(pk__in=some)]
     is_whole = not window.offset and len(ids) < window.limit
-    return {"items": items, "count": len(items) if is_whole else found.count()}
+    return json_response(request, Members([("items", _list(ids)), ("count", len(ids) if is_whole else found.count())]))
+
+
+def _list(ids: list[int]) -> Iterator[dict[str, Any]]:
+    wanted = Run.objects.select_related("version", "event", "origin").defer("version__content", "event__context")
+    for some in chunks(ids, ROWS_AT_ONCE):
+        sizes = list(Run.objects.filter(pk__in=some).values_list("pk", "event_bytes"))
+        for fitting in chunks_by_size(sizes, ROWS_AT_ONCE, BYTES_AT_ONCE):
+            runs = list(wanted.filter(pk__in=fitting).prefetch_related("reruns"))
+            preload_failed(runs)
+            yield from map(_listed, runs)
 
 
 def _listed(run: Run) -> dict[str, Any]:
@@ -71,19 +79,19 @@ def _listed(run: Run) -> dict[str, Any]:
 
 
 @router.get("/runs/{int:run_id}")
-def get_run(request: HttpRequest, run_id: int) -> dict[str, Any]:
-    return describe_run(find_run(run_id))
+def get_run(request: HttpRequest, run_id: int) -> HttpResponseBase:
+    return json_response(request, describe_lazily(find_run(run_id)))
 
 
 @router.post("/runs/{int:run_id}/retry")
-def retry_run(request: HttpRequest, run_id: int, how: Body[Retry] = Retry()) -> dict[str, Any]:
+def retry_run(request: HttpRequest, run_id: int, how: Body[Retry] = Retry()) -> HttpResponseBase:
     """Go on from the failed steps, in the same run."""
     repairs.retry(find_run(run_id), how.newest, how.anyway)
     return get_run(request, run_id)
 
 
 @router.post("/runs/{int:run_id}/cancel")
-def cancel_run(request: HttpRequest, run_id: int) -> dict[str, Any]:
+def cancel_run(request: HttpRequest, run_id: int) -> HttpResponseBase:
     """A call that has already left is still recorded."""
     repairs.cancel(find_run(run_id))
     return get_run(request, run_id)
@@ -96,14 +104,14 @@ def run_again(request: HttpRequest, run_id: int) -> dict[str, int]:
 
 
 @router.post("/runs/{int:run_id}/steps/{slug:key}/resume")
-def end_delay(request: HttpRequest, run_id: int, key: str) -> dict[str, Any]:
+def end_delay(request: HttpRequest, run_id: int, key: str) -> HttpResponseBase:
     """End a waiting delay now."""
     repairs.end_delay(find_run(run_id), key)
     return get_run(request, run_id)
 
 
 @router.post("/runs/{int:run_id}/steps/{slug:key}/done")
-def mark_done(request: HttpRequest, run_id: int, key: str, done: Body[Done] = Done()) -> dict[str, Any]:
+def mark_done(request: HttpRequest, run_id: int, key: str, done: Body[Done] = Done()) -> HttpResponseBase:
     """Say that a call whose outcome is unknown did take effect, and go on after it."""
     path = done.path if done.index is None else str(done.index)
     repairs.mark_done(find_run(run_id), key, path, done.output, done.anyway)

@@ -3,20 +3,19 @@
 from datetime import timedelta
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from automate.core import jsontext
 from automate.core.graph import Graph
 from automate.core.paths import ROOT
-from automate.engine.serializers import describe_run, rerun_of, reruns_of
+from automate.engine.serializers import describe_lazily, rerun_of, reruns_of
 from automate.models import Event, Failure, LedgerEntry, Run
 from automate.models.history import UNDISMISSED
 from automate.web import live
 from automate.web.canvas import draw, lights_of
 from automate.web.history import blocks, ledger
 from automate.web.history.ledger import Row
-from automate.web.responses import attachment
+from automate.web.streaming import json_response
 from automate.workflows.versions import has_unpublished_changes
 
 # In a longer run, a step's data is fetched when the step is opened.
@@ -29,10 +28,11 @@ def show(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "runs/run.html", {"run": run, "scene": draw(run.version.definition)})
 
 
-def download(request: HttpRequest, run_id: int) -> HttpResponse:
+def download(request: HttpRequest, run_id: int) -> HttpResponseBase:
     """The whole run, with nothing cut short."""
-    content = jsontext.dumps(describe_run(get_object_or_404(Run, pk=run_id)), indent=2)
-    return attachment(content, f"run-{run_id}.json", "application/json")
+    response = json_response(request, describe_lazily(get_object_or_404(Run, pk=run_id)), indent=2)
+    response["Content-Disposition"] = f'attachment; filename="run-{run_id}.json"'
+    return response
 
 
 def _revision(run_id: str) -> Any:

@@ -1,4 +1,5 @@
 import html
+import json
 import re
 
 import pytest
@@ -38,7 +39,9 @@ def test_large_data_is_cut_short_on_the_page_and_whole_in_the_download(engine, o
     tree = owner.get(html.unescape(re.search(r'hx-get="([^"]*part=output[^"]*)"', page)[1])).text
     assert len(tree) < 2_000
     assert "1,999,000 more characters" in tree
-    assert len(owner.get(f"/runs/{run['id']}/download/").json()["steps"]["echo"]["output"]["text"]) == 2_000_000
+    with pytest.warns(match="must consume asynchronous iterators"):
+        download = json.loads(b"".join(owner.get(f"/runs/{run['id']}/download/")))
+    assert len(download["steps"]["echo"]["output"]["text"]) == 2_000_000
 
 
 def test_a_long_loop_shows_its_failed_items_first(engine, owner):
