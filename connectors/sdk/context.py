@@ -44,6 +44,16 @@ class Receipts(Protocol):
     def add(self, parts: list[str]) -> None: ...
 
 
+class Memory(Protocol):
+    """What large responses may take, among all the calls of a runner."""
+
+    def reserve(self, size: int) -> bool:
+        """Whether there is room at once. If not, the call has a place in the queue."""
+
+    def wait_for_room(self, seconds: float) -> None:
+        """Raises StepError if none comes."""
+
+
 class Host(Protocol):
     """What the engine lends to connectors."""
 
@@ -78,6 +88,7 @@ class Context:
         progress: dict[str, Any] | None = None,
         receipts: Receipts | None = None,
         run_tag: Callable[[], str] = str,
+        memory: Memory | None = None,
     ) -> None:
         self.connector = connector
         self.connection: Mapping[str, Any] = connection or {}
@@ -98,6 +109,8 @@ class Context:
         self.progress = progress  # What a step's attempt leaves for the next one.
         self.receipts = receipts  # Only a step has them.
         self.run_tag = run_tag  # For what may come back to Automate as an event, so that a circle of runs is noticed.
+        self._memory = memory
+        self.waits_for_room = 0
         self.is_poll = False
         self.saved_file: dict[str, Any] | None = None
         self._http: Http | None = None
@@ -126,6 +139,19 @@ class Context:
         self.spare_seconds -= granted
         self.deadline += granted
         time.sleep(seconds)
+
+    def make_room(self, size: int) -> float:
+        """Wait until this many bytes may be read into memory. Returns the deadline, which waiting moves."""
+        if self._memory and not self._memory.reserve(size):
+            began, spare = time.monotonic(), self.spare_seconds
+            self.waits_for_room += 1
+            self.deadline += spare  # Beforehand, or the runner would take the call for stuck.
+            try:
+                self._memory.wait_for_room(self.deadline - began)
+            finally:
+                self.spare_seconds = max(spare - (time.monotonic() - began), 0)
+                self.deadline -= self.spare_seconds
+        return self.deadline
 
     def pace(self, must_go_on: bool = False) -> Callable[[], None]:
         """Wait for the connection's rate before connecting. Call what it gives as the request leaves."""

@@ -12,6 +12,7 @@ from django.conf import settings
 from automate.core import jsontext
 from automate.core.attempts import fingerprint, seconds_left, spare_seconds
 from automate.core.errors import InvalidInput
+from automate.core.limits import MAX_FILE_BYTES, MEGABYTE
 from automate.engine import chains
 from automate.engine.db.locks import lock
 from automate.engine.db.storage import Storage
@@ -23,15 +24,19 @@ from automate.engine.host.accounts import StoredAccount
 from automate.engine.host.rates import Booking
 from automate.engine.host.receipts import StoredReceipts
 from automate.engine.host.stored_tables import StoredTables, Writer
+from automate.engine.runner.budget import Budget, Share
 from automate.models import Connection, SavedFile
 from automate.models.sealing import seal, unseal
 from connectors.sdk import AddressPolicy, Context, StepError
+
+LARGE_FILE_BYTES = MEGABYTE
+COPIES_OF_AN_UPLOAD = 2
 
 log = logging.getLogger(__name__)
 
 
 class Call:
-    """Also the `Host` through which the connector reaches files and tables."""
+    """Also the `Host` through which the connector reaches files and tables, and its `Memory`."""
 
     output: Any = None
     file: Any = None
@@ -40,12 +45,16 @@ class Call:
     leave_by = float("inf")
     connection: Connection | None = None
     booking: Booking | None = None
+    share: Share | None = None
+    _has_locked = False
     _context: Context | None = None
 
-    def __init__(self, execution: Execution, entry: Entry, storage: Storage, private_targets: AddressPolicy) -> None:
+    def __init__(
+        self, execution: Execution, entry: Entry, storage: Storage, budget: Budget, private_targets: AddressPolicy
+    ) -> None:
         self.execution = execution
         self.entry = entry
-        self._storage = storage
+        self._storage, self._budget = storage, budget
         self.private_targets = private_targets
         self.new_files: list[SavedFile] = []
         self.progress = entry.progress
@@ -89,6 +98,7 @@ class Call:
             raw_response=step.settings.raw_response,
             save_as_file=bool(step.save_to_file),
             host=self,
+            memory=self,
         )
         try:
             self.output = step.action.perform(context, self.entry.input)
@@ -110,9 +120,24 @@ class Call:
         return files.file_value(file, name)
 
     def read_file(self, file: dict[str, Any]) -> bytes:
+        if self._context and isinstance(size := file.get("size"), int) and size >= LARGE_FILE_BYTES:
+            self._context.make_room(min(size, MAX_FILE_BYTES) * COPIES_OF_AN_UPLOAD)
         return self._storage.read(lambda: files.read_file(file))
 
+    def reserve(self, size: int) -> bool:
+        self.share = self.share or Share(self.execution.start.workflow_id)
+        # Those who have the memory may be waiting for this call's lock.
+        return self._budget.ask(self.share, size, insist=self._has_locked)
+
+    def wait_for_room(self, seconds: float) -> None:
+        assert self.share
+        if not self.share.granted.wait(seconds):
+            raise StepError("timeout", "Time ran out while this step waited for other large downloads to finish.")
+        if self.execution.cancelled and not self.entry.step.writes(self.entry.input):
+            raise StepError("cancelled", "The run was cancelled.", postponed=True)
+
     def lock(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
+        self._has_locked = True
         if self._context:
             self._context.account.pacer.release()
         return lock(self._storage, thing, deadline)

@@ -17,6 +17,7 @@ from automate.engine.execution.scopes import Start
 from automate.engine.repair import cancel
 from automate.engine.runner import commits, leases, loading
 from automate.engine.runner.admission import admit
+from automate.engine.runner.budget import Budget, Share
 from automate.engine.runner.calls import Call
 from automate.engine.runner.claims import Claims
 from automate.engine.runner.commits import Changes
@@ -49,6 +50,8 @@ class Runner:
         self._recovery = leases.Recovery(self.lease_id)
         self._renewed_at = self._heard_until = 0.0
         self._in_flight: set[Call] = set()
+        self._budget = Budget()
+        self._spent_shares: list[Share] = []
         self._heard_signals: list[int] = []
         self._ticks, self._next_tick = 0, 0.0
         self._plan = lru_cache(maxsize=2000)(_compile)
@@ -93,6 +96,9 @@ class Runner:
             self._tick()
         calls = [] if self._stopping else self._begin(self._advance())
         self._commit()
+        if self._spent_shares:
+            self._budget.release(self._spent_shares)
+            self._spent_shares = []
         for call in calls:
             if call.execution.cancelled or not self._roster.holds(call.execution):
                 self._free_thread(call)
@@ -122,6 +128,8 @@ class Runner:
     def _free_thread(self, call: Call) -> None:
         self._pool.release()
         self._roster.lane_of(call.execution).threads -= 1
+        if call.share:
+            self._spent_shares.append(call.share)
 
     def _end_call(self, call: Call) -> None:
         if call in self._in_flight:
@@ -157,7 +165,7 @@ class Runner:
                 lane.run_slice(self._roster.advance)
                 lanes[workflow_id] = lanes.pop(workflow_id)  # To the back of the queue.
             for _ in range(min(len(lane.calls), lane.threads_allowed(self._pool.free - len(calls)))):
-                calls.append(Call(*lane.calls.popleft(), self._storage, policy))
+                calls.append(Call(*lane.calls.popleft(), self._storage, self._budget, policy))
             if not lane.runs and not lane.threads:
                 del lanes[workflow_id]
         return calls

@@ -208,14 +208,16 @@ class Http:
         )
         on_leaving = ctx.pace(must_go_on=bool(must_go_on))
         self.requests_sent += 1
-        started = time.monotonic()
+        started, waits = time.monotonic(), ctx.waits_for_room
         is_write, policy = request.method not in READ_METHODS, ctx.host.private_targets
         try:
             answer = _transport().exchange(
-                request.method, url, sent, request.body, ctx.deadline, policy, ca_certificate, on_leaving
+                request.method, url, sent, request.body, ctx.deadline, policy, ca_certificate, on_leaving, ctx.make_room
             )
         except StepError as error:
             self.is_in_doubt |= is_write and error.sent
+            # A server may hang up on a download that we kept waiting. That is not the step's doing.
+            error.postponed |= error.kind == "network" and ctx.waits_for_room > waits and not is_write
             raise
         self.is_in_doubt |= is_write and answer[0] in GATEWAY_FAILURES
         self.elapsed_seconds += time.monotonic() - started

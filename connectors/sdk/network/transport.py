@@ -1,6 +1,7 @@
 """One request and its response, within the deadline and the size limit."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +10,7 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
 from connectors.sdk.errors import StepError
+from connectors.sdk.http.charsets import TEXT_TYPE, read_content_type
 from connectors.sdk.http.response import MAX_RESPONSE_BYTES, too_large
 from connectors.sdk.http.urls import Url
 from connectors.sdk.network.adapter import Route, adapter
@@ -17,6 +19,7 @@ from connectors.sdk.network.proxies import check_target, proxy_for
 from connectors.sdk.network.sockets import call
 
 CHUNK_BYTES = 256 * 1024
+PARSED_TIMES_LARGER = 6
 
 
 def exchange(
@@ -28,8 +31,12 @@ def exchange(
     policy: AddressPolicy,
     ca_certificate: str,
     on_leaving: Callable[[], None] | None = None,
+    make_room: Callable[[int], float] | None = None,
 ) -> tuple[int, dict[str, str], bytes]:
-    """The status, the headers in lower case, and the body unpacked."""
+    """The status, the headers in lower case, and the body unpacked.
+
+    `make_room` is told of the memory that a large body needs before it is read, and gives the deadline after that.
+    """
     call.begin(deadline, policy, on_leaving=on_leaving)
     if proxy := proxy_for(url.origin):
         check_target(url.origin, policy)
@@ -38,7 +45,7 @@ def exchange(
         raw = adapter.open(Route(url.origin, proxy, ca_certificate, policy.targets), method, url.target, headers, body)
         try:
             received = {name.lower(): value for name, value in raw.headers.itermerged()}
-            return raw.status, received, _read(raw, received.get("content-encoding", "").lower())
+            return raw.status, received, _read(raw, received, make_room)
         except BaseException:
             raw.close()
             raise
@@ -48,37 +55,50 @@ def exchange(
         raise call.failure(url.origin.host + (" through the proxy" if proxy else ""), error) from None
 
 
-def _read(raw: HTTPResponse, encoding: str) -> bytes:
+def _read(raw: HTTPResponse, headers: dict[str, str], make_room: Callable[[int], float] | None) -> bytes:
+    def expect(size: int) -> None:
+        if make_room and size >= CHUNK_BYTES:
+            is_text = TEXT_TYPE.fullmatch(read_content_type(headers.get("content-type", ""))[0])
+            call.deadline = make_room(size * PARSED_TIMES_LARGER if is_text else size)
+
     # Unpacked here because urllib3 takes a cut-off stream for a whole one.
-    length = raw.length_remaining
+    length, encoding = raw.length_remaining, headers.get("content-encoding", "").lower()
     if length and length > MAX_RESPONSE_BYTES:
         raise too_large()
     if encoding in ("gzip", "x-gzip"):
-        return _up_to_the_limit(gzip.GzipFile(fileobj=raw, mode="rb").read)
-    content = _up_to_the_limit(raw.read) if length is None else raw.read()
+        return _up_to_the_limit(gzip.GzipFile(fileobj=raw, mode="rb").read, expect)
+    if length is None:
+        content = _up_to_the_limit(raw.read, expect)
+    else:
+        expect(length)
+        content = raw.read()
     if content and encoding == "deflate":
-        return _inflate(content)
+        return _inflate(content, expect)
     if content and (encoding in ("br", "zstd", "compress") or "," in encoding):
         raise StepError("http", f"The response is compressed as “{encoding}”. Only gzip and deflate can be read.")
     return content
 
 
-def _up_to_the_limit(read: Callable[[int], bytes]) -> bytes:
+def _up_to_the_limit(read: Callable[[int], bytes], expect: Callable[[int], None]) -> bytes:
     chunks, size = [], 0
     while chunk := read(CHUNK_BYTES):
         chunks.append(chunk)
         if (size := size + len(chunk)) > MAX_RESPONSE_BYTES:
             raise too_large()
+        expect(len(chunk))
     return b"".join(chunks)
 
 
-def _inflate(packed: bytes) -> bytes:
+def _inflate(packed: bytes, expect: Callable[[int], None]) -> bytes:
     # Servers disagree on whether “deflate” comes with zlib's two-byte header.
     has_header = packed[0] & 0x0F == 8 and int.from_bytes(packed[:2]) % 31 == 0
     inflater = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
-    content = inflater.decompress(packed, MAX_RESPONSE_BYTES + 1)
-    if len(content) > MAX_RESPONSE_BYTES:
-        raise too_large()
+    rest = io.BytesIO(packed)
+
+    def read(size: int) -> bytes:
+        return b"" if inflater.eof else inflater.decompress(inflater.unconsumed_tail or rest.read(), size)
+
+    content = _up_to_the_limit(read, expect)
     if not inflater.eof:
         raise EOFError
     return content
