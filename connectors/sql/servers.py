@@ -1,8 +1,10 @@
 """Where a database is, and how it is spoken to."""
 
+import re
 import ssl
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import parse_qs, unquote
 
 from connectors.sdk import AddressPolicy
 from connectors.sdk.network.sockets import DeadlineTlsSocket
@@ -13,6 +15,11 @@ PORTS = {"postgresql": 5432, "mysql": 3306}
 SSL_MODES = ("disable", "prefer", "require", "verify-ca", "verify-full")
 # Providers put these in the URLs they hand out. Others could name a file, a socket or a second host.
 HARMLESS_OPTIONS = ("sslmode", "charset", "channel_binding", "application_name", "connect_timeout")
+# Not `urlsplit`, which would end a password at a /, ? or #. Generated ones hold those, and are pasted in unescaped.
+URL = re.compile(
+    r"(?P<scheme>[\w+]+)://((?P<user>[^:/]*)(:(?P<password>[^@]*))?@)?"
+    r"(\[(?P<ipv6>[^/?]+)\]|(?P<host>[^/:?]*))(:(?P<port>[^/?]*))?(/(?P<database>[^?]*))?(\?(?P<query>.*))?"
+)
 
 
 class Server(NamedTuple):
@@ -32,26 +39,22 @@ class Encryption(NamedTuple):
 
 def read_url(text: str) -> Server:
     """A ValueError ends a sentence about the URL, and quotes no part that may be secret."""
-    from sqlalchemy import make_url
-    from sqlalchemy.exc import ArgumentError
-
-    try:
-        url = make_url(text.strip())
-    except (ArgumentError, ValueError):
-        raise ValueError("must be like postgresql://user:password@host/database") from None
-    if not (kind := KINDS.get(url.get_backend_name().lower())):
+    if not (found := URL.match(text.strip())) or not re.fullmatch(r"[0-9]{1,9}", found.groupdict("0")["port"]):
+        raise ValueError("must be like postgresql://user:password@host/database")
+    url = found.groupdict("")
+    host, port, options = url["ipv6"] or url["host"], int(url["port"] or 0), parse_qs(url["query"])
+    if not (kind := KINDS.get(url["scheme"].partition("+")[0].lower())):
         raise ValueError("must name a PostgreSQL, MySQL or MariaDB server; files such as SQLite's cannot be opened")
-    if not (url.host and url.username) or any(character in url.host for character in "/%@,"):
+    if not (host and url["user"]) or any(character in host for character in "%@,"):
         raise ValueError("must name a user and one host; write an @ in the password as %40")
-    if others := [name for name in url.query if name not in HARMLESS_OPTIONS]:
+    if others := [name for name in options if name not in HARMLESS_OPTIONS]:
         raise ValueError(f"cannot have the option “{others[0]}”; sslmode is the one that counts")
-    if (ssl_mode := str(url.query.get("sslmode", ""))) not in ("", *SSL_MODES):
+    if (ssl_mode := ",".join(options.get("sslmode", ()))) not in ("", *SSL_MODES):
         raise ValueError(f"must have one of {', '.join(SSL_MODES)} as its sslmode")
-    if not 0 <= (url.port or 0) <= 65535:
+    if port > 65535:
         raise ValueError("must have a port of at most 65535")
-    return Server(
-        kind, url.host, url.port or PORTS[kind], url.username, url.password or "", url.database or "", ssl_mode
-    )
+    user, password, database = (unquote(url[part]) for part in ("user", "password", "database"))
+    return Server(kind, host, port or PORTS[kind], user, password, database, ssl_mode)
 
 
 def encryption(server: Server, address: str, ca_certificate: str) -> Encryption:

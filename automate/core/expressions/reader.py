@@ -8,6 +8,8 @@ from liquid.builtin.content import ContentNode
 from liquid.builtin.expressions import logical, primitive
 from liquid.builtin.output import OutputNode
 from liquid.builtin.tags import assign_tag, capture_tag, case_tag, for_tag, if_tag, liquid_tag, unless_tag
+from liquid.builtin.tags.comment_tag import CommentNode
+from liquid.builtin.tags.doc_tag import DocNode
 
 from automate.core.errors import ExpressionError
 from automate.core.expressions import tree
@@ -85,7 +87,9 @@ class Reader:
                 return (tree.Capture(str(node.name), body),)
             case liquid_tag.LiquidNode():
                 return self.nodes(node.block.nodes)
-        return ()  # a comment
+            case CommentNode() | DocNode():
+                return ()
+        raise ExpressionError(f"{{% {node.token.value} %}} is not supported.")
 
     def case(self, node: Any) -> tree.If:
         branches, otherwise = [], None

@@ -34,13 +34,15 @@ class Route(NamedTuple):
 
 
 class WireResponse(http.client.HTTPResponse):
-    def _read_status(self) -> tuple[str, int, str]:
+    def begin(self) -> None:
         # Only 100 is skipped as interim. Taking “103 Early Hints” for the answer would give the next caller ours.
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if status < 200 else status, reason
+        super().begin()
+        while self.status < 200:
+            self.headers = None  # type: ignore[assignment]
+            super().begin()
 
     def _read_next_chunk_size(self) -> int:
-        # A negative size would be read as “everything”, past any limit.
+        # A negative size would be read as “everything”, past any limit. No public method sees the size.
         if (size := super()._read_next_chunk_size()) < 0:  # type: ignore[misc]
             raise ValueError(size)
         return size

@@ -22,7 +22,7 @@ def test_packages_add_connectors_and_listing_them_loads_nothing_heavy(tmp_path):
     (info / "entry_points.txt").write_text("[automate.connectors]\nbroken = not_there\nacme = acme:acme")
     script = f"""import sys; sys.path.append({str(tmp_path)!r})
 from connectors.sdk import installed
-heavy = {{"requests", "django", "smtplib", "sqlalchemy", "pg8000", "pymysql"}}
+heavy = {{"requests", "django", "smtplib", "urllib3", "pg8000", "pymysql"}}
 print("<svg" in installed()["acme"].icon, heavy & set(sys.modules))"""
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
     assert result.stdout == "True set()\n"
