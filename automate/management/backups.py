@@ -5,6 +5,7 @@ Being a database, an old backup is brought up to date by the same migrations as 
 
 import shutil
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -75,9 +76,10 @@ def restore(source: BinaryIO) -> None:
                 copy_every_row(copy, connection)
 
 
-def migrate(database: BaseDatabaseWrapper) -> None:
-    with counters.carried_over(database, database):
-        call_command("migrate", database=database.alias, verbosity=0, skip_checks=True)
+def migrate(database: BaseDatabaseWrapper, shows_progress: bool = False) -> None:
+    with counters.kept_while_migrating(database):
+        options = {"verbosity": int(shows_progress), "stdout": sys.stderr, "skip_checks": True}
+        call_command("migrate", database=database.alias, **options)
 
 
 def refuse_newer_data(executor: MigrationExecutor) -> None:

@@ -6,15 +6,38 @@ Positions outlive rows: a trigger that has read a deleted row would miss the nex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+
+SET_ASIDE = "counters_before_migrating"
 
 
 @contextmanager
 def carried_over(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> Iterator[None]:
     before = _read(source)
     yield
-    behind = {table: before[table] for table, last_id in _read(target).items() if last_id < before.get(table, 0)}
-    _write(target, behind)
+    _catch_up(target, before)
+
+
+@contextmanager
+def kept_while_migrating(database: BaseDatabaseWrapper) -> Iterator[None]:
+    """SQLite rebuilds the tables that change. The counters wait in a table, which outlasts an interruption."""
+    if database.vendor == "sqlite" and database.introspection.table_names():
+        database.cursor().execute(f"CREATE TABLE IF NOT EXISTS {SET_ASIDE} AS SELECT name, seq FROM sqlite_sequence")
+    yield
+    if are_set_aside(database):
+        with transaction.atomic(using=database.alias), database.cursor() as cursor:
+            _catch_up(database, dict(cursor.execute(f"SELECT name, seq FROM {SET_ASIDE}").fetchall()))
+            cursor.execute(f"DROP TABLE {SET_ASIDE}")
+
+
+def are_set_aside(database: BaseDatabaseWrapper) -> bool:
+    return SET_ASIDE in database.introspection.table_names()
+
+
+def _catch_up(database: BaseDatabaseWrapper, before: dict[str, int]) -> None:
+    behind = {table: before[table] for table, last_id in _read(database).items() if last_id < before.get(table, 0)}
+    _write(database, behind)
 
 
 def _read(database: BaseDatabaseWrapper) -> dict[str, int]:

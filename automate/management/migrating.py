@@ -1,4 +1,5 @@
 import fcntl
+import sys
 
 from django.conf import settings
 from django.db import connection
@@ -6,9 +7,12 @@ from django.db.migrations.executor import MigrationExecutor
 
 from automate import data_folder
 from automate.core.errors import InvalidInput
-from automate.management import backups
+from automate.management import backups, counters
 
 MIGRATION_LOCK = 7_420_001
+UPGRADING = (
+    "Upgrading the stored data. With a large history this takes minutes. If it is stopped, it goes on next time."
+)
 
 
 def migrate_if_needed() -> None:
@@ -17,17 +21,20 @@ def migrate_if_needed() -> None:
         fcntl.flock(turn, fcntl.LOCK_EX)
         executor = MigrationExecutor(connection)
         backups.refuse_newer_data(executor)
-        if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
+        plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        if not (plan or counters.are_set_aside(connection)):
             return
+        if is_upgrade := bool(plan and executor.loader.applied_migrations):
+            print(UPGRADING, file=sys.stderr, flush=True)
         if connection.vendor == "postgresql":
             _require_unicode()
             connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        elif executor.loader.applied_migrations:
+        elif is_upgrade:
             # Named after the first change, so that a second try cannot replace it with half-migrated data.
             copy = settings.DATA_DIR / f"before-{plan[0][0].app_label}-{plan[0][0].name}.backup"
             if not copy.exists():
                 backups.write(copy)
-        backups.migrate(connection)
+        backups.migrate(connection, shows_progress=is_upgrade)
         connection.close()
 
 

@@ -10,6 +10,12 @@ UNANSWERED = ("interrupted", "timeout", "network", "internal")
 AT_ONCE = 500
 
 
+def check_constraints_at_once(_: Any, schema_editor: Any) -> None:
+    """PostgreSQL does not alter a table whose checks are still put off."""
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+
+
 def note_waits(apps: Any, schema_editor: Any) -> None:
     entries = apps.get_model("automate", "LedgerEntry").objects.using(schema_editor.connection.alias)
     unfinished = entries.filter(run__status__in=("queued", "running", "waiting"))
@@ -49,6 +55,7 @@ class Migration(migrations.Migration):
 
     # The column is renamed and converted, since each column that is added or dropped would rewrite the whole ledger.
     operations = [
+        migrations.RunPython(check_constraints_at_once),
         migrations.RemoveIndex("ledgerentry", "waiting_approvals"),
         migrations.RenameField("ledgerentry", "item", "path"),
         migrations.SeparateDatabaseAndState(
