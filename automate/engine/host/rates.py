@@ -171,7 +171,9 @@ def rate_of(connection: Connection) -> Rate | None:
 
 def forget_queues() -> None:
     """When steps leave their places, so that newcomers do not wait behind nobody. The others still come back."""
-    Connection.objects.filter(queued_until__isnull=False).update(queued_until=None)
+    if (with_queue := Connection.objects.filter(queued_until__isnull=False)).exists():
+        _lock_and_read_clock()
+        with_queue.update(queued_until=None)
 
 
 @lru_cache(maxsize=1024)
