@@ -86,6 +86,14 @@ class BoundedRequest(http_protocol.WebRequest):
 class PatientServer(Server):
     """Daphne alone would buffer all of a streamed response for a client that reads slowly."""
 
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        # Daphne drops headers with an underscore, which Django would confuse with others. Webhooks bypass Django.
+        if scope["type"] == "http" and scope["path"].startswith(intake.PREFIX):
+            for name, values in protocol.requestHeaders.getAllRawHeaders():
+                if b"_" in name:
+                    scope["headers"] += [(name.lower(), value) for value in values]
+        return super().create_application(protocol, scope)
+
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         await super().handle_reply(protocol, message)
         pause = FIRST_PAUSE_SECONDS

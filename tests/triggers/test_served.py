@@ -72,3 +72,10 @@ def test_an_import_with_one_unreadable_source_changes_nothing(site, fake_http):
     bad = site.write(workflow(transform("note"), trigger=broken, name="Bad"), "bad.json")
     assert "bad.json: trigger: Its source" in site.command("import", good, bad, "--activate", expect=2).stderr
     site.command("export", "good", expect=2)
+
+
+def test_a_header_with_an_underscore_arrives_and_is_redacted_like_any_other(served):
+    hook = served.activate("underscored", workflow(transform("seen", "{{ request.headers }}"), name="Underscored"))
+    run_id = requests.post(hook, json={}, headers={"Event_Id": "7", "api_key": "k-123456789"}).json()["run"]
+    seen = served.run_when(run_id)["steps"]["seen"]["output"]
+    assert (seen["event_id"], seen["api_key"]) == ("7", "[redacted]")
