@@ -13,7 +13,7 @@ from automate.models.transactions import writing
 from automate.workflows import drafts
 from automate.workflows.usage import active_users_of, bound_to_name, users_of_connections
 from connectors.sdk import Connector
-from connectors.sdk.auth.destinations import address_fields, addresses_of
+from connectors.sdk.destinations import address_fields, addresses_of
 
 # A token was given to one app, for one purpose. It outlives a change of the app's secret.
 TOKEN_FIELDS = ("client_id", "scope", "refresh_token", "service_account_key")

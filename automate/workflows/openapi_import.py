@@ -13,7 +13,7 @@ from automate.workflows.connections import readable_fields
 from automate.workflows.replacing_apis import broken_connections, broken_steps, needed_steps
 from automate.workflows.usage import users_of_actions
 from connectors.sdk import Connector, installed
-from connectors.sdk.auth.destinations import addresses_of
+from connectors.sdk.destinations import addresses_of
 from connectors.sdk.openapi import Blueprint, UnusableFile, build_connector, read_blueprint
 from connectors.sdk.openapi.document import snake_case
 

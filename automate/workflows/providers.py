@@ -15,8 +15,8 @@ from automate.models import Connection, Installation, audit
 from automate.models.transactions import writing
 from connectors.sdk import AddressPolicy, Context, Host, Input, OAuth2, Option, StepError
 from connectors.sdk.auth.accounts import Token
-from connectors.sdk.auth.trying_out import Verdict, try_out
-from connectors.sdk.forms.dropdowns import list_options
+from connectors.sdk.dropdowns import list_options
+from connectors.sdk.trying_out import Verdict, try_out
 
 PATIENCE_SECONDS = 20
 

@@ -4,13 +4,29 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, StepError, segment
-from connectors.sdk.forms.clearing import Clear, changes
-from connectors.sdk.forms.formats import filled, matching
-from connectors.sdk.forms.inputs import Problem
-from connectors.sdk.http.listings import MAX_PAGES, Page, service_time
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import dig
+from connectors.sdk import (
+    MAX_PAGES,
+    BearerToken,
+    Clear,
+    Connector,
+    Context,
+    Effect,
+    Field,
+    Option,
+    Page,
+    Paging,
+    Problem,
+    Response,
+    StepError,
+    changes,
+    dig,
+    filled,
+    matching,
+    refusal,
+    segment,
+    service_time,
+    stated,
+)
 
 PAUSE_SECONDS = 30
 # Covers a difference between our clock and Airtable's.

@@ -2,10 +2,19 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import Connector, Context, Credentials, Effect, Field, Response
-from connectors.sdk.forms.formats import filled, matching
-from connectors.sdk.forms.mentions import ZERO_WIDTH_SPACE
-from connectors.sdk.http.refusals import refusal, stated
+from connectors.sdk import (
+    ZERO_WIDTH_SPACE,
+    Connector,
+    Context,
+    Credentials,
+    Effect,
+    Field,
+    Response,
+    filled,
+    matching,
+    refusal,
+    stated,
+)
 
 MENTION = re.compile(r"@(?=everyone|here)|<@|(?<![a-z0-9/])@|@$", re.IGNORECASE)
 UNKNOWN_WEBHOOK = 10015

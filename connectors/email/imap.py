@@ -14,10 +14,7 @@ from connectors.email.imap_session import MAX_MESSAGE_BYTES, Session
 from connectors.email.position import REMEMBERED_MESSAGES, Position
 from connectors.email.received import describe
 from connectors.email.stamps import Stamp
-from connectors.sdk import Context, Keyed
-from connectors.sdk.http.client import RUN_HEADER
-from connectors.sdk.http.response import MAX_RESPONSE_BYTES
-from connectors.sdk.network.sockets import call
+from connectors.sdk import MAX_RESPONSE_BYTES, RUN_HEADER, Context, Keyed, call
 
 DEFAULT_PORTS = {"tls": 993, "starttls": 143, "none": 143}
 # With less time left than this, the rest of the mail waits for the next poll.

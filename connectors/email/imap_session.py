@@ -7,8 +7,7 @@ from typing import BinaryIO
 from imap_tools.errors import MailboxFolderSelectError, MailboxUidsError
 from imap_tools.utils import check_command_status, encode_folder, quote
 
-from connectors.sdk.network.sockets import call, connect
-from connectors.sdk.network.tls import tls_context
+from connectors.sdk import call, connect, tls_context
 
 MAX_MESSAGE_BYTES = 100 * 1024 * 1024
 # A search answers in one line. This is room for two million messages.
@@ -27,7 +26,7 @@ class Session(imaplib.IMAP4):
 
     def sign_in(self, username: str, password: str) -> None:
         if f"{username}{password}".isascii():
-            self.login(quote(username), password)  # It quotes only the password.
+            self.login(str(quote(username)), password)  # It quotes only the password.
         else:
             self.authenticate("PLAIN", lambda _: f"\0{username}\0{password}".encode())
 

@@ -10,9 +10,7 @@ from email.utils import formataddr, formatdate
 from typing import Any
 
 from connectors.email.recipients import mailbox, mailboxes
-from connectors.sdk import Context
-from connectors.sdk.errors import bad_input
-from connectors.sdk.http.client import RUN_HEADER
+from connectors.sdk import RUN_HEADER, Context, bad_input
 
 POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 MAX_ATTACHED_BYTES = 50 * 1024 * 1024

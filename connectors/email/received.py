@@ -13,10 +13,7 @@ from typing import Any, cast
 from imap_tools import MailMessage
 from imap_tools.utils import replace_html_ct_charset
 
-from connectors.sdk import Context
-from connectors.sdk.http import charsets
-from connectors.sdk.markup import html_to_text
-from connectors.sdk.values import whole_characters
+from connectors.sdk import Context, charsets, html_to_text, whole_characters
 
 CONTENT = ("text", "html", "attachments")
 FOLD = re.compile(r"\r?\n(?: |\t+)")

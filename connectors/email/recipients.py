@@ -2,7 +2,7 @@
 
 import re
 
-from connectors.sdk.errors import bad_input
+from connectors.sdk import bad_input
 
 MAX_ENTRY_CHARACTERS = 900
 MAX_LIST_CHARACTERS = 20_000

@@ -10,9 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from connectors.email.message import Letter
-from connectors.sdk import Context, StepError
-from connectors.sdk.network.sockets import call, connect
-from connectors.sdk.network.tls import tls_context
+from connectors.sdk import Context, StepError, call, connect, tls_context
 
 DEFAULT_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 FULL_NAME = re.compile(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)+(?!local(domain|host)?$)[a-z]{2,}", re.IGNORECASE)

@@ -4,8 +4,7 @@ import time
 from typing import Annotated, Any
 from urllib.parse import urljoin
 
-from connectors.sdk import Connector, Context, Field, Keyed, Response
-from connectors.sdk.markup import html_to_text
+from connectors.sdk import Connector, Context, Field, Keyed, Response, html_to_text
 
 feed = Connector("feed", label="RSS and Atom", description="Follow a blog, podcast or news feed.", color="#ea580c")
 

@@ -4,14 +4,27 @@ from typing import Annotated, Any, Literal
 
 from connectors.github.account import Keys, check
 from connectors.github.samples import COMMENT, EVENT, ISSUE, LABEL, PULL_REQUEST
-from connectors.sdk import Accepted, Connector, Context, Delivery, Effect, Field, Paging, Refused
-from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.clearing import Clear
-from connectors.sdk.forms.formats import filled, matching
-from connectors.sdk.forms.mentions import without_mentions
-from connectors.sdk.hooks import require_signature, signature_header
-from connectors.sdk.http.listings import MAX_PAGES, Page, recent
-from connectors.sdk.values import words
+from connectors.sdk import (
+    MAX_PAGES,
+    Accepted,
+    Clear,
+    Connector,
+    Context,
+    Delivery,
+    Effect,
+    Field,
+    Page,
+    Paging,
+    Refused,
+    bad_input,
+    filled,
+    matching,
+    recent,
+    require_signature,
+    signature_header,
+    without_mentions,
+    words,
+)
 
 github = Connector(
     "github",

@@ -4,10 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import BearerToken, Credentials, Field, Response
-from connectors.sdk.errors import bad_input
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import as_list
+from connectors.sdk import BearerToken, Credentials, Field, Response, as_list, bad_input, refusal, stated
 
 UNSTATED_PAUSE_SECONDS = 60
 

@@ -20,9 +20,7 @@ from connectors.google_sheets.inputs import (
 )
 from connectors.google_sheets.sheet import Sheet
 from connectors.google_sheets.table import ROW_NUMBER, spelling
-from connectors.sdk import Connector, Context, Effect, Field, Keyed
-from connectors.sdk.forms.formats import filled
-from connectors.sdk.values import as_text
+from connectors.sdk import Connector, Context, Effect, Field, Keyed, as_text, filled
 
 google_sheets = Connector(
     "google_sheets",

@@ -1,8 +1,6 @@
 """Signing in to Google, and reading its refusals."""
 
-from connectors.sdk import GoogleServiceAccount, OAuth2, OneOf, Response, Way
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import dig
+from connectors.sdk import GoogleServiceAccount, OAuth2, OneOf, Response, Way, dig, refusal, stated
 
 SCOPE = "https://www.googleapis.com/auth/spreadsheets"
 # Quotas are counted by the minute, and Google does not say how much of this one is left.

@@ -6,9 +6,7 @@ from typing import Annotated, Any
 from connectors.google_sheets.sheet import Sheet
 from connectors.google_sheets.table import ROW_NUMBER
 from connectors.google_sheets.typed import marking, unmarked
-from connectors.sdk import Context, Field
-from connectors.sdk.forms.formats import matching
-from connectors.sdk.forms.inputs import Problem, at_most_one
+from connectors.sdk import Context, Field, Problem, at_most_one, matching
 
 Spreadsheet = Annotated[
     str,

@@ -5,8 +5,7 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from connectors.google_sheets.typed import unmarked
-from connectors.sdk.errors import bad_input
-from connectors.sdk.values import LongDecimal, as_text
+from connectors.sdk import LongDecimal, as_text, bad_input
 
 ROW_NUMBER = "row_number"
 HEADER_SEARCH_ROWS = 20

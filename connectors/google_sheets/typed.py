@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from connectors.sdk.errors import bad_input
+from connectors.sdk import bad_input
 
 MARK = "\u2063"
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")

@@ -7,7 +7,7 @@ from typing import Any
 from connectors.google_sheets.sheet import Cells, Sheet
 from connectors.google_sheets.table import ROW_NUMBER, Table, spelling
 from connectors.google_sheets.typed import is_formula, unmarked
-from connectors.sdk.errors import bad_input
+from connectors.sdk import bad_input
 
 Row = dict[str, Any]
 

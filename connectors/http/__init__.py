@@ -3,9 +3,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from connectors.http.connection import WAYS, secret_has_a_way, server
-from connectors.sdk import Connector, Context, Field, Keyed, Paging
-from connectors.sdk.http.any_request import DECLARATION, Pairs, http_request
-from connectors.sdk.polls import KeyPaths
+from connectors.sdk import DECLARATION, Connector, Context, Field, Keyed, KeyPaths, Paging, Pairs, http_request
 
 http = Connector(
     "http",

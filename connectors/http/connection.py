@@ -3,11 +3,24 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import BaseUrl, BasicAuth, BearerToken, Certificate, Credentials, Field, OAuth2, OneOf, Way
-from connectors.sdk.auth.credentials import NoAuth
-from connectors.sdk.auth.oauth import ClientAuth, ClientId, ClientSecret, RefreshToken
-from connectors.sdk.forms.fields import Address
-from connectors.sdk.forms.inputs import Problem
+from connectors.sdk import (
+    Address,
+    BaseUrl,
+    BasicAuth,
+    BearerToken,
+    Certificate,
+    ClientAuth,
+    ClientId,
+    ClientSecret,
+    Credentials,
+    Field,
+    NoAuth,
+    OAuth2,
+    OneOf,
+    Problem,
+    RefreshToken,
+    Way,
+)
 
 
 def server(base_url: BaseUrl, ca_certificate: Certificate = "") -> None: ...

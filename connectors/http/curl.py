@@ -8,10 +8,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 from urllib.parse import parse_qsl, quote
 
-from connectors.sdk.auth.credentials import basic_token
-from connectors.sdk.errors import bad_input
-from connectors.sdk.http.urls import HAS_SCHEME
-from connectors.sdk.values import parse_json
+from connectors.sdk import HAS_SCHEME, bad_input, basic_token, parse_json
 
 MAX_COMMAND_CHARACTERS = 100_000
 MAX_WORDS = 1_000

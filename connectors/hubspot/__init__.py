@@ -2,12 +2,28 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Annotated, Any
 
-from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Response, segment
-from connectors.sdk.forms.clearing import Clear, changes
-from connectors.sdk.forms.formats import EmailAddress, filled
-from connectors.sdk.http.listings import Page, recent, search_pages
-from connectors.sdk.http.refusals import messages, refusal, stated
-from connectors.sdk.values import as_list, as_text, dig
+from connectors.sdk import (
+    BearerToken,
+    Clear,
+    Connector,
+    Context,
+    Effect,
+    EmailAddress,
+    Field,
+    Page,
+    Response,
+    as_list,
+    as_text,
+    changes,
+    dig,
+    filled,
+    messages,
+    recent,
+    refusal,
+    search_pages,
+    segment,
+    stated,
+)
 
 CONTACTS = "crm/objects/2026-09/contacts"
 PAGE_SIZE = 200

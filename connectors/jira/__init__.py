@@ -5,12 +5,24 @@ from typing import Annotated, Any
 
 from connectors.jira.account import ApiToken, check, login
 from connectors.jira.documents import document, plain_text
-from connectors.sdk import Connector, Context, Effect, Field, Option, Paging, segment
-from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.clearing import Clear, changes
-from connectors.sdk.forms.formats import filled, matching, needs_address
-from connectors.sdk.http.listings import Page, recent
-from connectors.sdk.values import dig
+from connectors.sdk import (
+    Clear,
+    Connector,
+    Context,
+    Effect,
+    Field,
+    Option,
+    Page,
+    Paging,
+    bad_input,
+    changes,
+    dig,
+    filled,
+    matching,
+    needs_address,
+    recent,
+    segment,
+)
 
 API = "rest/api/3"
 

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import BasicAuth, Credentials, Field, Response
-from connectors.sdk.forms.formats import matching
-from connectors.sdk.http.refusals import messages, refusal, stated
+from connectors.sdk import BasicAuth, Credentials, Field, Response, matching, messages, refusal, stated
 
 Site = Annotated[
     str,

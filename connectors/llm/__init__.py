@@ -4,10 +4,7 @@ from typing import Annotated, Any
 from connectors.llm.account import OptionalKey, check
 from connectors.llm.answers import whole_text
 from connectors.llm.schema import Wanted, read_answer, schema_of
-from connectors.sdk import Connector, Context, Effect, Field, StepError
-from connectors.sdk.forms.formats import filled
-from connectors.sdk.http.urls import parse_url
-from connectors.sdk.values import as_text
+from connectors.sdk import Connector, Context, Effect, Field, StepError, as_text, filled, parse_url
 
 OPENAI = "https://api.openai.com/v1"
 OPENAI_HOSTS = (".openai.com", ".azure.com")

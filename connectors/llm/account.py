@@ -6,9 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
-from connectors.sdk import Credentials, Field, Response, StepError
-from connectors.sdk.http.refusals import refusal
-from connectors.sdk.values import as_list, as_text, dig
+from connectors.sdk import Credentials, Field, Response, StepError, as_list, as_text, dig, refusal
 
 OVERLOADED = 529
 # OpenAI sends these with 429 as well, though waiting does not mend them.

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from connectors.sdk import StepError
-from connectors.sdk.values import as_text, dig
+from connectors.sdk import StepError, as_text, dig
 
 # OpenAI's word, and those that other servers pass on from their models.
 FINISHED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn", "complete")

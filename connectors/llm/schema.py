@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from connectors.llm.answers import unusable
-from connectors.sdk import Field
-from connectors.sdk.values import LongDecimal, as_text, parse_json
+from connectors.sdk import Field, LongDecimal, as_text, parse_json
 
 # For each type, its name in JSON Schema and what it is once parsed.
 TYPES = {

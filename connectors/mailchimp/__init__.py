@@ -3,12 +3,27 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import BasicAuth, Connector, Context, Credentials, Effect, Field, Option, Paging, Response, segment
-from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.clearing import Clear, changes
-from connectors.sdk.forms.formats import EmailAddress, filled
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import as_list, dig
+from connectors.sdk import (
+    BasicAuth,
+    Clear,
+    Connector,
+    Context,
+    Credentials,
+    Effect,
+    EmailAddress,
+    Field,
+    Option,
+    Paging,
+    Response,
+    as_list,
+    bad_input,
+    changes,
+    dig,
+    filled,
+    refusal,
+    segment,
+    stated,
+)
 
 
 class ApiKey:

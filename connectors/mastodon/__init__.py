@@ -2,12 +2,23 @@ import time
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Response
-from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.formats import Moment, filled, matching, needs_address
-from connectors.sdk.forms.mentions import without_mentions
-from connectors.sdk.http.listings import seconds
-from connectors.sdk.http.refusals import refusal, stated
+from connectors.sdk import (
+    BearerToken,
+    Connector,
+    Context,
+    Effect,
+    Field,
+    Moment,
+    Response,
+    bad_input,
+    filled,
+    matching,
+    needs_address,
+    refusal,
+    seconds,
+    stated,
+    without_mentions,
+)
 
 SHORTEST_NOTICE_SECONDS = 300
 

@@ -1,8 +1,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import Connector, Field
-from connectors.sdk.forms.inputs import Problem, at_most_one
+from connectors.sdk import Connector, Field, Problem, at_most_one
 
 connector = Connector("schedule", description="Start a workflow at set times.", color="#0891b2")
 

@@ -1,38 +1,99 @@
-"""Everything a connector needs: declarations, the context of a call, and one guarded way out to the network."""
+"""Everything a connector needs, and the only module of the SDK that one imports."""
 
-from connectors.sdk.auth.credentials import Auth, BasicAuth, BearerToken, Credentials, HeaderKey, QueryKey
-from connectors.sdk.auth.oauth import ClientCredentials, GoogleServiceAccount, OAuth2
+from connectors.sdk.any_request import DECLARATION, Pairs, http_request
+from connectors.sdk.auth.credentials import Auth, BasicAuth, BearerToken, HeaderKey, NoAuth, QueryKey
+from connectors.sdk.auth.oauth import (
+    ClientAuth,
+    ClientCredentials,
+    ClientId,
+    ClientSecret,
+    GoogleServiceAccount,
+    OAuth2,
+    RefreshToken,
+)
 from connectors.sdk.auth.one_of import OneOf, Way
 from connectors.sdk.connector import Connector
-from connectors.sdk.context import Context, Host, Tables
+from connectors.sdk.context import Context
 from connectors.sdk.discovery import installed
-from connectors.sdk.errors import StepError
-from connectors.sdk.forms.dropdowns import Option
-from connectors.sdk.forms.fields import BaseUrl, Certificate, Field, File, Files, Input
-from connectors.sdk.forms.inputs import Inputs
-from connectors.sdk.hooks import Accepted, Delivery, Hook, Refused, Reply
+from connectors.sdk.dropdowns import Option
+from connectors.sdk.errors import StepError, bad_input
+from connectors.sdk.forms.clearing import Clear, changes
+from connectors.sdk.forms.fields import Address, BaseUrl, Certificate, Field, File, Files
+from connectors.sdk.forms.formats import Day, EmailAddress, Moment, filled, matching, needs_address
+from connectors.sdk.forms.inputs import NULL, Input, Inputs, Problem, at_most_one
+from connectors.sdk.forms.mentions import ZERO_WIDTH_SPACE, without_mentions
+from connectors.sdk.hooks import (
+    Accepted,
+    Delivery,
+    Hook,
+    Refused,
+    Reply,
+    require_recent,
+    require_signature,
+    signature_header,
+)
+from connectors.sdk.host import Host, Tables
+from connectors.sdk.http import charsets
+from connectors.sdk.http.charsets import find_charset
+from connectors.sdk.http.client import RUN_HEADER
+from connectors.sdk.http.outgoing import Credentials
 from connectors.sdk.http.paging import Paging
+from connectors.sdk.http.refusals import messages, refusal, stated
 from connectors.sdk.http.response import Response
-from connectors.sdk.http.urls import segment
+from connectors.sdk.listings import MAX_PAGES, Page, cursor_pages, recent, search_pages, seconds, service_time
+from connectors.sdk.markup import html_to_text, link_as_text
 from connectors.sdk.network.addresses import AddressPolicy
+from connectors.sdk.network.limits import MAX_RESPONSE_BYTES
+from connectors.sdk.network.sockets import DeadlineTlsSocket, call, connect
+from connectors.sdk.network.tls import tls_context
+from connectors.sdk.network.urls import HAS_SCHEME, basic_token, parse_url, segment
 from connectors.sdk.operations import Action, Effect, Trigger
-from connectors.sdk.polls import Keyed, Poll
+from connectors.sdk.polls import Keyed, KeyPaths, Poll
+from connectors.sdk.queues import queue_for
+from connectors.sdk.values import (
+    LongDecimal,
+    as_list,
+    as_text,
+    dig,
+    dump_json,
+    is_number,
+    parse_json,
+    read_decimal,
+    read_number,
+    whole_characters,
+    words,
+)
 
 __all__ = [
+    "DECLARATION",
+    "HAS_SCHEME",
+    "MAX_PAGES",
+    "MAX_RESPONSE_BYTES",
+    "NULL",
+    "RUN_HEADER",
+    "ZERO_WIDTH_SPACE",
     "Accepted",
     "Action",
+    "Address",
     "AddressPolicy",
     "Auth",
     "BaseUrl",
     "BasicAuth",
     "BearerToken",
     "Certificate",
+    "Clear",
+    "ClientAuth",
     "ClientCredentials",
+    "ClientId",
+    "ClientSecret",
     "Connector",
     "Context",
     "Credentials",
+    "Day",
+    "DeadlineTlsSocket",
     "Delivery",
     "Effect",
+    "EmailAddress",
     "Field",
     "File",
     "Files",
@@ -42,13 +103,21 @@ __all__ = [
     "Host",
     "Input",
     "Inputs",
+    "KeyPaths",
     "Keyed",
+    "LongDecimal",
+    "Moment",
+    "NoAuth",
     "OAuth2",
     "OneOf",
     "Option",
+    "Page",
     "Paging",
+    "Pairs",
     "Poll",
+    "Problem",
     "QueryKey",
+    "RefreshToken",
     "Refused",
     "Reply",
     "Response",
@@ -56,6 +125,45 @@ __all__ = [
     "Tables",
     "Trigger",
     "Way",
+    "as_list",
+    "as_text",
+    "at_most_one",
+    "bad_input",
+    "basic_token",
+    "call",
+    "changes",
+    "charsets",
+    "connect",
+    "cursor_pages",
+    "dig",
+    "dump_json",
+    "filled",
+    "find_charset",
+    "html_to_text",
+    "http_request",
     "installed",
+    "is_number",
+    "link_as_text",
+    "matching",
+    "messages",
+    "needs_address",
+    "parse_json",
+    "parse_url",
+    "queue_for",
+    "read_decimal",
+    "read_number",
+    "recent",
+    "refusal",
+    "require_recent",
+    "require_signature",
+    "search_pages",
+    "seconds",
     "segment",
+    "service_time",
+    "signature_header",
+    "stated",
+    "tls_context",
+    "whole_characters",
+    "without_mentions",
+    "words",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any, TypeVar
 
+from connectors.sdk import any_request
 from connectors.sdk.auth.credentials import Auth
 from connectors.sdk.auth.oauth import ClientCredentials
 from connectors.sdk.auth.one_of import OneOf
@@ -11,7 +12,6 @@ from connectors.sdk.errors import StepError, bad_input
 from connectors.sdk.forms.fields import Address, Certificate, Field, as_label
 from connectors.sdk.forms.inputs import CrossCheck, Inputs, Problem
 from connectors.sdk.hooks import Delivery, Hook
-from connectors.sdk.http import any_request
 from connectors.sdk.http.response import Response
 from connectors.sdk.operations import Action, Effect, Trigger, TriggerKind, describe
 from connectors.sdk.polls import Poll, common_options, order_option, timing_options

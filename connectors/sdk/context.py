@@ -1,77 +1,42 @@
 """What an action or a poll is given for one call."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from connectors.sdk.auth.accounts import Account, Token
-from connectors.sdk.auth.credentials import Credentials
+from connectors.sdk.auth.credentials import Auth
 from connectors.sdk.auth.oauth import ClientCredentials
 from connectors.sdk.errors import StepError
-from connectors.sdk.http.client import Http
-from connectors.sdk.network.addresses import AddressPolicy
-from connectors.sdk.rates import BRIEF_SECONDS, Rate
+from connectors.sdk.forms.inputs import Inputs
+from connectors.sdk.host import Host, Memory, Receipts
+from connectors.sdk.http.caller import Api
+from connectors.sdk.http.outgoing import Credentials
+from connectors.sdk.http.paging import PagingHttp
+from connectors.sdk.rates import BRIEF_SECONDS, Pacer, Rate
 from connectors.sdk.redaction import SHORTEST_SECRET, Redactor
 
-if TYPE_CHECKING:
-    from connectors.sdk.connector import Connector
-
-Row = dict[str, Any]
 SHORTEST_KEY = 16
 
 
-class Tables(Protocol):
-    """A write that a step repeats is made once, and gives the same result."""
+class Service(Api, Protocol):
+    """What a call needs of its `Connector`."""
 
-    def add_row(self, table: str, values: Row) -> Row: ...
-    def upsert_row(self, table: str, match: Row, values: Row) -> tuple[Row, bool]: ...
-    def update_rows(self, table: str, match: Row, values: Row) -> list[Row]: ...
-    def increment(self, table: str, match: Row, column: str, by: float | str) -> int | float: ...
-    def find_rows(self, table: str, match: Row, sort: Sequence[str] = (), limit: int | None = None) -> list[Row]: ...
-    def delete_rows(self, table: str, match: Row) -> list[Row]: ...
-    def rows_after(self, table: str, row_id: int) -> list[tuple[int, Row, str | None]]: ...
-    def last_row(self, table: str) -> tuple[int, Row] | None: ...
-    def own_name(self, table: str) -> str | None:
-        """Names ignore letter case. This is how the table spells its own, if there is one."""
+    auth: Auth | None
+    connection: Inputs | None
+    connection_test: Callable[["Context"], str | None] | None
 
-
-class Receipts(Protocol):
-    """For a write that can succeed in part. Later attempts of its step, also by hand, leave out what is done."""
-
-    def done(self, parts: list[str]) -> list[str]: ...
-    def add(self, parts: list[str]) -> None: ...
-
-
-class Memory(Protocol):
-    """What large responses may take, among all the calls of a runner."""
-
-    def reserve(self, size: int) -> bool:
-        """Whether there is room at once. If not, the call has a place in the queue."""
-
-    def wait_for_room(self, seconds: float) -> None:
-        """Raises StepError if none comes."""
-
-
-class Host(Protocol):
-    """What the engine lends to connectors."""
-
-    @property
-    def private_targets(self) -> AddressPolicy: ...
-    @property
-    def tables(self) -> Tables: ...
-    def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]: ...
-    def read_file(self, file: dict[str, Any]) -> bytes: ...
-    def lock(self, thing: str, deadline: float) -> AbstractContextManager[Callable[[], None]]:
-        """Be the only one, on any worker, to use `thing`. Call what it gives before each write, lest it was lost."""
+    def complete(self, connection: Mapping[str, Any]) -> Mapping[str, Any]: ...
+    def grant_for(self, connection: Mapping[str, Any]) -> ClientCredentials | None: ...
+    def rate_for(self, connection: Mapping[str, Any]) -> Rate | None: ...
 
 
 class Context:
     def __init__(
         self,
         *,
-        connector: "Connector",
+        connector: Service,
         connection: Mapping[str, Any] | None,
         deadline: float,
         host: Host,
@@ -113,17 +78,21 @@ class Context:
         self.waits_for_room = 0
         self.is_poll = False
         self.saved_file: dict[str, Any] | None = None
-        self._http: Http | None = None
+        self._http: PagingHttp | None = None
 
     @property
-    def http(self) -> Http:
+    def http(self) -> PagingHttp:
         if self._http is None:
-            self._http = Http(self)
+            self._http = PagingHttp(self)
         return self._http
 
     @property
     def grant(self) -> ClientCredentials | None:
         return self.connector.grant_for(self.connection)
+
+    @property
+    def pacer(self) -> Pacer:
+        return self.account.pacer
 
     @property
     def rate(self) -> Rate | None:
@@ -155,7 +124,7 @@ class Context:
 
     def pace(self, must_go_on: bool = False) -> Callable[[], None]:
         """Wait for the connection's rate before connecting. Call what it gives as the request leaves."""
-        pacer = self.account.pacer
+        pacer = self.pacer
 
         def wait() -> None:
             within = self.patience_seconds if must_go_on or self.is_poll else min(self.patience_seconds, BRIEF_SECONDS)
@@ -214,7 +183,7 @@ class Context:
         return redactor_for(self.connector, self.connection, *more)
 
 
-def redactor_for(connector: "Connector", connection: Mapping[str, Any], *more: str) -> Redactor:
+def redactor_for(connector: Service, connection: Mapping[str, Any], *more: str) -> Redactor:
     fields = connector.connection.fields.values() if connector.connection else ()
     secrets = [str(secret) for field in fields if field.secret and (secret := connection.get(field.name))]
     username = str(connection.get("username") or "")

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from connectors.sdk import credential_names
-from connectors.sdk.auth.credentials import basic_token
+from connectors.sdk.network.urls import basic_token
 
 REDACTED = "[redacted]"
 # Hiding a password such as "x" or "test" wherever those letters occur would garble the data.

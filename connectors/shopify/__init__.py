@@ -2,9 +2,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any
 
-from connectors.sdk import Connector, Context, Effect, Field, StepError
-from connectors.sdk.forms.formats import matching, needs_address
-from connectors.sdk.http.listings import Page
+from connectors.sdk import Connector, Context, Effect, Field, Page, StepError, matching, needs_address
 from connectors.shopify.account import AUTH, check, graphql, store, token_url
 from connectors.shopify.orders import ORDER, completed, list_orders, newest_orders
 

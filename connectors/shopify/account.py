@@ -3,10 +3,21 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import ClientCredentials, Context, Credentials, Field, OneOf, Response, Way
-from connectors.sdk.forms.formats import matching
-from connectors.sdk.http.refusals import messages, refusal, stated
-from connectors.sdk.values import as_list, dig
+from connectors.sdk import (
+    ClientCredentials,
+    Context,
+    Credentials,
+    Field,
+    OneOf,
+    Response,
+    Way,
+    as_list,
+    dig,
+    matching,
+    messages,
+    refusal,
+    stated,
+)
 
 GRAPHQL = "admin/api/2026-10/graphql.json"
 HEADER = "X-Shopify-Access-Token"

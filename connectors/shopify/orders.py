@@ -6,10 +6,7 @@ from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any
 
-from connectors.sdk import Context, StepError
-from connectors.sdk.http.listings import Page, cursor_pages, recent, search_pages
-from connectors.sdk.http.refusals import stated
-from connectors.sdk.values import as_list, as_text, dig
+from connectors.sdk import Context, Page, StepError, as_list, as_text, cursor_pages, dig, recent, search_pages, stated
 from connectors.shopify.account import graphql
 
 MORE = "pageInfo { hasNextPage endCursor }"

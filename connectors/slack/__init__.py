@@ -3,10 +3,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
-from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response
-from connectors.sdk.errors import bad_input
-from connectors.sdk.http.listings import MAX_PAGES, Page, recent
-from connectors.sdk.http.refusals import refusal, stated
+from connectors.sdk import (
+    MAX_PAGES,
+    BearerToken,
+    Connector,
+    Context,
+    Effect,
+    Field,
+    Option,
+    Page,
+    Paging,
+    Response,
+    bad_input,
+    recent,
+    refusal,
+    stated,
+)
 from connectors.slack.markup import decoded, escape
 
 BAD_TOKEN = ("invalid_auth", "not_authed", "token_expired", "token_revoked", "account_inactive")

@@ -4,7 +4,7 @@ import html
 import re
 from typing import Any
 
-from connectors.sdk.markup import link_as_text
+from connectors.sdk import link_as_text
 
 ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 ENTITY = re.compile("|".join(ENTITIES))

@@ -4,10 +4,18 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from connectors.sdk import Certificate, Connector, Context, Effect, Field, Keyed, StepError
-from connectors.sdk.errors import bad_input
-from connectors.sdk.polls import KeyPaths
-from connectors.sdk.values import as_list
+from connectors.sdk import (
+    Certificate,
+    Connector,
+    Context,
+    Effect,
+    Field,
+    Keyed,
+    KeyPaths,
+    StepError,
+    as_list,
+    bad_input,
+)
 from connectors.sql.servers import read_url
 from connectors.sql.statements import only_reads
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from connectors.sdk.values import as_text, dump_json
+from connectors.sdk import as_text, dump_json
 from connectors.sql.dialects import HOLE
 
 STRUCTURE = re.compile(r"\s*[{\[].*[}\]]\s*", re.S)

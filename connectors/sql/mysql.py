@@ -7,8 +7,7 @@ from typing import Any
 from pymysql import Connection, MySQLError
 from pymysql.cursors import SSCursor
 
-from connectors.sdk.errors import bad_input
-from connectors.sdk.values import dump_json
+from connectors.sdk import bad_input, dump_json
 from connectors.sql.dialects import Dialect
 from connectors.sql.results import Result, require_room
 from connectors.sql.servers import Encryption, Server

@@ -11,8 +11,7 @@ from pg8000.converters import JSON, JSON_ARRAY, JSONB, JSONB_ARRAY, _array_in
 from pg8000.core import CoreConnection
 from pg8000.exceptions import DatabaseError, InterfaceError
 
-from connectors.sdk import StepError
-from connectors.sdk.values import as_text, dump_json, parse_json
+from connectors.sdk import StepError, as_text, dump_json, parse_json
 from connectors.sql.dialects import Dialect
 from connectors.sql.results import Result, require_room
 from connectors.sql.servers import Encryption, Server

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import pydantic_core
 
-from connectors.sdk import StepError
-from connectors.sdk.values import read_decimal
+from connectors.sdk import StepError, read_decimal
 
 MAX_ROWS = 100_000
 MAX_VALUES = 2_000_000

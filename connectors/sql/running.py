@@ -5,10 +5,7 @@ from contextlib import ExitStack, suppress
 from importlib import import_module
 from typing import Any
 
-from connectors.sdk import Context, StepError
-from connectors.sdk.http.response import MAX_RESPONSE_BYTES
-from connectors.sdk.network.sockets import call, connect
-from connectors.sdk.queues import queue_for
+from connectors.sdk import MAX_RESPONSE_BYTES, Context, StepError, call, connect, queue_for
 from connectors.sql.servers import encryption, read_url
 from connectors.sql.statements import bind
 

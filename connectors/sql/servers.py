@@ -6,9 +6,7 @@ from functools import cache
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote
 
-from connectors.sdk import AddressPolicy
-from connectors.sdk.network.sockets import DeadlineTlsSocket
-from connectors.sdk.network.tls import tls_context
+from connectors.sdk import AddressPolicy, DeadlineTlsSocket, tls_context
 
 KINDS = {"postgresql": "postgresql", "postgres": "postgresql", "mysql": "mysql", "mariadb": "mysql"}
 PORTS = {"postgresql": 5432, "mysql": 3306}

@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
-from connectors.sdk.errors import bad_input
-from connectors.sdk.values import as_text, read_decimal
+from connectors.sdk import as_text, bad_input, read_decimal
 from connectors.sql import literals
 from connectors.sql.dialects import HOLE, Dialect
 

@@ -1,11 +1,24 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import Accepted, Connector, Context, Delivery, Effect, Field, Paging, Refused
-from connectors.sdk.forms.formats import filled, matching
-from connectors.sdk.forms.inputs import Problem
-from connectors.sdk.hooks import require_recent, require_signature, signature_header
-from connectors.sdk.values import dig, words
+from connectors.sdk import (
+    Accepted,
+    Connector,
+    Context,
+    Delivery,
+    Effect,
+    Field,
+    Paging,
+    Problem,
+    Refused,
+    dig,
+    filled,
+    matching,
+    require_recent,
+    require_signature,
+    signature_header,
+    words,
+)
 from connectors.stripe.account import Keys, check
 from connectors.stripe.samples import CUSTOMER, EVENT, REFUND
 

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from connectors.sdk import Credentials, Field, Response
-from connectors.sdk.errors import bad_input
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import dig
+from connectors.sdk import Credentials, Field, Response, bad_input, dig, refusal, stated
 
 
 class Keys:

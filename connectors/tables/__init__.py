@@ -3,10 +3,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from connectors.sdk import Connector, Context, Effect, Field, Keyed
-from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.inputs import NULL
-from connectors.sdk.values import is_number, read_number
+from connectors.sdk import NULL, Connector, Context, Effect, Field, Keyed, bad_input, is_number, read_number
 
 tables = Connector("tables", description="Keep rows of data between runs, inside Automate.", color="#059669")
 

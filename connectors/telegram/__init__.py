@@ -2,11 +2,20 @@ import html
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import Connector, Context, Credentials, Effect, Field, Response
-from connectors.sdk.forms.formats import filled, matching
-from connectors.sdk.forms.mentions import without_mentions
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import dig
+from connectors.sdk import (
+    Connector,
+    Context,
+    Credentials,
+    Effect,
+    Field,
+    Response,
+    dig,
+    filled,
+    matching,
+    refusal,
+    stated,
+    without_mentions,
+)
 
 Token = Annotated[str, matching(r"(\d+:[\w-]+)", "like 123456:ABC-DEF"), Field("Bot token", secret=True)]
 

@@ -1,10 +1,21 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, Paging, Response, segment
-from connectors.sdk.forms.formats import filled
-from connectors.sdk.http.refusals import refusal, stated
-from connectors.sdk.values import dig
+from connectors.sdk import (
+    BearerToken,
+    Connector,
+    Context,
+    Effect,
+    Field,
+    Option,
+    Paging,
+    Response,
+    dig,
+    filled,
+    refusal,
+    segment,
+    stated,
+)
 
 # The app's p1 is the API's 4, so neither number is offered.
 PRIORITIES = {"normal": 1, "medium": 2, "high": 3, "urgent": 4}

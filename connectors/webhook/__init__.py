@@ -4,10 +4,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from connectors.sdk import Accepted, Connector, Delivery, Field, Refused
-from connectors.sdk.hooks import require_signature, signature_header
-from connectors.sdk.http.charsets import find_charset
-from connectors.sdk.values import as_text, words
+from connectors.sdk import (
+    Accepted,
+    Connector,
+    Delivery,
+    Field,
+    Refused,
+    as_text,
+    find_charset,
+    require_signature,
+    signature_header,
+    words,
+)
 
 
 def sender_check(

@@ -3,11 +3,25 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from connectors.sdk import ClientCredentials, Connector, Context, Effect, Field, OAuth2, OneOf, Option, Response, Way
-from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.formats import Day, filled
-from connectors.sdk.http.refusals import messages, refusal, stated
-from connectors.sdk.values import dig
+from connectors.sdk import (
+    ClientCredentials,
+    Connector,
+    Context,
+    Day,
+    Effect,
+    Field,
+    OAuth2,
+    OneOf,
+    Option,
+    Response,
+    Way,
+    bad_input,
+    dig,
+    filled,
+    messages,
+    refusal,
+    stated,
+)
 
 API = "api.xro/2.0"
 TOKEN_URL = "https://identity.xero.com/connect/token"

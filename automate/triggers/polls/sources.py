@@ -17,7 +17,7 @@ from automate.triggers.host import TriggerHost
 from automate.triggers.polls.sifting import Known
 from automate.triggers.rounded_keys import carry_over, former_digests
 from connectors.sdk import Keyed, Poll
-from connectors.sdk.http.urls import PLACEHOLDER
+from connectors.sdk.network.urls import PLACEHOLDER
 from connectors.sdk.polls import OPTIONS
 
 PAGE_SECONDS = 120

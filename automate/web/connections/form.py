@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from automate.core.errors import InvalidInput
 from connectors.sdk import Connector, Input, OneOf, Way
-from connectors.sdk.auth.destinations import address_fields
+from connectors.sdk.destinations import address_fields
 from connectors.sdk.values import as_text
 
 

@@ -11,7 +11,7 @@ from automate.models import Connection
 from automate.web.editor.entries import inputs_of
 from automate.web.editor.loading import open_draft
 from automate.workflows.providers import options_for
-from connectors.sdk.forms.dropdowns import MAX_OPTIONS
+from connectors.sdk.dropdowns import MAX_OPTIONS
 
 
 @require_POST  # It uses the account, which a viewer may not.

@@ -1,18 +1,12 @@
 """How a connection's fields become credentials on a request."""
 
-import base64
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
 from connectors.sdk.forms.fields import Field
-
-
-@dataclass(frozen=True)
-class Credentials:
-    headers: Mapping[str, str] = field(default_factory=dict)
-    query: Mapping[str, str] = field(default_factory=dict)
-    path: str = ""  # Goes right after the base URL, for a service that wants its key there.
+from connectors.sdk.http.outgoing import Credentials
+from connectors.sdk.network.urls import basic_token
 
 
 class Auth(Protocol):
@@ -21,10 +15,6 @@ class Auth(Protocol):
         """A function whose parameters are the fields that the connection needs."""
 
     def credentials(self, connection: Mapping[str, Any]) -> Credentials: ...
-
-
-def basic_token(username: str, password: str) -> str:
-    return base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
 class NoAuth:

@@ -3,20 +3,18 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
 from connectors.sdk.auth.accounts import Token
-from connectors.sdk.auth.credentials import Credentials
 from connectors.sdk.auth.token_requests import request_token
 from connectors.sdk.errors import StepError
 from connectors.sdk.forms.fields import Address, Field
-from connectors.sdk.http.urls import fill_in
+from connectors.sdk.http.caller import Caller
+from connectors.sdk.http.outgoing import Credentials
+from connectors.sdk.network.urls import fill_in
 from connectors.sdk.values import as_text
-
-if TYPE_CHECKING:
-    from connectors.sdk.context import Context
 
 ClientId = Annotated[str, Field("Client ID")]
 ClientSecret = Annotated[str, Field("Client secret", secret=True)]
@@ -57,7 +55,7 @@ class ClientCredentials:
     def asks_a_person(self, connection: Mapping[str, Any]) -> bool:
         return False
 
-    def fetch(self, ctx: "Context", old: Token) -> Token:
+    def fetch(self, ctx: Caller, old: Token) -> Token:
         return request_token(ctx, self, "client_credentials", scope=self.setting("scope", ctx.connection))
 
 
@@ -101,13 +99,13 @@ class OAuth2(ClientCredentials):
             **self.authorize_params,
         )
 
-    def redeem(self, ctx: "Context", code: str, redirect_uri: str, verifier: str) -> Token:
+    def redeem(self, ctx: Caller, code: str, redirect_uri: str, verifier: str) -> Token:
         ctx.hide(code, verifier)
         return request_token(
             ctx, self, "authorization_code", code=code, redirect_uri=redirect_uri, code_verifier=verifier
         )
 
-    def fetch(self, ctx: "Context", old: Token) -> Token:
+    def fetch(self, ctx: Caller, old: Token) -> Token:
         if refresh := old.refresh or ctx.connection["refresh_token"].strip():
             new = request_token(ctx, self, "refresh_token", refresh_token=refresh)
             return new._replace(refresh=new.refresh or refresh)
@@ -151,7 +149,7 @@ class GoogleServiceAccount(ClientCredentials):
         self, service_account_key: ServiceAccountKey, scope: Scope = "", token_url: TokenUrl = ""
     ) -> None: ...
 
-    def fetch(self, ctx: "Context", old: Token) -> Token:
+    def fetch(self, ctx: Caller, old: Token) -> Token:
         from authlib.oauth2.rfc7523 import JWTBearerGrant
         from joserfc.jwk import RSAKey
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from connectors.sdk.auth.credentials import Auth, Credentials
-from connectors.sdk.forms.fields import Field, Input
-from connectors.sdk.forms.inputs import Inputs, Problem, parameter, taking
+from connectors.sdk.auth.credentials import Auth
+from connectors.sdk.forms.fields import Field
+from connectors.sdk.forms.inputs import Input, Inputs, Problem, parameter, taking
+from connectors.sdk.http.outgoing import Credentials
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,15 @@
 
 import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from connectors.sdk.auth.accounts import Token
 from connectors.sdk.errors import StepError
+from connectors.sdk.http.caller import Caller
 from connectors.sdk.http.response import EXCERPT_CHARACTERS, Response
-from connectors.sdk.http.urls import parse_url
-
-if TYPE_CHECKING:
-    from connectors.sdk.auth.oauth import ClientCredentials
-    from connectors.sdk.context import Context
+from connectors.sdk.network.urls import parse_url
 
 # Not the step's own timeout: hanging up early could lose the only copy of a new refresh token.
 TOKEN_REQUEST_SECONDS = 20
@@ -21,7 +19,12 @@ TEMPORARY_ERROR = re.compile(r"(temporarily|service).unavailable|(server|interna
 RATE_LIMIT = re.compile(r"rate.?limit|too.many.requests", re.I)
 
 
-def request_token(ctx: "Context", grant: "ClientCredentials", kind: str, as_client: bool = True, **form: str) -> Token:
+class Grant(Protocol):
+    def setting(self, name: str, connection: Mapping[str, Any]) -> str: ...
+    def asks_a_person(self, connection: Mapping[str, Any]) -> bool: ...
+
+
+def request_token(ctx: Caller, grant: Grant, kind: str, as_client: bool = True, **form: str) -> Token:
     from authlib.oauth2 import ClientAuth
     from authlib.oauth2.rfc6749.parameters import prepare_token_request
 

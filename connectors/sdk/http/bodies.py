@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from connectors.sdk.context import Context
 from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.fields import Escape, is_file
+from connectors.sdk.forms.fields import Escape
+from connectors.sdk.http.caller import Caller
 from connectors.sdk.http.charsets import DECLARED_WITHIN_BYTES, declared_inside, read_content_type
 from connectors.sdk.http.json_lines import JSON_LINES_TYPE, dump_json_lines
-from connectors.sdk.http.urls import encode_pairs, segment
-from connectors.sdk.values import as_list, as_text, parse_json
+from connectors.sdk.network.urls import encode_pairs, segment
+from connectors.sdk.values import as_list, as_text, is_file, parse_json
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 LONE_EXPRESSION = re.compile(r"\s*\{\{(?:(?!\}\}).)*\}\}\s*", re.DOTALL)
@@ -40,7 +40,7 @@ def body_escape(config: Mapping[str, Any]) -> Escape:
     return next((escape for hint, escape in ESCAPES.items() if hint in content_type), None)
 
 
-def payload(ctx: Context, json: Any, body: Any, form: Any = None, headers: Any = None) -> dict[str, Any]:
+def payload(ctx: Caller, json: Any, body: Any, form: Any = None, headers: Any = None) -> dict[str, Any]:
     """The options for a request with this body, written as the Content-Type among the headers declares."""
     if is_file(body):
         return {"body": ctx.host.read_file(body), "content_type": body["content_type"]}

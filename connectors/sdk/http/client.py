@@ -7,21 +7,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partialmethod
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from connectors.sdk.auth.credentials import Credentials, basic_token
 from connectors.sdk.errors import StepError
-from connectors.sdk.http.outgoing import encode_body, encode_headers
-from connectors.sdk.http.paging import Paging, Place, read_list, read_pages
+from connectors.sdk.http.caller import Caller
+from connectors.sdk.http.charsets import TEXT_TYPE, read_content_type
+from connectors.sdk.http.outgoing import Credentials, encode_body, encode_headers
 from connectors.sdk.http.response import Response
-from connectors.sdk.http.urls import Url, fill_in, locate, parse_url
+from connectors.sdk.network.urls import Url, basic_token, fill_in, locate, parse_url
 from connectors.sdk.rates import BRIEF_SECONDS
-
-if TYPE_CHECKING:
-    from connectors.sdk.context import Context
 
 MAX_REDIRECTS = 10
 MAX_PAUSES_SAT_OUT = 5
+PARSED_TIMES_LARGER = 6
 RUN_HEADER = "Automate-Run"
 OWN_WEBHOOK = re.compile(r"/hooks/[\w-]{32}/?$")
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -51,7 +49,7 @@ class Request:
 
 
 class Http:
-    def __init__(self, ctx: "Context") -> None:
+    def __init__(self, ctx: Caller) -> None:
         self.ctx = ctx
         self.last: Response | None = None
         self.elapsed_seconds = 0.0
@@ -70,13 +68,6 @@ class Http:
     put = partialmethod(request, "PUT")
     patch = partialmethod(request, "PATCH")
     delete = partialmethod(request, "DELETE")
-
-    def pages(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> Iterator[list[Any]]:
-        """The items of each page, fetched only when asked for."""
-        return read_pages(self, self.prepare(method, url, **options), paging, Place())
-
-    def all_items(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> list[Any]:
-        return read_list(self, self.prepare(method, url, **options), paging)
 
     @contextmanager
     def behaving(self, is_mid_list: bool = False, can_resume: bool = False) -> Iterator[None]:
@@ -139,7 +130,7 @@ class Http:
         except StepError as error:
             if not (error.status and error.status < 500 and error.rate_limited):
                 raise
-            self.ctx.account.pacer.pause(pause := error.retry_after or 1)
+            self.ctx.pacer.pause(pause := error.retry_after or 1)
             is_worth_staying = self._must_go_on or (self._is_mid_list and pause <= BRIEF_SECONDS)
             if not is_worth_staying or pause > self.ctx.patience_seconds or pauses == MAX_PAUSES_SAT_OUT:
                 raise
@@ -173,7 +164,7 @@ class Http:
         ctx, is_accepted = self.ctx, response.status in request.accept_status
         is_sent_again = not is_accepted and (ctx.connector.is_service or request.is_page or bool(ctx.rate))
         if response.status == 429 and not is_sent_again:
-            ctx.account.pacer.pause(response.retry_after or 1)  # The other runs wait, whatever this step does.
+            ctx.pacer.pause(response.retry_after or 1)  # The other runs wait, whatever this step does.
         if not is_accepted:
             if ctx.connector.check_response:
                 ctx.connector.check_response(response)
@@ -212,7 +203,15 @@ class Http:
         is_write, policy = request.method not in READ_METHODS, ctx.host.private_targets
         try:
             answer = _transport().exchange(
-                request.method, url, sent, request.body, ctx.deadline, policy, ca_certificate, on_leaving, ctx.make_room
+                request.method,
+                url,
+                sent,
+                request.body,
+                ctx.deadline,
+                policy,
+                ca_certificate,
+                on_leaving,
+                self._make_room,
             )
         except StepError as error:
             self.is_in_doubt |= is_write and error.sent
@@ -222,6 +221,10 @@ class Http:
         self.is_in_doubt |= is_write and answer[0] in GATEWAY_FAILURES
         self.elapsed_seconds += time.monotonic() - started
         return Response(ctx, request.method, shown, *answer)
+
+    def _make_room(self, size: int, content_type: str) -> float:
+        is_text = TEXT_TYPE.fullmatch(read_content_type(content_type)[0])
+        return self.ctx.make_room(size * PARSED_TIMES_LARGER if is_text else size)
 
     def _base(self) -> Url | None:
         base_url = self.ctx.connection.get("base_url") or fill_in(self.ctx.connector.base_url, self.ctx.connection)

@@ -1,18 +1,24 @@
-"""A request's headers and body, as they go on the wire."""
+"""A request's credentials, headers and body, as they go on the wire."""
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
 from connectors.sdk.errors import bad_input
-from connectors.sdk.http.urls import encode_pairs, pairs
+from connectors.sdk.host import Host
+from connectors.sdk.network.urls import encode_pairs, pairs
 from connectors.sdk.values import as_list, as_text, dump_json
-
-if TYPE_CHECKING:
-    from connectors.sdk.context import Host
 
 HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+@dataclass(frozen=True)
+class Credentials:
+    headers: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, str] = field(default_factory=dict)
+    path: str = ""  # Goes right after the base URL, for a service that wants its key there.
 
 
 def encode_headers(headers: Mapping[str, Any]) -> dict[str, tuple[str, bytes]]:
@@ -31,7 +37,7 @@ def encode_headers(headers: Mapping[str, Any]) -> dict[str, tuple[str, bytes]]:
 
 
 def encode_body(
-    host: "Host", json: Any, form: Mapping[str, Any] | None, files: Mapping[str, Any] | None
+    host: Host, json: Any, form: Mapping[str, Any] | None, files: Mapping[str, Any] | None
 ) -> tuple[bytes | None, str]:
     """The bytes and their content type."""
     if files is not None:

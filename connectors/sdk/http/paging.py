@@ -5,19 +5,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from connectors.sdk.errors import StepError, bad_input
 from connectors.sdk.forms.fields import Field
 from connectors.sdk.forms.inputs import Problem, at_most_one
+from connectors.sdk.http.caller import Caller
+from connectors.sdk.http.client import Http, Request
 from connectors.sdk.http.parameters import get_parameter, with_body, with_parameter
-from connectors.sdk.http.response import MAX_RESPONSE_BYTES, Response, too_large
-from connectors.sdk.http.urls import parse_url
+from connectors.sdk.http.response import Response
+from connectors.sdk.network.limits import MAX_RESPONSE_BYTES, too_large
+from connectors.sdk.network.urls import parse_url
 from connectors.sdk.values import as_text, dig
-
-if TYPE_CHECKING:
-    from connectors.sdk.context import Context
-    from connectors.sdk.http.client import Http, Request
 
 Result = TypeVar("Result")
 
@@ -61,7 +60,16 @@ class Place:
     visited: dict[str, bool] = field(default_factory=dict)
 
 
-def read_list(http: "Http", first: "Request", paging: Paging) -> list[Any]:
+class PagingHttp(Http):
+    def pages(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> Iterator[list[Any]]:
+        """The items of each page, fetched only when asked for."""
+        return read_pages(self, self.prepare(method, url, **options), paging, Place())
+
+    def all_items(self, url: str, paging: Paging, method: str = "GET", **options: Any) -> list[Any]:
+        return read_list(self, self.prepare(method, url, **options), paging)
+
+
+def read_list(http: Http, first: Request, paging: Paging) -> list[Any]:
     """All items. If a page fails, the step's next attempt begins at that page."""
     progress, name = http.ctx.progress, f"{first.method} {first.url}"
     if progress is None or http.has_written:
@@ -82,7 +90,7 @@ def read_list(http: "Http", first: "Request", paging: Paging) -> list[Any]:
     return list(items)
 
 
-def read_pages(http: "Http", first: "Request", paging: Paging, place: Place) -> Iterator[list[Any]]:
+def read_pages(http: Http, first: Request, paging: Paging, place: Place) -> Iterator[list[Any]]:
     counter = paging.page_param or paging.offset_param
     # A backlog past a limit would fail every check in the same way.
     is_limited = not _polls_service(http.ctx)
@@ -99,7 +107,7 @@ def read_pages(http: "Http", first: "Request", paging: Paging, place: Place) -> 
             break
         try:
             send = partial(http.send, _with_own_key(request, first, number))
-            response = send() if number == 1 else patiently(http.ctx, send)
+            response = send() if number == 1 else patiently(http, send)
         except StepError as error:
             if counting and error.status == 404:
                 return
@@ -130,9 +138,10 @@ def read_pages(http: "Http", first: "Request", paging: Paging, place: Place) -> 
     raise StepError("http", f"There are more than {paging.max_pages} pages. Raise “max_pages” or ask for less.")
 
 
-def patiently(ctx: "Context", fetch: Callable[[], Result]) -> Result:
+def patiently(http: Http, fetch: Callable[[], Result]) -> Result:
     """Sits out trouble in the middle of a list. Begun again, a long one would meet such trouble for ever."""
-    with ctx.http.behaving(is_mid_list=True):
+    ctx = http.ctx
+    with http.behaving(is_mid_list=True):
         for _ in range(TRIES_PER_PAGE - 1 if _polls_service(ctx) else 0):
             try:
                 return fetch()
@@ -144,23 +153,23 @@ def patiently(ctx: "Context", fetch: Callable[[], Result]) -> Result:
         return fetch()
 
 
-def _with_own_key(request: "Request", first: "Request", number: int) -> "Request":
+def _with_own_key(request: Request, first: Request, number: int) -> Request:
     if number == 1 or not (key := first.headers.get("idempotency-key")):
         return request
     return replace(request, headers=request.headers | {"idempotency-key": (key[0], b"%s-%d" % (key[1], number - 1))})
 
 
-def _fingerprint(request: "Request") -> str:
+def _fingerprint(request: Request) -> str:
     return hashlib.blake2b(str(request.url).encode() + b" " + (request.body or b""), digest_size=16).hexdigest()
 
 
-def _ignored(name: str, first: "Request", paging: Paging) -> StepError:
+def _ignored(name: str, first: Request, paging: Paging) -> StepError:
     may_be_in_body = first.body is not None and paging.in_ != "body"
     advice = " It was sent in the query. If it belongs in the body, set “in” to body." if may_be_in_body else ""
     return bad_input(f"The second page is the same as the first. Is “{name}” the right parameter?{advice}")
 
 
-def _polls_service(ctx: "Context") -> bool:
+def _polls_service(ctx: Caller) -> bool:
     return ctx.is_poll and ctx.connector.is_service
 
 
@@ -190,7 +199,7 @@ def _items(response: Response, body: Any, path: str) -> list[Any]:
     raise response.error(f"The page has no list {place}.{keys}")
 
 
-def _next_page(request: "Request", response: Response, body: Any, read: int, paging: Paging) -> "Request | None":
+def _next_page(request: Request, response: Response, body: Any, read: int, paging: Paging) -> Request | None:
     in_body = paging.in_ == "body"
     if name := paging.page_param or paging.offset_param:
         start, step = (1, 1) if paging.page_param else (0, read)

@@ -9,32 +9,43 @@ from datetime import UTC
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from http.client import responses
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from urllib.parse import unquote
 
 from connectors.sdk.errors import StepError
+from connectors.sdk.host import Host
 from connectors.sdk.http.charsets import PERCENT, TEXT_TYPE, decode, decode_header, misfit, read_content_type
 from connectors.sdk.http.json_lines import JSON_LINES_TYPE, parse_json_lines
-from connectors.sdk.http.urls import Url
+from connectors.sdk.network.urls import Url
 from connectors.sdk.values import TooDeep, as_text, parse_json
 
-if TYPE_CHECKING:
-    from connectors.sdk.context import Context
-
-MAX_RESPONSE_BYTES = 50 * 1024 * 1024
 MAX_ERROR_BODY_CHARACTERS = 65_536
 EXCERPT_CHARACTERS = 300
 JSON_TYPE = re.compile(r".*[/+](x-)?json")
 STRUCTURE = re.compile(r"\s*[\[{]")
 
 
-def too_large() -> StepError:
-    return StepError("http", f"The response is larger than the limit of {MAX_RESPONSE_BYTES // 1024**2} MB.")
+class Labelled(Protocol):
+    label: str
+
+
+class Reader(Protocol):
+    """What a response needs of the call that it answers."""
+
+    host: Host
+    save_as_file: bool
+    saved_file: dict[str, Any] | None
+
+    @property
+    def connector(self) -> Labelled: ...
+    def hide(self, *secrets: str) -> None: ...
+    def redact(self, value: Any) -> Any: ...
+    def redact_data(self, value: Any) -> Any: ...
 
 
 @dataclass(slots=True)
 class Response:
-    ctx: "Context"
+    ctx: Reader
     method: str
     address: Url
     status: int

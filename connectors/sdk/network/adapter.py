@@ -13,10 +13,9 @@ from urllib3 import HTTPConnectionPool, HTTPResponse, HTTPSConnectionPool, Timeo
 from urllib3.connection import HTTPConnection, HTTPSConnection, ProxyConfig
 from urllib3.util import parse_url
 
-from connectors.sdk.auth.credentials import basic_token
-from connectors.sdk.http.urls import Origin, Url
 from connectors.sdk.network.sockets import call, connect
 from connectors.sdk.network.tls import tls_context
+from connectors.sdk.network.urls import Origin, Url, basic_token
 
 # Servers hang up on idle connections, some after two seconds. A request that crosses the hang-up fails with its
 # outcome unknown and may not be sent again, so a connection is given up well before.

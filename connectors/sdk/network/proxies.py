@@ -7,9 +7,9 @@ from urllib.request import proxy_bypass
 from requests.utils import get_environ_proxies, select_proxy
 
 from connectors.sdk.errors import StepError
-from connectors.sdk.http.urls import Origin, Url, parse_url
 from connectors.sdk.network.addresses import AddressPolicy, blocked
 from connectors.sdk.network.sockets import resolve
+from connectors.sdk.network.urls import Origin, Url, parse_url
 
 LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".corp", ".home", ".home.arpa", ".svc")
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from connectors.sdk.errors import StepError
-from connectors.sdk.http.response import too_large
 from connectors.sdk.network.addresses import AddressPolicy, blocked
+from connectors.sdk.network.limits import too_large
 
 CONNECT_SECONDS = 20
 # Waiting in slices of one length spares most reads and writes the system call that sets a timeout.

@@ -6,8 +6,6 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-import certifi
-
 from connectors.sdk.errors import StepError
 from connectors.sdk.network.sockets import DeadlineTlsSocket
 
@@ -28,6 +26,8 @@ def tls_context(protocol: str, ca_certificate: str = "") -> ssl.SSLContext:
 
 @lru_cache(maxsize=32)
 def _build(protocol: str, ca_certificate: str, bundles: frozenset[str]) -> ssl.SSLContext:
+    import certifi
+
     context = ssl.create_default_context()
     context.sslsocket_class = DeadlineTlsSocket
     for bundle in bundles or [certifi.where()]:

@@ -10,16 +10,14 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
 from connectors.sdk.errors import StepError
-from connectors.sdk.http.charsets import TEXT_TYPE, read_content_type
-from connectors.sdk.http.response import MAX_RESPONSE_BYTES, too_large
-from connectors.sdk.http.urls import Url
 from connectors.sdk.network.adapter import Route, adapter
 from connectors.sdk.network.addresses import AddressPolicy
+from connectors.sdk.network.limits import MAX_RESPONSE_BYTES, too_large
 from connectors.sdk.network.proxies import check_target, proxy_for
 from connectors.sdk.network.sockets import call
+from connectors.sdk.network.urls import Url
 
 CHUNK_BYTES = 256 * 1024
-PARSED_TIMES_LARGER = 6
 
 
 def exchange(
@@ -31,11 +29,11 @@ def exchange(
     policy: AddressPolicy,
     ca_certificate: str,
     on_leaving: Callable[[], None] | None = None,
-    make_room: Callable[[int], float] | None = None,
+    make_room: Callable[[int, str], float] | None = None,
 ) -> tuple[int, dict[str, str], bytes]:
     """The status, the headers in lower case, and the body unpacked.
 
-    `make_room` is told of the memory that a large body needs before it is read, and gives the deadline after that.
+    `make_room` is told the size and type of a large body before it is read, and gives the deadline after that.
     """
     call.begin(deadline, policy, on_leaving=on_leaving)
     if proxy := proxy_for(url.origin):
@@ -55,11 +53,10 @@ def exchange(
         raise call.failure(url.origin.host + (" through the proxy" if proxy else ""), error) from None
 
 
-def _read(raw: HTTPResponse, headers: dict[str, str], make_room: Callable[[int], float] | None) -> bytes:
+def _read(raw: HTTPResponse, headers: dict[str, str], make_room: Callable[[int, str], float] | None) -> bytes:
     def expect(size: int) -> None:
         if make_room and size >= CHUNK_BYTES:
-            is_text = TEXT_TYPE.fullmatch(read_content_type(headers.get("content-type", ""))[0])
-            call.deadline = make_room(size * PARSED_TIMES_LARGER if is_text else size)
+            call.deadline = make_room(size, headers.get("content-type", ""))
 
     # Unpacked here because urllib3 takes a cut-off stream for a whole one.
     length, encoding = raw.length_remaining, headers.get("content-encoding", "").lower()

@@ -5,15 +5,14 @@ from typing import Any
 
 from connectors.sdk.context import Context
 from connectors.sdk.errors import bad_input
-from connectors.sdk.forms.fields import is_file
 from connectors.sdk.forms.inputs import NULL
 from connectors.sdk.http.bodies import payload
-from connectors.sdk.http.urls import segment
+from connectors.sdk.network.urls import segment
 from connectors.sdk.openapi.blueprint import Endpoint, Slot
 from connectors.sdk.openapi.document import python_name
 from connectors.sdk.openapi.listing import whole_list
 from connectors.sdk.openapi.parameters import FORM, MULTIPART, PATH_PARAMETER
-from connectors.sdk.values import as_text, parse_json
+from connectors.sdk.values import as_text, is_file, parse_json
 
 SEPARATORS = {"spaceDelimited": " ", "pipeDelimited": "|"}
 

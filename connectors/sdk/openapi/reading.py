@@ -8,7 +8,7 @@ from connectors.sdk.connector import API_REQUEST
 from connectors.sdk.errors import StepError
 from connectors.sdk.forms.fields import as_label
 from connectors.sdk.http.response import JSON_TYPE
-from connectors.sdk.http.urls import HAS_SCHEME, parse_url
+from connectors.sdk.network.urls import HAS_SCHEME, parse_url
 from connectors.sdk.openapi.blueprint import Blueprint, Endpoint
 from connectors.sdk.openapi.document import (
     Document,

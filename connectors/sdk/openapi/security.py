@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from connectors.sdk.auth.credentials import Auth, BasicAuth, BearerToken, Credentials, NoAuth
+from connectors.sdk.auth.credentials import Auth, BasicAuth, BearerToken, NoAuth
 from connectors.sdk.auth.oauth import ClientCredentials, OAuth2
 from connectors.sdk.auth.one_of import OneOf, Way
 from connectors.sdk.errors import StepError
 from connectors.sdk.forms.fields import Field
 from connectors.sdk.forms.inputs import parameter, taking
-from connectors.sdk.http.urls import parse_url
+from connectors.sdk.http.outgoing import Credentials
+from connectors.sdk.network.urls import parse_url
 from connectors.sdk.openapi.blueprint import Key, Scheme
 from connectors.sdk.openapi.document import (
     Document,

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from automate.triggers.polls.polling import check_now
 from automate.workflows.connections import save_connection
 from connectors.sdk import installed
-from connectors.sdk.forms.dropdowns import list_options
+from connectors.sdk.dropdowns import list_options
 from connectors.sdk.operations import look_up
 from tests.connectors.calling import context
 from tests.support.fake_http import Reply

@@ -6,8 +6,8 @@ import pytest
 
 from automate.triggers.polls.polling import check_now
 from automate.triggers.polls.sources import PAGE_SECONDS
-from connectors.sdk import installed
-from connectors.sdk.http import listings, paging
+from connectors.sdk import installed, listings
+from connectors.sdk.http import paging
 from tests.connectors.calling import failure
 from tests.connectors.services.provider import TOKEN
 from tests.support.engine import statuses

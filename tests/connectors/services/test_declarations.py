@@ -3,7 +3,7 @@ import json
 import pytest
 
 from connectors.sdk import Response, installed
-from connectors.sdk.http.urls import parse_url
+from connectors.sdk.network.urls import parse_url
 from tests.connectors.calling import context, failure
 from tests.connectors.reference import PAGE, reference
 

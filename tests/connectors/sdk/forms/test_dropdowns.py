@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from connectors.sdk import BearerToken, Connector, Context, Effect, Field, Option, installed
-from connectors.sdk.forms.dropdowns import list_options
+from connectors.sdk.dropdowns import list_options
 from tests.connectors.calling import context, failure
 
 boards = Connector("boards", base_url="https://boards.test", auth=BearerToken())

@@ -2,7 +2,7 @@ from itertools import islice
 from operator import itemgetter
 
 from connectors.sdk import Paging
-from connectors.sdk.http.listings import cursor_pages, recent
+from connectors.sdk.listings import cursor_pages, recent
 from tests.connectors.calling import context
 from tests.support.fake_http import Reply
 

@@ -5,8 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from connectors.sdk.context import Context
-from connectors.sdk.forms.fields import Input
-from connectors.sdk.forms.inputs import Inputs
+from connectors.sdk.forms.inputs import Input, Inputs
 from connectors.sdk.operations import look_up
 from connectors.sdk.values import as_text
 

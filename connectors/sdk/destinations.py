@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from connectors.sdk.connector import Connector
-from connectors.sdk.http.urls import PLACEHOLDER
+from connectors.sdk.network.urls import PLACEHOLDER
 
 ADDRESS_FIELD = re.compile(r"(\w+_)?(url|host|port|security|certificate)")
 

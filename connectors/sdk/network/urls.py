@@ -1,5 +1,6 @@
 """Addresses, queries and forms."""
 
+import base64
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -131,3 +132,7 @@ def pairs(values: Mapping[str, Any], parent: str = "") -> Iterator[tuple[str, st
                 yield from pairs({str(index): item}, key) if isinstance(item, dict | list) else pairs({key: item})
         elif value is not None:
             yield key, as_text(value)
+
+
+def basic_token(username: str, password: str) -> str:
+    return base64.b64encode(f"{username}:{password}".encode()).decode()

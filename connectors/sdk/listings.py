@@ -22,7 +22,7 @@ def cursor_pages(ctx: Context, fetch: Callable[[Any], tuple[Page, Any]]) -> Iter
     """For cursors that travel in the body. `fetch` takes one, at first None, and gives a page and the next one."""
     cursor, used = None, set()
     while True:
-        page, cursor = patiently(ctx, partial(fetch, cursor)) if cursor else fetch(None)
+        page, cursor = patiently(ctx.http, partial(fetch, cursor)) if cursor else fetch(None)
         yield page
         if not cursor or cursor in used:
             return
