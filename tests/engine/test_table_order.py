@@ -1,8 +1,10 @@
 import tracemalloc
 
 import pytest
+from django.db import connection
 
 from automate.core.errors import InvalidInput
+from automate.engine.db.driver import fetch
 from automate.engine.host import tables
 from automate.models.transactions import writing
 from tests.support.workflows import action, workflow
@@ -59,3 +61,13 @@ def test_a_small_limit_holds_few_rows_of_a_table_that_is_over_the_cap(db, monkey
     assert peak < 4_000_000
     with pytest.raises(InvalidInput, match="Match fewer"):
         tables.find_rows("t", {}, sort, 100)
+
+
+def test_a_refusal_leaves_no_cursor_for_its_traceback_to_close_later(db, monkeypatch):
+    if connection.vendor != "postgresql":
+        pytest.skip("Only there does the server hold a cursor.")
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 1)
+    tables.add_row("t", {"n": 1})
+    with pytest.raises(InvalidInput) as refusal:
+        tables.find_rows("t", {}, limit=5)
+    assert (fetch("SELECT name FROM pg_cursors WHERE name <> ''", ()), bool(refusal.tb)) == ([], True)

@@ -1,6 +1,6 @@
 """Running raw SQL on either database's own driver. Statements mark their parameters with `?`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -59,15 +59,15 @@ def fetch(statement: str, parameters: Sequence[Any]) -> list[Any]:
         return list(cursor.fetchall()) if cursor.description else []
 
 
-def stream(statement: str, parameters: Sequence[Any]) -> Iterator[Any]:
+def stream(statement: str, parameters: Sequence[Any]) -> Generator[Any, None, None]:
     """Some rows at a time, so that the reader can stop at a limit."""
     with connection.wrap_database_errors, closing(_cursor(statement, parameters)) as cursor:
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
             yield from rows
 
 
-def scan(statement: str, parameters: Sequence[Any]) -> Iterator[Any]:
-    """`stream` for a result of any size, inside a transaction. PostgreSQL would otherwise send all of it at once."""
+def scan(statement: str, parameters: Sequence[Any]) -> Generator[Any, None, None]:
+    """`stream` for a result of any size, which PostgreSQL would send at once. Close it before its transaction ends."""
     if connection.vendor != "postgresql":
         yield from stream(statement, parameters)
         return

@@ -1,7 +1,8 @@
 """Finding a table's rows by their values, at the cost of the rarest value that is asked for."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from django.db import connection
@@ -9,6 +10,8 @@ from django.db import connection
 from automate.core.jsontext import dumps, loads
 from automate.core.values import equality_key
 from automate.engine.db.driver import ROWS_AT_ONCE, fetch, scan, stream, value_lists
+
+Rows = Generator[tuple[int, str], None, None]
 
 FEW_ROWS = 64
 GROWTH = 8
@@ -45,7 +48,7 @@ def shape_of(values: dict[str, Any]) -> int:
     return _digest(dumps(sorted(column for column, value in values.items() if value is not None)))
 
 
-def candidates(table_id: int, match: dict[str, Any], in_order: bool = False) -> Iterator[tuple[int, str]]:
+def candidates(table_id: int, match: dict[str, Any], in_order: bool = False) -> Rows:
     """The id and JSON of each row that matches, and of some that do not. In order, only a few are held at a time."""
     digests = sorted(cell_digest(table_id, column, value) for column, value in match.items() if value is not None)
     if not match:
@@ -55,14 +58,14 @@ def candidates(table_id: int, match: dict[str, Any], in_order: bool = False) -> 
     return _rows(table_id, condition, [*lookup.parameters, *others], in_order)
 
 
-def holding_any(table_id: int, column: str, values: Iterable[Any]) -> Iterator[tuple[int, str]]:
+def holding_any(table_id: int, column: str, values: Iterable[Any]) -> Rows:
     """Like `candidates`, for any of many values in one column."""
     for _, digests in value_lists(1, list({cell_digest(table_id, column, value) for value in values})):
         cells = f"SELECT row_id FROM automate_cell WHERE digest IN ({','.join('?' * len(digests))})"
         yield from _rows(table_id, f"r.id IN ({cells})", digests)
 
 
-def by_id(table_id: int, row_ids: list[int]) -> Iterator[tuple[int, str]]:
+def by_id(table_id: int, row_ids: list[int]) -> Rows:
     for start in range(0, len(row_ids), ROWS_AT_ONCE):
         some = row_ids[start : start + ROWS_AT_ONCE]
         yield from _rows(table_id, f"r.id IN ({','.join('?' * len(some))})", some)
@@ -98,11 +101,12 @@ def _lacking(table_id: int, columns: Collection[str], limit: int) -> Lookup | No
     return Lookup(f"SELECT id FROM automate_row WHERE table_id = ? AND shape {among}", (table_id, shapes))
 
 
-def _rows(table_id: int, condition: str, parameters: list[Any], in_order: bool = False) -> Iterator[tuple[int, str]]:
+def _rows(table_id: int, condition: str, parameters: list[Any], in_order: bool = False) -> Rows:
     statement = f"{ROWS} WHERE {condition}"
     rows = scan(f"{statement} ORDER BY r.id", parameters) if in_order else stream(statement, parameters)
     # The table is checked here, since in the statement it would tempt the database to read all of its rows.
-    return ((pk, text) for pk, owner, text in rows if owner == table_id)
+    with closing(rows):
+        yield from ((pk, text) for pk, owner, text in rows if owner == table_id)
 
 
 def _digest(text: str) -> int:

@@ -5,6 +5,7 @@ Steps share that transaction with many others, so theirs are raw statements.
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from itertools import chain, islice
 from time import time
 from typing import Any, NamedTuple
@@ -142,11 +143,13 @@ def find_rows(name: str, match: Values, sort: Sequence[str] = (), limit: int | N
     wanted, key = in_columns(table.columns, match), sort_key(table, sort)
     if limit is None:
         rows = _matching(table, wanted)
-    elif sort:
-        ranked = ((key(row), row_id) for row_id, row, _ in _found(candidates(table.pk, wanted, in_order=True), wanted))
-        rows = _held(_found(by_id(table.pk, [row_id for _, row_id in heapq.nsmallest(limit, ranked)]), {}))
     else:
-        rows = _held(islice(_found(candidates(table.pk, wanted, in_order=True), wanted), limit))
+        with closing(candidates(table.pk, wanted, in_order=True)) as stored:
+            found = _found(stored, wanted)
+            if sort:
+                best = heapq.nsmallest(limit, ((key(row), row_id) for row_id, row, _ in found))
+                found = _found(by_id(table.pk, [row_id for _, row_id in best]), {})
+            rows = _held(islice(found, limit))
     spellings = [*match, *(column.removeprefix("-") for column in sort)]
     return _also_as(table, spellings, sorted(rows.values(), key=key) if sort else rows.values())
 
