@@ -4,17 +4,57 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import TypeVar
 
+from automate.core.definition import StepDefinition
 from automate.core.graph import Graph
-from automate.core.steps.filter import NO
+from automate.core.steps import kind_of
+from automate.core.steps.kind import ERROR
 
 GRID = 16
 COLUMN = 320
 ROW = 160
+CARD_WIDTH = 256
+# A card with more than two outputs is this much wider for each, and keeps a corner for its error output.
+OUTPUT_WIDTH = 80
+CORNER_WIDTH = 32
+# Up to this many outputs, a column is kept for each, linked or not.
+MOST_COLUMNS_KEPT = 5
 
 TRIGGER_AT = (0, 0)
 
 Place = tuple[float, float]
 Name = TypeVar("Name")
+
+
+def width_of(step: StepDefinition) -> int:
+    return card_width(len(kind_of(step).outputs(step.config)))
+
+
+def card_width(outputs: int) -> int:
+    return CARD_WIDTH if outputs <= 2 else outputs * OUTPUT_WIDTH + CORNER_WIDTH
+
+
+def room_taken(steps: Iterable[StepDefinition]) -> list[Place]:
+    return [place for step in steps if step.at for place in _covered(step, step.at)]
+
+
+def _covered(step: StepDefinition, at: Place) -> list[Place]:
+    """A wide card counts as several in a row."""
+    extra = width_of(step) - CARD_WIDTH
+    return [(at[0] + shift, at[1]) for shift in (*range(0, extra, CARD_WIDTH), extra)]
+
+
+def making_room(grown: StepDefinition, steps: Iterable[StepDefinition]) -> dict[str, Place]:
+    """New places for the cards that one which has grown wider pushes to the right."""
+    if not grown.at:
+        return {}
+    (left, top), moved = grown.at, {}
+    edge = left + width_of(grown)
+    row = [(step.at, step.key, width_of(step)) for step in steps if step.at and abs(step.at[1] - top) < ROW * 0.75]
+    for (x, y), key, width in sorted(row):
+        if left < x < edge + GRID:
+            moved[key] = (_snap(edge + COLUMN - CARD_WIDTH), y)
+            edge = moved[key][0] + width
+    return moved
 
 
 def tidy(graph: Graph) -> dict[str, Place]:
@@ -24,8 +64,10 @@ def tidy(graph: Graph) -> dict[str, Place]:
         wishes = {key: _under_parents(graph, key, places) for key in keys}
         ordered = sorted(keys, key=lambda key: (wishes[key], (graph.steps[key].at or (0, 0))[0]))
         xs: list[float] = []
+        free = float("-inf")
         for key in ordered:
-            xs.append(max(wishes[key], xs[-1] + COLUMN) if xs else wishes[key])
+            xs.append(max(wishes[key], free))
+            free = xs[-1] + width_of(graph.steps[key]) + COLUMN - CARD_WIDTH
         drift = fmean(xs) - fmean(wishes.values())
         places |= {key: (_snap(x - drift), row * ROW) for key, x in zip(ordered, xs, strict=True)}
     return places
@@ -36,10 +78,13 @@ def fill_in(graph: Graph, trigger_at: Place = TRIGGER_AT) -> dict[str, Place]:
     places: dict[str, Place] = {key: step.at for key, step in graph.steps.items() if step.at}
     if not places:
         return {key: (x + trigger_at[0], y + trigger_at[1]) for key, (x, y) in tidy(graph).items()}
-    for key in [key for key in graph.depths | graph.link_counts if key not in places]:
+    unplaced = [key for key in graph.depths | graph.link_counts if key not in places]
+    taken = room_taken(graph.steps.values()) if unplaced else []
+    for key in unplaced:
         parents = [places[link.source] for link in graph.incoming[key] if link.source in places]
         x = _under_parents(graph, key, places) if parents else trigger_at[0]
-        places[key] = free_spot((_snap(x), max(y for _, y in parents or [trigger_at]) + ROW), places.values())
+        places[key] = free_spot((_snap(x), max(y for _, y in parents or [trigger_at]) + ROW), taken)
+        taken += _covered(graph.steps[key], places[key])
     return places
 
 
@@ -73,13 +118,21 @@ def shifted(places: Mapping[Name, Place], top_left: Place) -> dict[Name, Place]:
 
 
 def _under_parents(graph: Graph, key: str, places: dict[str, Place]) -> float:
-    """A filter that uses both of its outputs has Yes to its left and No to its right."""
-    xs = []
-    for source, output, _ in graph.incoming[key]:
-        if source in places:
-            forks = any(link.output == NO for link in graph.outgoing[source])
-            xs.append(places[source][0] + forks * (COLUMN if output == NO else -COLUMN) / 2)
-    return fmean(xs or [0])
+    links = [link for link in graph.incoming[key] if link.source in places]
+    middles = [places[source][0] + _aside(graph, source, output) for source, output, _ in links]
+    return fmean(middles or [CARD_WIDTH / 2]) - width_of(graph.steps[key]) / 2
+
+
+def _aside(graph: Graph, key: str, output: str) -> float:
+    """How far from a card's left what follows an output is centred: a column each, and Error to the right of all."""
+    step, linked = graph.steps[key], {link.output for link in graph.outgoing[key]}
+    columns = list(kind_of(step).outputs(step.config))
+    if len(columns) > MOST_COLUMNS_KEPT:
+        columns = [each for each in columns if each in linked]
+    elif len(columns) == 2 and columns[1] not in linked:
+        del columns[1]
+    index = columns.index(output) if output in columns else len(columns) if output == ERROR else 0
+    return width_of(step) / 2 + (index - max(len(columns) - 1, 0) / 2) * COLUMN
 
 
 def _snap(x: float) -> int:

@@ -7,10 +7,10 @@ from typing import Any
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.editing import steps
 from automate.core.editing.draft import TRIGGER, Draft, Edited, changed
-from automate.core.editing.links import Output
 from automate.core.errors import InvalidInput
 from automate.core.expressions import has_expression
 from automate.core.reading import read_step
+from automate.core.steps.kind import YES
 from automate.engine import catalog
 from automate.models import CustomAction
 from automate.workflows.connections import only_connection
@@ -24,7 +24,7 @@ def add_step(
     choice: str,
     key: str = "",
     source: int = TRIGGER,
-    output: Output = "yes",
+    output: str = YES,
     target: int | None = None,
     at: steps.Place | None = None,
 ) -> Edited:

@@ -14,7 +14,7 @@ const VIEW_KEYS = { 1: "fit", 0: "actual", "+": "in", "=": "in", "-": "out" };
 export const isTyping = ({ target }) => Boolean(target.closest?.("input:not(.step-check), textarea, select, dialog"));
 
 export class Canvas {
-  /** By id: {id, key, element, x, y, isFilter, outlets}. */
+  /** By id: {id, key, element, x, y, width, outlets}. `outlets` has {element, label, x} by output. */
   cards = new Map();
   /** Ids, by stage and then position. */
   order = [];
@@ -62,10 +62,12 @@ export class Canvas {
     this.links.redraw(places.map(([id]) => id));
   }
 
-  /** Takes {id: {status, output}} for the steps that a run reached, or null to switch the lights off. */
+  /** Takes {id: {status, outputs}} for the steps that a run reached, or null to switch the lights off. */
   light(lights) {
     this.#lights = lights;
-    for (const { id, element } of this.cards.values()) {
+    for (const { id, element, outlets } of this.cards.values()) {
+      for (const [output, outlet] of outlets)
+        outlet.element.classList.toggle("is-taken", Boolean(lights?.[id]?.outputs.includes(output)));
       const status = lights?.[id]?.status;
       if (element.dataset.status === status) continue;
       element.querySelector(".badge")?.remove();
@@ -77,8 +79,8 @@ export class Canvas {
       element.append(this.element.querySelector("template").content.querySelector(`.status-${status}`).cloneNode(true));
     }
     for (const { source, output, target, element } of this.links) {
-      const isTaken = lights?.[source]?.output === output && lights[target] && lights[target].status !== "skipped";
-      element.classList.toggle("is-taken", Boolean(isTaken));
+      const isReached = lights?.[target] && lights[target].status !== "skipped";
+      element.classList.toggle("is-taken", Boolean(isReached && lights[source]?.outputs.includes(output)));
     }
   }
 
@@ -130,8 +132,12 @@ export class Canvas {
 
   #adopt(element) {
     const id = Number(element.dataset.id);
-    const outlets = [...element.querySelectorAll(".outlet")];
-    const traits = { id, element, outlets, key: element.dataset.step, isFilter: outlets.length > 1 };
+    const width = Number(element.dataset.width);
+    if (width !== (this.cards.get(id)?.width ?? CARD.width)) element.style.width = `${width}px`;
+    const outlets = new Map();
+    for (const each of element.querySelectorAll(".outlet"))
+      outlets.set(each.dataset.output, { element: each, label: each.textContent, x: parseFloat(each.style.left) });
+    const traits = { id, element, width, outlets, key: element.dataset.step };
     this.cards.set(id, Object.assign(this.cards.get(id) ?? {}, traits));
   }
 

@@ -1,5 +1,6 @@
 // The links between cards.
-import { curve, inputOf, outputOf } from "./geometry.js";
+import { ERROR, inputOf, outputOf } from "./geometry.js";
+import { route } from "./routes.js";
 
 export class Links {
   #all = new Map();
@@ -22,45 +23,48 @@ export class Links {
 
   update(triples) {
     const stale = this.#all;
+    const cards = [...this.#cards.values()];
     this.#all = new Map();
     this.#byCard = new Map([...this.#cards.keys()].map((id) => [id, []]));
     for (const [source, output, target] of triples) {
       const name = `${source}:${output}:${target}`;
-      const link = stale.get(name) ?? { source, output, target, element: this.#create(name) };
+      const link = stale.get(name) ?? { source, output, target, element: this.#create(name, output) };
       stale.delete(name);
       this.#all.set(name, link);
       for (const id of [source, target]) this.#byCard.get(id).push(link);
       this.#describe(link);
-      this.#draw(link);
+      this.#draw(link, cards);
     }
     for (const { element } of stale.values()) element.remove();
     const used = new Set(triples.map(([source, output]) => `${source}:${output}`));
     for (const { id, outlets } of this.#cards.values()) {
-      for (const outlet of outlets) outlet.classList.toggle("is-used", used.has(`${id}:${outlet.dataset.output}`));
+      for (const [output, { element }] of outlets) element.classList.toggle("is-used", used.has(`${id}:${output}`));
     }
   }
 
+  /** Only the links of these cards. Others go round them at the next update. */
   redraw(ids) {
-    for (const link of new Set(ids.flatMap((id) => this.#byCard.get(id) ?? []))) this.#draw(link);
+    const cards = [...this.#cards.values()];
+    for (const link of new Set(ids.flatMap((id) => this.#byCard.get(id) ?? []))) this.#draw(link, cards);
   }
 
-  #create(name) {
+  #create(name, output) {
     const element = this.#layer.querySelector("defs > .canvas-link").cloneNode(true);
     element.dataset.link = name;
+    element.classList.toggle("is-error", output === ERROR);
     return this.#layer.appendChild(element);
   }
 
   #describe({ source, output, target, element }) {
     const [from, to] = [this.#cards.get(source), this.#cards.get(target)];
-    const label = `Link from ${from.key ?? "the trigger"}${from.isFilter ? ` (${output})` : ""} to ${to.key}`;
+    const label = `Link from ${from.key ?? "the trigger"}${from.outlets.get(output).label && ` (${output})`} to ${to.key}`;
     if (element.getAttribute("aria-label") !== label) element.setAttribute("aria-label", label);
   }
 
-  #draw(link) {
-    const { path, middle } = curve(
-      outputOf(this.#cards.get(link.source), link.output),
-      inputOf(this.#cards.get(link.target)),
-    );
+  #draw(link, cards) {
+    const [from, to] = [this.#cards.get(link.source), this.#cards.get(link.target)];
+    const lane = link.source + [...from.outlets.keys()].indexOf(link.output);
+    const { path, middle } = route(outputOf(from, link.output), inputOf(to), cards, lane);
     if (path === link.path) return;
     Object.assign(link, { path, middle });
     for (const line of link.element.children) line.setAttribute("d", path);

@@ -30,7 +30,7 @@ export class Minimap {
 
   draw(cards) {
     this.#box = boxAround(cards);
-    const outline = ({ x, y }) => `M${x} ${y}h${CARD.width}v${CARD.height}h${-CARD.width}z`;
+    const outline = ({ x, y, width }) => `M${x} ${y}h${width}v${CARD.height}h${-width}z`;
     this.#element.querySelector("path").setAttribute("d", cards.map(outline).join(""));
   }
 

@@ -1,5 +1,6 @@
 // Everything that a button, a menu item or a key can ask for. <button data-command="name"> runs one.
 import { isTyping } from "../canvas/canvas.js";
+import { ERROR } from "../canvas/geometry.js";
 
 const KEYS = {
   "Mod+z": "undo",
@@ -14,13 +15,24 @@ const KEYS = {
   "Shift+?": "shortcuts",
   a: "add",
 };
-const CARD_KEYS = { "Shift+a": "addOnNo", c: "link", "Shift+c": "linkNo", t: "test", s: "settings", F2: "rename" };
+const CARD_KEYS = {
+  "Shift+a": "addOnSecond",
+  e: "addOnError",
+  c: "link",
+  "Shift+c": "linkSecond",
+  "Shift+e": "linkError",
+  t: "test",
+  s: "settings",
+  F2: "rename",
+};
 const LINK_KEYS = { Enter: "insert", a: "insert", Delete: "unlink", Backspace: "unlink" };
 
 /** A command gets the id of the card that it is about, if any. */
 function commandsOf(editor) {
   const { canvas, session, panel } = editor;
   const open = (id, options) => panel.openCard(id, { focus: true, ...options });
+  const add = (source) => (output) => editor.picker.add({ source, output });
+  const link = (source) => (output) => editor.linking.begin(source, output);
   return {
     open(id, button) {
       button?.closest("dialog")?.close();
@@ -47,11 +59,13 @@ function commandsOf(editor) {
       else panel.close();
     },
     run: () => document.querySelector("#run").click(),
-    add: (id) => editor.picker.add({ source: id ?? 0 }),
-    addOnNo: (id) => editor.picker.add({ source: id, output: "no" }),
+    add: (id = 0) => editor.menu.chooseOutput(id, 0, add(id)),
+    addOnSecond: (id) => editor.menu.chooseOutput(id, 1, add(id)),
+    addOnError: (id) => id && add(id)(ERROR),
     change: (id) => editor.picker.change(id),
-    link: (id) => editor.linking.begin(id, "yes"),
-    linkNo: (id) => editor.linking.begin(id, "no"),
+    link: (id) => editor.menu.chooseOutput(id, 0, link(id)),
+    linkSecond: (id) => editor.menu.chooseOutput(id, 1, link(id)),
+    linkError: (id) => id && link(id)(ERROR),
     insert: () => editor.linkTools.insert(),
     unlink: () => editor.linkTools.unlink(),
     settings: (id) => open(id, { tab: id ? "settings" : "setup" }),
@@ -113,7 +127,7 @@ export function enableCommands(editor) {
 
   document.addEventListener("keydown", (event) => {
     const { target } = event;
-    if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
+    if (event.defaultPrevented || document.querySelector("dialog[open], #output-menu:popover-open")) return;
     if (event.key === "Escape" && !document.querySelector(":popover-open:not([popover=manual])")) {
       return editor.linking?.cancel() || editor.selection?.leave() || panel.close();
     }

@@ -18,6 +18,18 @@ export function readEntry(entry) {
   }
 }
 
+/** Call it once a field is read to be saved, so that each named row next says what it was last saved as. */
+export function trackNames(field) {
+  const rows = [...field.querySelectorAll("[data-names-row]")].map(({ value, nextElementSibling: was }) => {
+    was.value = value;
+    return { was, value };
+  });
+  return {
+    saved: () => rows.forEach(({ was, value }) => (was.dataset.saved = value)),
+    refused: () => rows.forEach(({ was }) => (was.value = was.dataset.saved)),
+  };
+}
+
 export const announceInput = (element) => element.dispatchEvent(new Event("input", { bubbles: true }));
 
 export function showChosen(oneOf) {
@@ -46,13 +58,17 @@ export function enableEntries(panel) {
     const field = target.closest("[data-field]");
     if (target.closest("[data-add-row]")) {
       const template = target.closest(".rows").querySelector(":scope > template");
-      template.insertAdjacentHTML("beforebegin", template.innerHTML.replace(/(?<=input-[\w-]+-)NEW/g, `new${++added}`));
+      // In an id, only the first NEW is this row's. Another belongs to the rows inside it.
+      const html = template.innerHTML.replace(/(?<="input-(?:(?!NEW)[^"])+-)NEW/g, `new${++added}`);
+      template.insertAdjacentHTML("beforebegin", html);
       template.previousElementSibling.querySelector("input, textarea, select").focus();
     } else if (target.closest("[data-remove-row]")) {
       const rows = target.closest(".rows");
       target.closest(".row").remove();
       rows.querySelector(":scope > [data-add-row]").focus();
       announceInput(rows);
+    } else if (target.closest("[data-move-row]")) {
+      moveRow(target.closest(".row"), target.closest("[data-move-row]").dataset.moveRow === "up");
     } else if (target.closest("[data-remove-input]")) {
       field.hidden = true;
       announceInput(field);
@@ -70,6 +86,16 @@ export function enableEntries(panel) {
   panel.addEventListener("htmx:afterSettle", ({ target }) => {
     if (target.matches("[data-field]:has(> .field-head [type=checkbox])")) announceInput(target);
   });
+}
+
+/** Its neighbour is what moves, so that the button keeps the focus. */
+function moveRow(row, isUp) {
+  const other = isUp ? row.previousElementSibling : row.nextElementSibling;
+  if (!other?.matches(".row")) return;
+  if (isUp) row.after(other);
+  else row.before(other);
+  row.scrollIntoView({ block: "nearest" });
+  announceInput(row);
 }
 
 function preset(source, value) {

@@ -1,10 +1,13 @@
 // Saves a panel's fields as they are typed in. One that the server refuses is kept until it is mended or discarded.
 import { toast } from "../js/toast.js";
-import { enableEntries, readEntry, showChosen } from "./entries.js";
+import { enableEntries, readEntry, showChosen, trackNames } from "./entries.js";
 import { notSaved, offerMove, showNotes } from "./field-notes.js";
 import { newToken } from "./outbox.js";
 
 const PAUSE_MS = 300;
+
+// A name waits for Enter, since every half-typed one would rewrite the steps that read or follow it.
+const NAME = "#step-key, [data-names-row]";
 
 const isKey = (field) => field.dataset.field === "key";
 
@@ -18,6 +21,7 @@ export class Fields extends EventTarget {
   #typed = new Set();
   /** By field, also of steps that are no longer open: {step, refusal}. */
   #refused = new Map();
+  #isNaming = false;
   #sending = 0;
   #pause;
   #gesture;
@@ -33,7 +37,7 @@ export class Fields extends EventTarget {
     panel.addEventListener("focusin", () => this.#beginGesture());
     panel.addEventListener("focusout", () => this.flush());
     panel.addEventListener("input", ({ target }) => this.#notice(target));
-    panel.addEventListener("change", ({ target }) => target.id === "step-key" && this.flush());
+    panel.addEventListener("change", ({ target }) => target.matches(NAME) && this.flush());
     panel.addEventListener("click", ({ target }) => {
       const { refusal } = this.#refused.get(target.closest("[data-field]")) ?? {};
       if (target.matches("[data-keep-mine]")) this.#overwrite(refusal);
@@ -44,7 +48,7 @@ export class Fields extends EventTarget {
 
   /** "renaming" or "saving" while something typed is yet to be sent, else "unsaved" or "saved". */
   get state() {
-    if (this.#typed.size) return [...this.#typed].every(isKey) ? "renaming" : "saving";
+    if (this.#typed.size) return this.#isNaming ? "renaming" : "saving";
     return this.#refused.size ? "unsaved" : "saved";
   }
 
@@ -101,11 +105,11 @@ export class Fields extends EventTarget {
     const fields = oneOf ? oneOf.querySelectorAll("[data-field]") : [target.closest("[data-field]")];
     for (const field of fields) if (field) this.#typed.add(field);
     clearTimeout(this.#pause);
+    this.#isNaming = target.matches(NAME);
     if (!target.matches("textarea, input:not([type=checkbox], [type=radio])")) {
       this.#beginGesture();
       this.flush();
-    } else if (target.id !== "step-key") {
-      // A key waits for Enter, since every half-typed one would rewrite the steps that read it.
+    } else if (!this.#isNaming) {
       this.#pause = setTimeout(() => this.flush(), PAUSE_MS);
     }
     this.dispatchEvent(new Event("change"));
@@ -114,6 +118,7 @@ export class Fields extends EventTarget {
   async #save(fields) {
     const read = (field) => [field.dataset.field, field.hidden ? null : readEntry(field.querySelector("[data-entry]"))];
     const { key, ...entered } = Object.fromEntries(fields.map(read));
+    const names = fields.map(trackNames);
     const step = this.#step;
     const since = Math.min(...fields.map((field) => field.dataset.since ?? this.#since));
     const edit = key === undefined ? ["enter", { step, fields: entered }] : ["rename", { step, key }];
@@ -121,7 +126,9 @@ export class Fields extends EventTarget {
     try {
       await this.#session.save(...edit, { since, gesture: this.#gesture });
       for (const field of fields) this.#refused.delete(field);
+      for (const { saved } of names) saved();
     } catch (refusal) {
+      for (const { refused } of names) refused();
       for (const field of fields) {
         field.dataset.since = since;
         this.#refused.set(field, { step, refusal });

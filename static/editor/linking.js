@@ -1,6 +1,7 @@
 // Drawing a link from an output: by dragging, or by choosing the output and then a step.
-import { CARD, boxOf, curve, distanceTo, inputOf, outputOf, snap } from "../canvas/geometry.js";
+import { CARD, boxOf, distanceTo, inputOf, outputOf, snap } from "../canvas/geometry.js";
 import { dragOnCanvas, isOnBackground } from "../canvas/panning.js";
+import { route } from "../canvas/routes.js";
 
 const REACH = 40;
 
@@ -13,7 +14,7 @@ export class Linking {
     this.#editor = editor;
     const { canvas } = editor;
     const outletOf = ({ target }) => {
-      const outlet = target.closest(".outlet");
+      const outlet = target.closest(".outlet:not(.is-missing)");
       return outlet && { source: canvas.cardOf(outlet).id, output: outlet.dataset.output };
     };
     canvas.element.addEventListener("pointerdown", (press) => {
@@ -38,6 +39,7 @@ export class Linking {
     const { canvas } = this.#editor;
     this.#from = { source, output };
     canvas.element.classList.add("is-linking");
+    canvas.cards.get(source).outlets.get(output)?.element.classList.add("is-source");
     canvas.element.querySelector("#link-hint").hidden = !hint;
     if (!hint) return;
     canvas.cards.get(source).element.focus();
@@ -57,6 +59,7 @@ export class Linking {
     this.#from = null;
     this.#mark(undefined);
     element.classList.remove("is-linking");
+    element.querySelector(".is-source")?.classList.remove("is-source");
     element.querySelector("#link-hint").hidden = true;
     element.querySelector("#draft-link").removeAttribute("d");
     return true;
@@ -80,11 +83,12 @@ export class Linking {
   #aim(point) {
     const { cards, element } = this.#editor.canvas;
     const source = cards.get(this.#from.source);
-    if (!source) return this.cancel();
+    if (!source?.outlets.has(this.#from.output)) return this.cancel();
     const near = [...cards.values()].filter((card) => card !== source && distanceTo(boxOf(card), point) < REACH);
     this.#mark(near.sort((a, b) => distanceTo(boxOf(a), point) - distanceTo(boxOf(b), point))[0]);
     const end = this.#target ? inputOf(this.#target) : point;
-    element.querySelector("#draft-link").setAttribute("d", curve(outputOf(source, this.#from.output), end).path);
+    const { path } = route(outputOf(source, this.#from.output), end, this.#target ? [...cards.values()] : [source]);
+    element.querySelector("#draft-link").setAttribute("d", path);
   }
 
   #mark(card) {

@@ -1,42 +1,68 @@
-// The right-click menu of a card or of the canvas.
+// The right-click menu of a card or of the canvas, and the menu of a card's outputs.
+import { create } from "../canvas/elements.js";
+import { ERROR } from "../canvas/geometry.js";
 import { place } from "../js/menu.js";
+import { toast } from "../js/toast.js";
+
+const usualOutlets = (card) =>
+  [...card.outlets].filter(([output, { element }]) => output !== ERROR && !element.matches(".is-missing"));
 
 export class ContextMenu {
   #element = document.querySelector("#context-menu");
+  #outputs = document.querySelector("#output-menu");
   #canvas;
 
   constructor({ canvas }) {
     this.#canvas = canvas;
-    const menu = this.#element;
     canvas.element.addEventListener("contextmenu", (event) => {
       event.preventDefault();
       const { clientX: x, clientY: y } = event;
       this.open(canvas.cardOf(event.target)?.id, { left: x, right: x, top: y, bottom: y });
     });
-    // Closed by hand: the browser would close it when the button that opened it is let go.
-    addEventListener("pointerdown", ({ target }) => menu.contains(target) || menu.togglePopover(false), true);
-    menu.addEventListener("keydown", (event) => {
-      if (event.key !== "Escape" && event.key !== "Tab") return;
-      event.preventDefault();
-      this.#close();
-    });
-    menu.addEventListener("click", () => this.#close());
+    for (const menu of [this.#element, this.#outputs]) {
+      // Closed by hand: the browser would close it when the button that opened it is let go.
+      addEventListener("pointerdown", ({ target }) => menu.contains(target) || menu.togglePopover(false), true);
+      menu.addEventListener("keydown", (event) => {
+        if (event.key !== "Escape" && event.key !== "Tab") return;
+        event.preventDefault();
+        this.#close(menu);
+      });
+      menu.addEventListener("click", () => this.#close(menu), true);
+    }
   }
 
   open(id, box) {
     const menu = this.#element;
-    const kinds =
-      id === undefined ? ["canvas"] : id ? ["step", this.#canvas.cards.get(id).isFilter && "filter"] : ["trigger"];
-    menu.dataset.card = id ?? "";
+    const outlets = id ? usualOutlets(this.#canvas.cards.get(id)) : [];
+    const ofStep = ["step", outlets.length && "onward", outlets.length === 2 && "pair"];
+    const kinds = id === undefined ? ["canvas"] : id ? ofStep : ["trigger"];
     for (const item of menu.children) item.hidden = !item.dataset.on.split(" ").some((kind) => kinds.includes(kind));
+    for (const name of menu.querySelectorAll("[data-second]")) name.textContent = outlets[1]?.[1].label;
+    this.#show(menu, id, box);
+  }
+
+  /** Calls `use` with the card's output at `index`, or with the one that is picked if it has more than two. */
+  chooseOutput(id, index, use) {
+    const card = this.#canvas.cards.get(id);
+    const outlets = usualOutlets(card);
+    if (!outlets.length) return void toast(`${card.key} always fails, so only its error output leads on.`);
+    if (outlets.length <= 2) return void use((outlets[index] ?? outlets[0])[0]);
+    const item = ([output, { label }]) =>
+      create("button", { type: "button", className: "menu-item", textContent: label, onclick: () => use(output) });
+    this.#outputs.replaceChildren(...outlets.map(item));
+    this.#show(this.#outputs, id, card.element.getBoundingClientRect());
+  }
+
+  #show(menu, id, box) {
+    menu.dataset.card = id ?? "";
     menu.togglePopover(true);
     place(menu, box);
     menu.querySelector(".menu-item:not([hidden])").focus();
   }
 
-  #close() {
-    const { card } = this.#element.dataset;
-    this.#element.togglePopover(false);
+  #close(menu) {
+    const { card } = menu.dataset;
+    menu.togglePopover(false);
     ((card && this.#canvas.cards.get(Number(card))) || this.#canvas).element.focus();
   }
 }

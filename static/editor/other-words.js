@@ -1,6 +1,8 @@
 // What people type for a step when they know it by another name.
 export const OTHER_WORDS = {
-  "logic.filter": "if else condition branch switch router path only",
+  "logic.filter": "if else condition branch path only",
+  "logic.switch": "router route cases paths split choose",
+  "logic.fail": "stop error throw raise abort",
   "logic.transform": "set map format edit fields variable calculate",
   "logic.delay": "wait sleep pause later approval approve",
   "http.http_request": "api rest call webhook url fetch get post curl",

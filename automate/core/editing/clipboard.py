@@ -69,7 +69,7 @@ def _with_copies(draft: Draft, originals: list[StepDefinition], places: dict[str
 
 
 def _places_taken(draft: Draft) -> list[layout.Place]:
-    return [draft.definition.trigger.at or layout.TRIGGER_AT, *(step.at for step in draft.steps if step.at)]
+    return [draft.definition.trigger.at or layout.TRIGGER_AT, *layout.room_taken(draft.steps)]
 
 
 def _places_of(steps: list[StepDefinition]) -> dict[str, layout.Place]:

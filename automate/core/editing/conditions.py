@@ -1,9 +1,11 @@
 """What must hold for each step to run, so that an edit which takes some of that away can be asked about first."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from automate.core.graph import Graph, Link
-from automate.core.steps.filter import NO
+from automate.core.steps import kind_of
+from automate.core.steps.kind import ERROR
 from automate.core.values import shorten
 
 MAX_CHARACTERS = 200
@@ -11,8 +13,10 @@ MAX_CHARACTERS = 200
 
 class Condition(NamedTuple):
     text: str
-    # Of a filter's output: its key. Of a choice of branches: what tells it from others, since its text may be cut.
+    # Of a decision: the step's key. Of a choice of branches: what tells it from others, since its text may be cut.
     source: str | int = ""
+    # How many outputs the decision has.
+    outputs: int = 0
 
 
 Conditions = frozenset[Condition]
@@ -40,17 +44,22 @@ def _conditions(graph: Graph) -> dict[str, Conditions]:
 
 def _set_by(graph: Graph, link: Link) -> set[Condition]:
     step = graph.steps[link.source]
-    if step.type == "filter":
-        return {Condition(f"{step.key} is {'No' if link.output == NO else 'Yes'}", step.key)}
+    if link.output == ERROR:
+        return {Condition(f"{step.key} has failed")}
+    outputs = kind_of(step).outputs(step.config)
+    if link.output not in outputs:
+        return {Condition(f"{step.key} is {link.output}")}
+    if kind_of(step).decision:
+        return {Condition(f"{step.key} is {outputs[link.output]}", step.key, len(outputs))}
     return {Condition(f"{step.key} has been decided")} if step.is_approval else set()
 
 
 def _any_of(ways: set[Conditions]) -> Conditions:
     shared = frozenset.intersection(*ways)
     own = frozenset(way - shared for way in ways)
-    filters = [condition.source for way in own if len(way) == 1 for condition in way if condition.source]
-    # One way needs nothing more, or a filter's Yes and No meet again.
-    if not all(own) or len(set(filters)) < len(filters):
+    met = Counter((condition.source, condition.outputs) for way in own if len(way) == 1 for condition in way)
+    # One way needs nothing more, or all the outputs of a decision meet again.
+    if not all(own) or any(count == outputs for (_, outputs), count in met.items()):
         return shared
     return shared | {Condition(shorten(f"either {' or '.join(sorted(map(_all_of, own)))}", MAX_CHARACTERS), hash(own))}
 

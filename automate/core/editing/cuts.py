@@ -20,7 +20,7 @@ def put_back(draft: Draft, cut: Patch, later: list[Patch]) -> Edited:
     keys = _keys_now(draft, later)
     for key in (own := [step.key for step in deleted]):
         keys[key] = fresh_name(key, {*draft.graph.steps, *keys.values(), *own}) if key in draft.graph.steps else key
-    taken = [step.at for step in draft.steps if step.at]
+    taken = layout.room_taken(draft.steps)
     back = [changed(rewritten(step, keys, {}), at=step.at and layout.free_spot(step.at, taken)) for step in deleted]
     followers, relinked = [], []
     for name, (was, now) in cut.items():

@@ -9,9 +9,11 @@ from automate.core.editing.draft import TRIGGER, Draft, Edited, changed, fresh_n
 from automate.core.errors import InvalidInput
 from automate.core.expressions import rewrite_references
 from automate.core.graph import Graph, split_dependency
+from automate.core.problems import output_labels
 from automate.core.reading import read_step
 from automate.core.scope import IN_LOOPS
 from automate.core.steps import kind_of
+from automate.core.steps.kind import YES
 from automate.core.wording import counted
 
 Place = tuple[Coordinate, Coordinate]
@@ -24,7 +26,7 @@ def add(
     new: StepDefinition,
     key: str = "",
     source: int = TRIGGER,
-    output: str = "yes",
+    output: str = YES,
     target: int | None = None,
     at: Place | None = None,
 ) -> Edited:
@@ -44,16 +46,20 @@ def add(
 def _inserted(
     draft: Draft, step: StepDefinition, source: int, output: str, target: StepDefinition
 ) -> list[StepDefinition]:
+    if not (onward := links.first_output(step)):
+        raise InvalidInput(
+            f"Nothing can follow a {step.type}, so it cannot go into a link. Add it at the end of a branch."
+        )
     above = draft.step(source) if source != TRIGGER else None
     kept = links.without(target.depends_on, above.key, output) if above else target.depends_on
     top = ((above or draft.definition.trigger).at or layout.TRIGGER_AT)[1] + layout.ROW
     left, old_top = target.at or (0, top)
     drop = max(0, top + layout.ROW - old_top)
-    below = [changed(target, depends_on=[*kept, step.key])]
+    below = [changed(target, depends_on=[*kept, links.dependency_on(step.key, onward)])]
     below += [draft.graph.steps[key] for key in links.descendants(draft.graph, target.key)]
     moved = [changed(later, at=later.at and (later.at[0], later.at[1] + drop)) for later in below]
     moving = {later.key for later in below}
-    taken = [other.at for other in draft.steps if other.at and other.key not in moving]
+    taken = layout.room_taken(other for other in draft.steps if other.key not in moving)
     return [changed(step, at=layout.free_spot((left, top), taken)), *moved]
 
 
@@ -76,11 +82,9 @@ def left_out(old: StepDefinition, new: StepDefinition) -> list[str]:
 def replace(draft: Draft, old: StepDefinition, new: StepDefinition, message: str) -> Edited:
     """Put a step in another's place. Of the old one, only its key, number, place and links remain."""
     steps = [changed(new, **{name: getattr(old, name) for name in IDENTITY})]
-    if old.type == "filter" and new.type != "filter":
-        for follower in {link.target for link in draft.graph.outgoing[old.key]}:
-            step = draft.graph.steps[follower]
-            plain = [old.key if split_dependency(on)[0] == old.key else on for on in step.depends_on]
-            steps.append(changed(step, depends_on=links.distinct(plain)))
+    if onward := links.first_output(new):
+        lost = output_labels(old).keys() - output_labels(new).keys()
+        steps += links.redirected(draft, old.key, dict.fromkeys(lost, onward))
     if dropped := left_out(old, new):
         message += f" Left out: {', '.join(dropped)}."
     return Edited(draft.having(*steps), message, steps=[old.number or 0], replaced=[old.number or 0])

@@ -1,20 +1,23 @@
 """One card's content, apart from where it sits. Equal cards are rendered once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from django.template.loader import render_to_string
 
+from automate.core import layout
 from automate.core.definition import StepDefinition, TriggerDefinition
 from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_STEPS
-from automate.core.steps.filter import NO
-from automate.core.steps.kind import YES
+from automate.core.problems import output_labels
+from automate.core.steps.kind import ERROR, YES
 from automate.core.wording import counted
 from automate.engine import catalog
 from automate.web.canvas.summaries import summarise_step, summarise_trigger
+
+ERROR_INSET = 24
 
 
 class Note(NamedTuple):
@@ -34,6 +37,15 @@ class Mark(NamedTuple):
     label: str
 
 
+class Outlet(NamedTuple):
+    """An output, `x` from the card's left. One that is missing is shown only because a link still names it."""
+
+    output: str
+    label: str
+    x: int
+    is_missing: bool = False
+
+
 class Card(NamedTuple):
     id: int
     key: str
@@ -44,11 +56,8 @@ class Card(NamedTuple):
     editable: bool
     notes: tuple[Note, ...] = ()
     marks: tuple[Mark, ...] = ()
-    is_filter: bool = False
-
-    @property
-    def outputs(self) -> list[tuple[str, str]]:
-        return [(YES, "Yes"), (NO, "No")] if self.is_filter else [(YES, "")]
+    outlets: tuple[Outlet, ...] = (Outlet(YES, "", layout.CARD_WIDTH // 2),)
+    width: int = layout.CARD_WIDTH
 
     @property
     def tally(self) -> str:
@@ -56,14 +65,15 @@ class Card(NamedTuple):
         return counted(problems or len(self.notes), "problem" if problems else "warning")
 
 
-def step_card(step: StepDefinition, notes: Sequence[Note], editable: bool) -> Card:
+def step_card(step: StepDefinition, linked: Iterable[str], notes: Sequence[Note], editable: bool) -> Card:
     try:
         action = catalog.find_action(step)
         label, summary = action.label, summarise_step(step, action)
     except InvalidInput:
         label, summary = "Unknown action", ".".join(filter(None, step.operation))
     card = Card(step.number or 0, step.key, *step.operation, label, summary, editable, tuple(notes))
-    return card._replace(marks=tuple(_marks(step)), is_filter=step.type == "filter")
+    outlets, width = _outlets(step, linked)
+    return card._replace(marks=tuple(_marks(step)), outlets=outlets, width=width)
 
 
 def trigger_card(trigger: TriggerDefinition, notes: Sequence[Note], editable: bool) -> Card:
@@ -81,6 +91,21 @@ def render_card(card: Card) -> str:
     return render_to_string("canvas/card.html", {"card": card})
 
 
+def _outlets(step: StepDefinition, linked: Iterable[str]) -> tuple[tuple[Outlet, ...], int]:
+    """With the width that they need. Error keeps to its corner, so that showing it moves no other."""
+    labels = output_labels(step)
+    names = [name for name in dict.fromkeys([*labels, *linked]) if name != ERROR]
+    width = layout.card_width(len(names))
+    spacing = layout.OUTPUT_WIDTH if len(names) > 2 else width // max(len(names), 1)
+    outlets = (
+        Outlet(
+            name, labels.get(name, "next" if name == YES else name), spacing * index + spacing // 2, name not in labels
+        )
+        for index, name in enumerate(names)
+    )
+    return (*outlets, Outlet(ERROR, labels[ERROR], width - ERROR_INSET)), width
+
+
 def _marks(step: StepDefinition) -> Iterator[Mark]:
     settings = step.settings
     if step.for_each is not None:
@@ -90,7 +115,7 @@ def _marks(step: StepDefinition) -> Iterator[Mark]:
     if settings.timeout:
         yield Mark("clock", f"Times out after {settings.timeout:g} s")
     if settings.retry:
-        yield Mark("retry", f"Retries: {settings.retry.count}")
+        yield Mark("retry", f"Retries{' after any failure' if settings.retry.on else ''}: {settings.retry.count}")
     if settings.continue_on_error:
         yield Mark("arrow-right", "Continues on error")
     if settings.raw_response:

@@ -3,22 +3,29 @@
 from typing import Any
 
 from automate.core.editing.draft import TRIGGER
+from automate.core.graph import Graph
 from automate.core.paths import ROOT
-from automate.core.steps.filter import NO
+from automate.core.progress import failure_exits
+from automate.core.steps import kind_of
 from automate.core.steps.kind import YES
 from automate.models import Run
 
+DONE = ("succeeded", "simulated")
+
 
 def lights_of(run: Run) -> dict[int, dict[str, Any]]:
-    """For each step that was reached, by number: its status, and the output by which the run went on, if any."""
-    steps = {step.key: step for step in run.version.definition.steps}
-    entries = run.entries.filter(path=ROOT)
-    filters = [key for key, step in steps.items() if step.type == "filter"]
-    decisions = dict(entries.filter(key__in=filters, status="succeeded").values_list("key", "output"))
-    lights: dict[int, dict[str, Any]] = {TRIGGER: {"status": "succeeded", "output": YES}}
-    for key, status in entries.filter(key__in=steps).values_list("key", "status"):
-        step = steps[key]
-        goes_on = status in ("succeeded", "simulated") or (status == "failed" and step.settings.continue_on_error)
-        output = NO if (decision := decisions.get(key)) and not decision["passed"] else YES
-        lights[step.number or 0] = {"status": status, "output": output if goes_on else None}
+    """For each step that was reached, by number: its status, and the outputs by which the run went on."""
+    graph, entries = Graph(run.version.definition.steps), run.entries.filter(path=ROOT)
+    deciding = [key for key, step in graph.steps.items() if kind_of(step).decision]
+    decisions = dict(entries.filter(key__in=deciding, status__in=DONE).values_list("key", "output"))
+    lights: dict[int, dict[str, Any]] = {TRIGGER: {"status": "succeeded", "outputs": [YES]}}
+    for key, status, error_kind in entries.filter(key__in=graph.steps).values_list("key", "status", "error__kind"):
+        step = graph.steps[key]
+        if status == "failed":
+            outputs = failure_exits(step, graph.uses_error_output(key), {"kind": error_kind})
+        elif decision := decisions.get(key):
+            outputs = list(kind_of(step).exits(decision))
+        else:
+            outputs = [YES] if status in DONE else []
+        lights[step.number or 0] = {"status": status, "outputs": outputs}
     return lights

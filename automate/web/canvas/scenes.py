@@ -10,7 +10,6 @@ from automate.core import layout
 from automate.core.definition import Definition
 from automate.core.editing.draft import TRIGGER
 from automate.core.graph import Graph
-from automate.core.steps.filter import NO
 from automate.core.steps.kind import YES
 from automate.models import StepStatus
 from automate.web.canvas.cards import Card, Note, render_card, step_card, trigger_card
@@ -43,11 +42,9 @@ def draw(definition: Definition, notes: Mapping[str, Sequence[Note]] | None = No
     trigger_at = definition.trigger.at or layout.TRIGGER_AT
     places = layout.fill_in(graph, trigger_at)
     cards = [trigger_card(definition.trigger, notes.get("", ()), editable)]
-    cards += [step_card(graph.steps[key], notes.get(key, ()), editable) for key in keys]
+    for key in keys:
+        linked = (link.output for link in graph.outgoing[key])
+        cards.append(step_card(graph.steps[key], linked, notes.get(key, ()), editable))
     links = [(TRIGGER, YES, numbers[key]) for key in graph.roots]
-    links += dict.fromkeys(
-        (numbers[source], NO if output == NO and graph.steps[source].type == "filter" else YES, numbers[key])
-        for key in keys
-        for source, output, _ in graph.incoming[key]
-    )
+    links += [(numbers[source], output, numbers[key]) for key in keys for source, output, _ in graph.incoming[key]]
     return Scene(cards, [(TRIGGER, *trigger_at), *((numbers[key], *places[key]) for key in keys)], links)

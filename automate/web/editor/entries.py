@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.definition import StepDefinition
-from automate.core.editing import steps
+from automate.core.editing import cases, steps
 from automate.core.editing.draft import TRIGGER, Draft, Edited
 from automate.core.errors import InvalidInput, InvalidWorkflow
 from automate.core.expressions import as_text, has_expression
@@ -15,7 +15,7 @@ from automate.engine import catalog
 from automate.web.editor.batch_form import batch_input, without_blank_rules
 from automate.web.editor.cells import read_cell
 from automate.web.editor.settings import entered_settings, in_form_words
-from automate.web.editor.widgets import ABSENT, is_typed, rule_inputs
+from automate.web.editor.widgets import ABSENT, cases_input, is_typed, rule_inputs
 from connectors.sdk import Input, Inputs
 from connectors.sdk.values import is_number
 
@@ -45,11 +45,20 @@ def enter(draft: Draft, step: int, fields: dict[str, Any]) -> Edited:
         config[name] = _read(declared, fields[CONFIG + name]) if declared else ABSENT
     own["config"] = _present(config)
     try:
-        if isinstance(part, StepDefinition):
-            return steps.update(draft, step, own | {"settings": entered_settings(part, fields)})
-        return _update_trigger(draft, own)
+        if not isinstance(part, StepDefinition):
+            return _update_trigger(draft, own)
+        edited = steps.update(draft, step, own | {"settings": entered_settings(part, fields)})
     except InvalidWorkflow as error:
         raise in_form_words(error) from None
+    rows = fields.get(CONFIG + cases_input().name)
+    if isinstance(rows, list) and inputs_of(draft, step).fields.get(cases_input().name) is cases_input():
+        return cases.follow(draft, edited, step, [_case_names(row) for row in rows if isinstance(row, dict)])
+    return edited
+
+
+def _case_names(row: dict[str, Any]) -> tuple[str, str]:
+    """A case's row says which name it was last saved under, since nothing else tells a renamed case from a new one."""
+    return as_text(row.get("was")).strip(), as_text(row.get("name")).strip()
 
 
 def inputs_of(draft: Draft, step: int) -> Inputs:

@@ -6,9 +6,10 @@ from django.http import HttpRequest, HttpResponse
 
 from automate.core.definition import StepDefinition
 from automate.core.editing.draft import Draft
-from automate.core.editing.links import descendants, distinct
+from automate.core.editing.links import dependency_on, descendants, distinct
 from automate.core.errors import InvalidInput
-from automate.core.steps.filter import NO
+from automate.core.problems import output_labels
+from automate.core.steps import kind_of
 from automate.engine import catalog
 from automate.models import Connection
 from automate.web.editor import step_test
@@ -32,6 +33,7 @@ def show_step(request: HttpRequest, slug: str, number: int) -> HttpResponse:
         "panels/step",
         number=number,
         step=step,
+        kind=kind_of(step),
         **describe_operation(step.operation[0], action, step.config, step.connection),
         dependencies=_dependencies(opened.draft, step),
         for_each="" if step.for_each is None else write_cell(step.for_each),
@@ -84,5 +86,6 @@ def _dependencies(draft: Draft, step: StepDefinition) -> list[tuple[str, str, bo
     labels = dict(zip(chosen, chosen, strict=True))
     for key, other in draft.graph.steps.items():
         if key not in later:
-            labels |= {key: f"{key} · Yes", f"{key}.{NO}": f"{key} · No"} if other.type == "filter" else {key: key}
+            for output, label in output_labels(other).items():
+                labels[dependency_on(key, output)] = f"{key} · {label}" if label else key
     return [(value, label, value in chosen) for value, label in labels.items()]

@@ -43,11 +43,13 @@ def entered_settings(step: StepDefinition, fields: dict[str, Any]) -> dict[str, 
 
 
 def _retry(entered: dict[str, str]) -> dict[str, Any]:
+    on = entered.get("on") or None
     return {
         "count": _optional(entered.get("count", "")),
         "interval": entered.get("interval"),
         "delay_ms": _optional(entered.get("delay_ms", "")) if entered.get("interval") == "constant" else None,
-        "on_status": entered.get("on_status", "").replace(",", " ").split() or None,
+        "on": on,
+        "on_status": None if on else entered.get("on_status", "").replace(",", " ").split() or None,
     }
 
 

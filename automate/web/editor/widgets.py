@@ -75,7 +75,9 @@ def widget_for(declared: Input, value: Any, mode: str = "", prefix: str = "input
     if declared.widget == "rules" and _is_list_of_groups(given):
         return _groups(replace(widget, kind="rules"), rule_inputs(), given or [{}])
     if declared.group and declared.many and _is_list_of_groups(given):
-        return _groups(replace(widget, kind="groups"), declared.group, given or [{}])
+        return _groups(
+            replace(widget, kind="cases" if declared is cases_input() else "groups"), declared.group, given or [{}]
+        )
     if declared.group and not declared.many and isinstance(given, dict | None):
         return replace(_group(widget, declared.group, given or {}), value=given is not None)
     if declared.widget == "list" and not declared.group:
@@ -101,6 +103,11 @@ def rule_inputs() -> Inputs:
     inputs = catalog.find_connector(LOGIC).actions["filter"].inputs.fields["rules"].group
     assert inputs
     return inputs
+
+
+@cache
+def cases_input() -> Input:
+    return catalog.find_connector(LOGIC).actions["switch"].inputs.fields["cases"]
 
 
 def _choice(widget: Widget, declared: Input, value: Any) -> Widget:

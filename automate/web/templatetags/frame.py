@@ -10,7 +10,12 @@ from automate.web import shown
 from automate.web.assets import asset_url
 from automate.web.live.feeds import Topic
 
-OWN_ICONS = {("logic", "transform"): "braces", ("logic", "delay"): "clock"}
+OWN_ICONS = {
+    ("logic", "transform"): "braces",
+    ("logic", "delay"): "clock",
+    ("logic", "switch"): "split",
+    ("logic", "fail"): "stop",
+}
 
 register = template.Library()
 register.simple_tag(asset_url, name="asset")

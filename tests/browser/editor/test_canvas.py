@@ -12,10 +12,10 @@ def test_links_are_drawn_refused_deleted_and_inserted_into(edit, page):
     editor.drag(middle(editor.card("f").locator("[data-output=no] .port")), middle(editor.card("other")))
     expect(editor.link("f (no)", "other")).to_be_attached()
 
-    editor.drag(middle(editor.card("yes").locator(".port")), middle(editor.card("f")))
+    editor.drag(middle(editor.card("yes").locator(".port").first), middle(editor.card("f")))
     expect(editor.toast("cycle: f → yes → f")).to_be_visible()
 
-    editor.card("yes").locator(".port").click()
+    editor.card("yes").locator(".port").first.click()
     editor.title("other").click()
     expect(editor.toast("Yes and No meet in other")).to_be_visible()
     editor.press("Shift+Alt+T")
@@ -43,7 +43,7 @@ def test_a_drag_moves_a_step_or_drops_a_new_one_and_can_be_undone(edit):
     editor.drag((x, y), (x - 317, y + 35))
     assert editor.steps()["a"]["at"] == [-320, 192]
     expect(editor.panel).to_be_hidden()
-    editor.drag(middle(editor.card("a").locator(".add")), (x, y + 300))
+    editor.drag(middle(editor.card("a").locator(".add").first), (x, y + 300))
     editor.pick("transform")
     expect(editor.card("transform")).to_be_visible()
     added = editor.steps()["transform"]
