@@ -18,11 +18,13 @@ def lights_of(run: Run) -> dict[int, dict[str, Any]]:
     graph, entries = Graph(run.version.definition.steps), run.entries.filter(path=ROOT)
     deciding = [key for key, step in graph.steps.items() if kind_of(step).decision]
     decisions = dict(entries.filter(key__in=deciding, status__in=DONE).values_list("key", "output"))
+    handled = list(filter(graph.uses_error_output, graph.steps))
+    errors = dict(entries.filter(key__in=handled, status="failed").values_list("key", "error"))
     lights: dict[int, dict[str, Any]] = {TRIGGER: {"status": "succeeded", "outputs": [YES]}}
-    for key, status, error_kind in entries.filter(key__in=graph.steps).values_list("key", "status", "error__kind"):
+    for key, status in entries.filter(key__in=graph.steps).values_list("key", "status"):
         step = graph.steps[key]
         if status == "failed":
-            outputs = failure_exits(step, graph.uses_error_output(key), {"kind": error_kind})
+            outputs = failure_exits(step, key in errors, errors.get(key) or {})
         elif decision := decisions.get(key):
             outputs = list(kind_of(step).exits(decision))
         else:
