@@ -136,13 +136,19 @@ class StepDefinition(Part):
         return (self.connector, self.action) if self.type == "action" else (LOGIC, self.type)
 
     @property
+    def link_kind(self) -> str | None:
+        """What a delay that has a link of its own waits for."""
+        kinds = ("approval", "callback") if self.type == "delay" else ()
+        return next((kind for kind in kinds if self.config.get(kind) is not None), None)
+
+    @property
     def is_approval(self) -> bool:
-        return self.type == "delay" and self.config.get("approval") is not None
+        return self.link_kind == "approval"
 
     @property
     def kind(self) -> tuple[object, ...]:
         """One step's record can stand in for another of the same kind."""
-        return self.operation, self.for_each is None, self.is_approval
+        return self.operation, self.for_each is None, self.link_kind
 
 
 class TriggerDefinition(Part):

@@ -6,6 +6,7 @@ from automate.core.definition import LOGIC, StepDefinition
 from automate.core.errors import ExpressionError, Problem
 from automate.core.expressions import has_expression, references
 from automate.core.graph import Graph, split_dependency
+from automate.core.links import is_link, link_problem
 from automate.core.numbering import number_in
 from automate.core.scope import ALWAYS, IN_LOOPS
 from automate.core.steps import kind_of
@@ -74,6 +75,8 @@ class _Names:
 
     def _problem(self, reader: str, path: tuple[str | int, ...], in_loop: bool) -> str | None:
         root, name = str(path[0]), str(path[1]) if len(path) > 1 else None
+        if is_link(path):
+            return link_problem(path, self._graph.steps.values())
         if root in ("steps", "errors") and name:
             source, written = name, f"{root}.{name}"
             if name not in self._graph.steps:

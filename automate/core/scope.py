@@ -10,7 +10,7 @@ from automate.core.expressions.tree import KEYED_BY_NAME
 
 # Through these, and `stepN`, an expression reaches what a step gave. Discarding goes by them too.
 RESULTS = KEYED_BY_NAME
-ALWAYS = ("trigger", "request", "run", *RESULTS)
+ALWAYS = ("trigger", "request", "run", "links", *RESULTS)
 IN_LOOPS = ("item", "index")
 
 

@@ -11,7 +11,7 @@ from automate.core.paths import ROOT
 from automate.core.steps.delay import is_approval
 from automate.core.values import as_text
 from automate.engine.repair import resume
-from automate.models import Lease, LedgerEntry, Run, Signal, audit
+from automate.models import LedgerEntry, Run, Signal, audit
 from automate.models.runs import AWAITING_APPROVAL
 from automate.models.transactions import writing
 
@@ -65,9 +65,7 @@ def of_link(run: Run, numbers: Collection[int]) -> tuple[list[Approval], bool]:
 def answer(run: Run, entry_id: int, approved: bool, by: str, comment: str = "") -> None:
     """The first answer wins. One that is accepted here also wins against the timeout."""
     with writing():
-        # Every commit of a runner renews its lease, so this comes wholly before or after its look at the signals.
-        list(Lease.objects.select_for_update(no_key=True).order_by("pk"))
-        list(Run.objects.select_for_update(no_key=True).filter(pk=run.pk))
+        resume.hold_still(run.pk)
         if run.workflow and run.workflow.archived:
             raise InvalidInput("This cannot be answered, since its workflow is archived.")
         if not (entry := waiting().filter(run=run, pk=entry_id).first()):

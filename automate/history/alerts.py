@@ -21,7 +21,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from automate.core.wording import counted
-from automate.models import Cause, Connection, Failure, HeldItem, Refusal, TriggerState
+from automate.models import Cause, Connection, Failure, HeldItem, Notice, Refusal, TriggerState
 from automate.models.history import UNDISMISSED
 from automate.models.transactions import writing
 from automate.workflows.hiding import hide_in_error, preload
@@ -45,6 +45,7 @@ class Alert:
     runs: int = 0
     refusing: str = ""  # The slug of the workflow that refused deliveries.
     last_refusal: int = 0
+    notice: int = 0
     is_for_editors: bool = False  # Its message may echo what any step sent.
 
 
@@ -57,12 +58,13 @@ def alerts() -> list[Alert]:
         *_held_items(),
         *map(_failure_alert, causes),
         *_refusals(),
+        *map(_notice_alert, _notices().select_related("workflow").order_by("pk")),
     ]
 
 
 def count() -> int:
     """Of the alerts, in one light query, since every page shows it."""
-    kinds: list[QuerySet[Any]] = [_undismissed(), _broken(), _sick()]
+    kinds: list[QuerySet[Any]] = [_undismissed(), _broken(), _sick(), _notices()]
     first, *others = (kind.order_by().values_list("pk") for kind in kinds)
     per_workflow = (rows.order_by().values_list("workflow").distinct() for rows in (HeldItem.objects.all(), _refused()))
     return len(first.union(*others, *per_workflow, all=True))
@@ -110,6 +112,10 @@ def clear_refusals(slug: str, up_to: int | None = None) -> None:
         (refusals if up_to is None else refusals.filter(pk__lte=up_to)).delete()
 
 
+def dismiss_notice(notice_id: int) -> None:
+    Notice.objects.filter(pk=notice_id).delete()
+
+
 def _undismissed() -> QuerySet[Cause]:
     return Cause.objects.filter(Exists(_open_failures()))
 
@@ -129,6 +135,15 @@ def _sick() -> QuerySet[TriggerState]:
 
 def _refused() -> QuerySet[Refusal]:
     return Refusal.objects.filter(workflow__active=True, at__gt=timezone.now() - RECENT_REFUSALS)
+
+
+def _notices() -> QuerySet[Notice]:
+    return Notice.objects.filter(workflow__archived=False)
+
+
+def _notice_alert(notice: Notice) -> Alert:
+    key, name, path = f"notice-{notice.pk}", notice.workflow.name, notice.workflow.get_absolute_url()
+    return Alert(key, name, notice.title, notice.message, path, notice.at, key, notice=notice.pk)
 
 
 def _failure_alert(cause: Any) -> Alert:

@@ -17,7 +17,7 @@ from django.db.models.functions import Cast
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
-from automate.engine.approval_links import hide_secrets
+from automate.engine.links import hide_secrets
 from automate.models import Event, Run, SearchBlock, Workflow
 from automate.models.transactions import writing
 

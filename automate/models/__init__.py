@@ -1,5 +1,6 @@
 from automate.models.audit import AuditEntry
 from automate.models.batches import Batch, BatchRecord, BatchReport
+from automate.models.callbacks import Callback
 from automate.models.connections import Connection, Slot
 from automate.models.editing import Change, CustomAction, ReplacedDraft
 from automate.models.history import (
@@ -19,6 +20,7 @@ from automate.models.imported import ImportedConnector
 from automate.models.installation import Installation
 from automate.models.invitations import Invitation
 from automate.models.locks import Lock
+from automate.models.notices import Notice
 from automate.models.runs import (
     ChainLink,
     Event,
@@ -45,6 +47,7 @@ __all__ = [
     "BatchReport",
     "BulkJob",
     "BulkPart",
+    "Callback",
     "Cause",
     "ChainLink",
     "Change",
@@ -64,6 +67,7 @@ __all__ = [
     "Lock",
     "LoginAttempt",
     "Mode",
+    "Notice",
     "Receipt",
     "Refusal",
     "ReplacedDraft",

@@ -3,7 +3,7 @@ from django.db.models.functions import Cast
 
 from automate.core import jsontext
 from automate.core.values import as_text
-from automate.engine.approval_links import hide_secrets
+from automate.engine.links import hide_secrets
 from automate.models import Table
 
 

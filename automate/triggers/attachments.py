@@ -8,13 +8,14 @@ from automate.models import SavedFile
 
 
 class Attachments:
-    def __init__(self) -> None:
+    def __init__(self, run_id: int | None = None, hidden: bool = False) -> None:
+        self._run_id, self._hidden = run_id, hidden
         self._files: dict[str, SavedFile] = {}
 
     def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]:
-        file = files.new_file(None, name, content_type, content)
+        file = files.new_file(self._run_id, name, content_type, content, self._hidden)
         self._files[file.id.hex] = file
-        return files.file_value(file)
+        return files.file_value(file, name if self._hidden else None)
 
     def named_in(self, payload: str) -> list[SavedFile]:
         if not self._files:

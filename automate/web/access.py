@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from automate.engine import approval_links
+from automate.engine import links
 from automate.models import Role, User, audit
 from automate.web.errors import is_from_script, refuse
 from automate.workflows import hiding
@@ -65,8 +65,8 @@ def rights(role: str) -> dict[str, bool]:
 
 
 def as_seen_by(role: str, text: str, credentials: Collection[Credential] = ()) -> str:
-    """With a run's approval link, or a credential that was typed into a step, a viewer could do more than read."""
-    return hiding.hide(approval_links.hide_secrets(text), credentials) if refusal(role, "POST") else text
+    """With a delay's link, or a credential that was typed into a step, a viewer could do more than read."""
+    return hiding.hide(links.hide_secrets(text), credentials) if refusal(role, "POST") else text
 
 
 def admit(request: HttpRequest, role: str, name: str) -> None:

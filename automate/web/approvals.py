@@ -14,7 +14,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from automate.core.errors import InvalidInput
-from automate.engine import approval_links, approvals
+from automate.core.steps.delay import APPROVAL
+from automate.engine import approvals, links
 from automate.models import Run
 from automate.web import live
 from automate.web.access import public, signed_in_user
@@ -52,9 +53,9 @@ def answer(request: HttpRequest, run_id: int) -> HttpResponse:
 @public
 @csrf_exempt  # The address is the secret: another site that knows it could answer by itself.
 def by_link(request: HttpRequest, token: str) -> HttpResponse:
-    if not (link := approval_links.read(token)):
+    if not (link := links.read(token, APPROVAL)):
         raise Http404
-    run, numbers = link
+    run, numbers = link.run, link.numbers
     context: dict[str, Any] = {}
     if request.method == "POST":
         try:

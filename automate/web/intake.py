@@ -12,8 +12,9 @@ from django.db import DatabaseError, InterfaceError
 
 from automate.core import jsontext
 from automate.core.limits import MAX_BODY_BYTES, MEGABYTE
+from automate.engine import links
 from automate.engine.db.group_commit import Grouper
-from automate.triggers.webhooks import receiving, replies
+from automate.triggers.webhooks import callbacks, receiving, replies
 from automate.triggers.webhooks.deliveries import TRY_AGAIN, Answer, Incoming
 from automate.web.sender_queues import SenderQueues
 from connectors.sdk.http.charsets import decode_header
@@ -78,6 +79,9 @@ class Intake:
 
     async def _store(self, delivery: Incoming) -> Answer:
         try:
+            if links.is_callback(delivery.token):
+                answer: Answer = await self._aside(delivery, callbacks.receive, delivery)
+                return answer
             await asyncio.wrap_future(self._commits.submit(delivery))
             if not delivery.is_prepared:
                 await self._aside(delivery, receiving.prepare, delivery)
@@ -107,7 +111,7 @@ class Intake:
             await asyncio.sleep(min(0.005 + waited / 5, 0.1))
             is_last_look = not self.steps_can_run
             with suppress(DatabaseError, InterfaceError):
-                awaited = replies.Awaited(run_id or 0, webhook.awaited, webhook.approvals)
+                awaited = replies.Awaited(run_id or 0, webhook.awaited, webhook.links)
                 results = await asyncio.wrap_future(self._results.submit(awaited))
             if results is None and is_last_look:
                 return replies.without_reply(run_id, "Automate is stopping, and will run its steps when it is back")

@@ -12,6 +12,7 @@ from automate.core.errors import InvalidInput
 from automate.core.expressions import Placeholder, Scope, compile_value
 from automate.core.paths import ROOT
 from automate.core.scope import add_output, for_item, new_scope
+from automate.core.steps import kind_of
 from automate.core.triggers.batches import sample_batch, sample_record
 from automate.engine import catalog
 from automate.engine.execution.simulation import as_raw_response
@@ -109,7 +110,8 @@ class Samples:
         recorded = self.recorded([each.key for each in earlier])
         request = ((self._event and self._event.context) or {}).get("scope", {}).get("request", SAMPLE_REQUEST)
         timezone, keys = self.draft.definition.timezone, [each.key for each in earlier]
-        scope = new_scope(timezone, self.trigger.value, keys, request=request, run=SAMPLE_RUN)
+        links = {each.key: f"[links.{each.key}]" for each in graph.steps.values() if each.link_kind}
+        scope = new_scope(timezone, self.trigger.value, keys, request=request, run=SAMPLE_RUN, links=links)
         samples: dict[str, Sample] = {}
         for each in earlier:
             sample = self._worked_out(each, scope, samples) or recorded.get(each.key) or _declared(each)
@@ -149,6 +151,8 @@ def _declared(step: StepDefinition) -> Sample:
     value: Any = {}
     with suppress(InvalidInput):
         value = catalog.find_action(step).sample
+    if step.link_kind:
+        value = kind_of(step).after_waiting(step.config, 0, is_simulated=True)
     if step.type == "transform" and isinstance(fields := step.config.get("fields"), dict):
         value = {name: Placeholder(f"[{name}]") for name in fields}
     if step.settings.raw_response:

@@ -31,6 +31,11 @@ class Approval:
 
 
 @dataclass
+class Callback:
+    timeout: Annotated[str | None, Field("Give up after", "Such as 1h.", widget="duration")] = None
+
+
+@dataclass
 class Case:
     name: Annotated[str, Field("Name")]
     rules: Annotated[list[Rule], Field("Rules", widget="rules")]
@@ -38,9 +43,9 @@ class Case:
 
 
 def _one_kind_of_wait(config: Mapping[str, Any]) -> Iterator[Problem]:
-    yield from at_most_one(config, "for", "until", "approval")
+    yield from at_most_one(config, "for", "until", "approval", "callback")
     if not config:
-        yield "for", "Say how long to wait: for a while, until a time, or for an approval."
+        yield "for", "Say how long to wait: for a while, until a time, or for an approval or a callback."
 
 
 @logic.action(effect=Effect.READ, sample={"passed": True, "rules": []})
@@ -74,8 +79,9 @@ def delay(
     for_: Annotated[str | None, Field("Wait for", "Such as 90s, 15m or 1d 2h.", widget="duration")] = None,
     until: Annotated[str | None, Field("Wait until", "A date and time.")] = None,
     approval: Annotated[Approval | None, Field("Wait for approval")] = None,
+    callback: Annotated[Callback | None, Field("Wait for a callback")] = None,
 ) -> None:
-    """Pause this branch for a while, until a time, or until a person approves."""
+    """Pause this branch for a while, until a time, or until a person approves or a service calls back."""
 
 
 @logic.action(effect=Effect.READ, sample={})

@@ -7,7 +7,7 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 
 
 def test_approvals_are_answered_on_a_phone_by_link_and_in_the_list(served, open_page):
-    steps = transform("link", "{{ run.approval_url }}"), approval("a", "Refund Ann?"), approval("b", "Refund Bo?")
+    steps = transform("link", "{{ links.a }}"), approval("a", "Refund Ann?"), approval("b", "Refund Bo?")
     served.api("PUT", "/workflows/refunds", workflow(*steps))
     run = served.run_when(served.api("POST", "/workflows/refunds/runs")["id"], "waiting")
     editor, stranger = open_page("editor", **PHONE), open_page(None, **PHONE)

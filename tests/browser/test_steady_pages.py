@@ -76,17 +76,15 @@ def test_the_keyboard_keeps_its_card_and_its_text(served, page):
 
 
 def test_a_double_click_on_a_link_page_answers_once(served, open_page):
-    steps = transform("link", "{{ run.approval_url }}"), approval("a", "First?"), approval("b", "Second?")
+    steps = transform("link", "{{ links.a }}"), approval("a", "First?"), approval("b", "Second?")
     url = served.activate("twice-linked", workflow(*steps))
     run = served.run_when(requests.post(url, json={}).json()["run"], "waiting")
     page = open_page(None)
     page.goto(run["steps"]["link"]["output"])
-    page.get_by_role("button", name="Approve").first.dblclick()
-    expect(page.locator("section").first).to_contain_text("Approved")
-    page.get_by_role("button", name="Approve").hover()
-    click_again(page)
-    page.reload()
-    expect(page.get_by_role("button", name="Approve")).to_have_count(1)
+    page.get_by_role("button", name="Approve").dblclick()
+    expect(page.locator("section")).to_contain_text("Approved")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    assert served.api("GET", f"/runs/{run['id']}")["steps"]["b"]["status"] == "waiting"
     cancel(served, [run["id"]])
 
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from automate.engine import approvals
+from automate.engine import approvals, callbacks, links
 from automate.engine.host import tables
 from automate.gallery import STAND_INS, examples
 from automate.models import Run
@@ -39,7 +39,11 @@ def test_those_without_an_account_run_for_real(engine):
     run_ids = [start_run(copy_example(example, "UTC")) for example in free]
     entry = eventually(approvals.waiting().first)
     approvals.answer(Run.objects.get(pk=entry.run_id), entry.pk, True, "owner")
-    assert [engine.run_when(run_id)["status"] for run_id in run_ids] == ["succeeded"] * 3
+    job = Run.objects.get(workflow__slug="watch-long-jobs")
+    token = callbacks.link_of(job, job.version.definition.steps[0]).split("/")[-2]
+    callbacks.keep(links.read(token, "callback"), {"files": 3})
+    assert [engine.run_when(run_id)["status"] for run_id in run_ids] == ["succeeded"] * 4
+    assert tables.find_rows("jobs", {})[0]["result"] == {"files": 3}
     assert tables.find_rows("leads", {})[0]["email"] == "ada@example.com"
     assert tables.find_rows("expenses", {"approved": True})[0]["decided_by"] == "owner"
     assert [row["amount"] for row in tables.find_rows("order_lines", {})] == [179.8, 16.6, 12]

@@ -40,6 +40,11 @@ def approval(key, message="Go ahead?", timeout=None, after=(), **options):
     return {"key": key, "type": "delay", "config": config, "depends_on": list(after), **options}
 
 
+def callback(key, timeout=None, after=(), **options):
+    config = {"callback": {"timeout": timeout} if timeout else {}}
+    return {"key": key, "type": "delay", "config": config, "depends_on": list(after), **options}
+
+
 def action(key, name, config, after=(), **options):
     connector, _, name = name.partition(".")
     return {"key": key, "connector": connector, "action": name, "config": config, "depends_on": list(after), **options}

@@ -56,6 +56,10 @@ def compile_range(operand: tree.Range) -> Evaluator:
     return read
 
 
+def _without_link(run: Any) -> Any:
+    return {name: run[name] for name in run if name != tree.APPROVAL_URL[1]} if isinstance(run, dict) else run
+
+
 def _compile_path(path: tree.Path) -> Evaluator:
     keys, origin = path.segments, path.origin
     if any(isinstance(key, tree.Path) for key in keys):
@@ -69,6 +73,8 @@ def _compile_path(path: tree.Path) -> Evaluator:
     if len(keys) == 1 and keys[0] in tree.KEYED_BY_NAME:
         # These grow as the run goes on: a step that kept the original would come to contain itself.
         return lambda context: dict(v) if isinstance(v := look_up(context.scope, keys, origin), dict) else v
+    if keys == tree.APPROVAL_URL[:1] == origin:
+        return lambda context: _without_link(look_up(context.scope, keys, origin))
     if any(isinstance(key, int) for key in keys):
         return lambda context: look_up(context.scope, keys, origin)
 

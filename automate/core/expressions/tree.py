@@ -10,6 +10,8 @@ Reference = tuple[str | int, ...]
 
 # The names under which a run keeps something per step or file.
 KEYED_BY_NAME = ("steps", "errors", "files")
+# A secret, so it is no part of `run` as a whole.
+APPROVAL_URL = ("run", "approval_url")
 
 
 @dataclass(frozen=True)

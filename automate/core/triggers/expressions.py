@@ -50,7 +50,7 @@ def awaited_steps(reply: Any, definition: Definition) -> set[str]:
             found = {step.key for step in definition.steps if name and step.settings.save_to_file == name}
         elif number := number_in(root):
             found = {step.key for step in definition.steps if step.number == number}
-        elif root in (*ON_ARRIVAL, "run"):
+        elif root in (*ON_ARRIVAL, "run", "links"):
             continue
         else:
             raise InvalidInput(f"Unknown name '{root}'. Did you mean trigger.{root} or steps.{root}?")

@@ -8,6 +8,7 @@ from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import compile_value, references
 from automate.core.graph import Graph
+from automate.core.links import LINKS, is_link, link_problem
 from automate.core.triggers.batches import batch_readers
 from automate.core.triggers.expressions import (
     ON_ARRIVAL,
@@ -56,8 +57,11 @@ def _webhook_problems(definition: Definition) -> Iterator[FieldProblem]:
     except InvalidInput as error:
         yield "reply", str(error)
         return
-    if awaited and (config.get("split") or definition.trigger.batch is not None):
-        yield "reply", "A reply can only read steps when each delivery starts one run: not with split or batch."
+    links = list(filter(is_link, references(config.get("reply"))))
+    yield from (("reply", problem) for path in links if (problem := link_problem(path, definition.steps)))
+    read = "steps" if awaited else LINKS if any(path[0] == LINKS for path in links) else None
+    if read and (config.get("split") or definition.trigger.batch is not None):
+        yield "reply", f"A reply can only read {read} when each delivery starts one run: not with split or batch."
     for key in sorted(awaited & set(discarding.shown_configs(Graph(definition.steps)))):
         yield "reply", f"The output of '{key}' is discarded, so a reply cannot read it."
 

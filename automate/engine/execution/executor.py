@@ -12,15 +12,15 @@ from typing import Any
 from automate.core import scope as scopes
 from automate.core.discarding import DISCARDED, Root, reads_any
 from automate.core.errors import ExpressionError, InvalidInput
-from automate.core.expressions import Placeholder, Scope
+from automate.core.expressions import Placeholder
 from automate.core.progress import Skip, failure_exits
-from automate.core.steps.delay import APPROVAL, TIME
+from automate.core.steps.delay import APPROVAL, CALLBACK, TIME
 from automate.core.steps.kind import ERROR, YES, Done, Failed, Wait
 from automate.engine.execution import retry_policy
 from automate.engine.execution.entries import ENDED, Entry
 from automate.engine.execution.frames import TOO_MUCH_OUTPUT, Frame, Loop
 from automate.engine.execution.plan import Body, Plan, PlannedStep
-from automate.engine.execution.scopes import Start, opening_scope, with_own_link
+from automate.engine.execution.scopes import Start, opening_scope
 from automate.engine.execution.simulation import Simulation, as_read_later, declared_sample
 from automate.engine.host import files
 from automate.models import SavedFile
@@ -45,7 +45,7 @@ class Execution:
         self.unchecked_writes: list[dict[str, Any]] = []  # Failures that an error output took, and a person must see.
         self.cancelled = False
         self.timer_at: float | None = None
-        self._public_url, self._simulation = public_url, simulation
+        self._simulation = simulation
         self._guessed: set[Root] = set()
         scope = opening_scope(start, plan, public_url)
         if start.mode == "simulate":
@@ -114,10 +114,15 @@ class Execution:
             self._end(entry, "succeeded")
 
     def resume(self, key: str, path: str, output: Any) -> None:
-        """End a waiting delay now, or answer a waiting approval."""
+        """End a waiting delay now, answer a waiting approval, or hand over a callback, perhaps before its wait."""
         asleep = (entry for entry in (*self.sleeping, *self._due) if entry.step.key == key and entry.path == path)
         entry = next(asleep, None) or self._recorded.get((key, path))
-        if entry and entry.status == "waiting" and entry.waits_for in (TIME, APPROVAL):
+        if (step := self.plan.steps.get(key)) and step.definition.link_kind == CALLBACK:
+            self.start.callbacks[step.definition.number, path] = output
+            if entry and entry.waits_for == CALLBACK and entry in self.sleeping:
+                self.sleeping.remove(entry)
+                self._due.append(entry)
+        elif entry and entry.status == "waiting" and entry.waits_for in (TIME, APPROVAL):
             entry.output = output or entry.step.kind.after_waiting(entry.input, time())
             entry.wake_at = time()
             self.changed[entry] = None
@@ -178,11 +183,14 @@ class Execution:
                 self._call(entry)
             else:
                 self._end(entry, "failed", retry_policy.interrupt(entry))
+        elif entry.waits_for == CALLBACK and (output := self.start.callback_to(entry)):
+            entry.output, entry.reason = output, ""
+            self._end(entry, "succeeded")
         elif entry.wake_at is None or entry.wake_at > time():
             self.sleeping.append(entry)
-        elif entry.waits_for == APPROVAL and not entry.output and entry.wake_at > self.heard_until:
+        elif entry.waits_for in (APPROVAL, CALLBACK) and not entry.output and entry.wake_at > self.heard_until:
             self.sleeping.append(entry)  # An answer that was given in time may not have been heard yet.
-        elif entry.waits_for in (TIME, APPROVAL):
+        elif entry.waits_for in (TIME, APPROVAL, CALLBACK):
             entry.output, entry.reason = entry.output or step.kind.after_waiting(entry.input, time()), ""
             self._end(entry, "succeeded")
         elif step.kind.calls_out and entry.input is not None:
@@ -190,14 +198,8 @@ class Execution:
         else:
             self._begin(entry, step)
 
-    def _scope_of(self, entry: Entry) -> Scope:
-        if (approvals := self.plan.links.get(entry.step.key)) is None:
-            return entry.frame.scope
-        return with_own_link(entry.frame.scope, self.start, self._public_url, approvals)
-
     def _begin(self, entry: Entry, step: PlannedStep) -> None:
-        simulation, now = self._simulation, self._now
-        scope = self._scope_of(entry) if self.plan.links else entry.frame.scope
+        scope, simulation, now = entry.frame.scope, self._simulation, self._now
         entry.started_at = entry.started_at or now
         entry.attempts += 1
         entry.input = step.resolve(scope)
@@ -216,6 +218,8 @@ class Execution:
         elif type(begun) is Wait:
             entry.waits_for, entry.wake_at, entry.reason = begun
             self._sleep(entry)
+            if entry.waits_for == CALLBACK:  # It may have come already.
+                self._due.append(self.sleeping.pop())
         else:
             entry.attempts -= 1  # It counts once the call is about to leave.
             if entry.history:
@@ -234,7 +238,7 @@ class Execution:
     def _open_loop(self, entry: Entry, body: Body) -> None:
         step, scope = entry.step, entry.frame.scope
         # The recorded list is kept, so an index means the same item after a crash or a retry.
-        items = step.resolve(self._scope_of(entry)) if entry.input in (None, DISCARDED) else entry.input["for_each"]
+        items = step.resolve(scope) if entry.input in (None, DISCARDED) else entry.input["for_each"]
         if self._guessed and reads_any(step.definition.for_each, self._guessed):
             scope = scope.child()
             scope.sampled = {*self._guessed, ("item",)}

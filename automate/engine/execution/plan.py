@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from automate.core import approvers, discarding
+from automate.core import discarding
 from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Scope, compile_value, references
 from automate.core.graph import Graph
+from automate.core.links import links_read
 from automate.core.progress import Skip
 from automate.core.steps import kind_of
 from automate.core.steps.kind import Resolver
@@ -79,8 +80,9 @@ class Plan(Body):
         super().__init__(definition.steps, shown := discarding.shown_configs(Graph(definition.steps)))
         self.timezone = definition.timezone
         self.hides_data = bool(shown)
-        self.names_read = {path[0] for path in references([[step.config, step.for_each] for step in definition.steps])}
-        self.links = approvers.links(definition) if "run" in self.names_read else {}
+        expressions = [[step.config, step.for_each] for step in definition.steps]
+        self.names_read = {path[0] for path in references(expressions)}
+        self.links = links_read(expressions, definition.steps)
 
 
 def _failing(message: str) -> Resolver:

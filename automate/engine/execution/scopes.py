@@ -1,15 +1,19 @@
 """The names that a run's expressions can read."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from automate.core import jsontext
 from automate.core.expressions import Scope
+from automate.core.links import LINKS, Links
 from automate.core.scope import new_scope
+from automate.core.steps.delay import called_back
 from automate.core.times import iso
-from automate.engine import approval_links
+from automate.engine import links
+from automate.engine.execution.entries import Entry
 from automate.engine.execution.plan import Plan
 from automate.models import LedgerEntry
+from automate.models.sealing import unseal
 
 
 @dataclass(slots=True)
@@ -26,27 +30,27 @@ class Start:
     context: dict[str, Any] | None = None
     event_bytes: int = 0
     entries: list[LedgerEntry] = field(default_factory=list)
+    callbacks: dict[tuple[int | None, str], str] = field(default_factory=dict)  # Sealed, by step number and path.
+
+    def callback_to(self, entry: Entry) -> dict[str, Any] | None:
+        """The output of a delay whose callback has come."""
+        sealed = self.callbacks.get((entry.step.definition.number, entry.path))
+        return called_back(jsontext.loads(unseal(sealed))) if sealed else None
 
 
 def opening_scope(start: Start, plan: Plan, public_url: str) -> Scope:
     scope = new_scope(plan.timezone, start.payload, plan.steps if "errors" in plan.names_read else ())
-    if "run" in plan.names_read:
-        scope["run"] = run_names(start.id, start.created_at, start.started_at, public_url)
+    if "run" in plan.names_read or plan.links:
+        scope.update(run_names(start.id, start.created_at, start.started_at, public_url, plan.links))
     if start.context:
         scope.update(start.context.get("scope", ()))
     return scope
 
 
-def with_own_link(scope: Scope, start: Start, public_url: str, approvals: Iterable[int]) -> Scope:
-    return scope.child(run=run_names(start.id, start.created_at, start.started_at, public_url, approvals))
-
-
-def run_names(
-    run_id: int, created_at: float, started_at: float, public_url: str, approvals: Iterable[int] = ()
-) -> dict[str, Any]:
-    return {
-        "id": run_id,
-        "url": f"{public_url}/runs/{run_id}/",
-        "started_at": iso(started_at),
-        "approval_url": f"{public_url}/approvals/{approval_links.token_for(run_id, created_at, approvals)}/",
-    }
+def run_names(run_id: int, created_at: float, started_at: float, public_url: str, read: Links) -> dict[str, Any]:
+    """`run` and `links`."""
+    run = {"id": run_id, "url": f"{public_url}/runs/{run_id}/", "started_at": iso(started_at)}
+    names: dict[str, Any] = {"run": run, LINKS: {}}
+    for (root, name), target in read.items():
+        names[root][name] = links.url_for(public_url, run_id, created_at, target)
+    return names

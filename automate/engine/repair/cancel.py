@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.engine.db import tallies, wakeup
 from automate.engine.execution import retry_policy
 from automate.engine.host import rates
-from automate.models import LedgerEntry, Receipt, Run, SavedFile, Signal
+from automate.models import Callback, LedgerEntry, Receipt, Run, SavedFile, Signal
 from automate.models.runs import UNFINISHED
 from automate.models.transactions import writing
 
@@ -56,3 +56,4 @@ def erase_discarded(run_ids: Collection[int]) -> None:
     LedgerEntry.objects.filter(run__in=run_ids).exclude(sealed="").update(sealed="")
     SavedFile.objects.filter(run__in=run_ids, sealed=True).delete()
     Receipt.objects.filter(run__in=run_ids, sealed=True).delete()
+    Callback.objects.filter(run__in=run_ids, is_discarded=True).delete()

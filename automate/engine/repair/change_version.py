@@ -10,7 +10,7 @@ from automate.core.errors import InvalidInput
 from automate.core.paths import ROOT
 from automate.core.steps import kind_of
 from automate.engine.repair import effects
-from automate.models import LedgerEntry, Run, Version
+from automate.models import Callback, LedgerEntry, Run, Version
 from automate.models.runs import UNFINISHED
 
 # Between a key and a suffix, in an entry whose step is not in the run's version. No step's key can have it.
@@ -24,7 +24,7 @@ def move(runs: Sequence[Run], version: Version) -> None:
     Steps are known by their numbers, since a renamed step's key may have gone to another.
     """
     ledger, old_steps = LedgerEntry.objects.filter(run__in=runs), runs[0].version.definition.steps
-    if ledger.exclude(sealed="").exists():
+    if ledger.exclude(sealed="").exists() or Callback.objects.filter(run__in=runs, is_discarded=True).exists():
         raise InvalidInput("The run holds discarded data, which another version might show. Retry on its own version.")
     old_kinds = {step.number: step.kind for step in old_steps}
     heirs = {step.number: step for step in version.definition.steps if old_kinds.get(step.number) == step.kind}

@@ -9,7 +9,7 @@ from automate.core.errors import InvalidInput
 from automate.core.paths import ROOT
 from automate.core.steps.delay import APPROVAL, TIME
 from automate.engine.db import wakeup
-from automate.models import Run, Signal
+from automate.models import Lease, Run, Signal
 from automate.models.transactions import writing
 
 
@@ -21,6 +21,13 @@ def resume(run: Run, key: str, output: dict[str, Any] | None = None) -> None:
         if not (waiting and Signal.objects.get_or_create(**asked)[1]):  # type: ignore[arg-type]
             raise InvalidInput(f"The step '{key}' is no longer waiting.")
         wake([run.pk])
+
+
+def hold_still(run_id: int) -> Run | None:
+    """The run as it is now. Until the transaction ends, no runner records anything or looks at the signals."""
+    # Every commit of a runner renews its lease.
+    list(Lease.objects.select_for_update(no_key=True).order_by("pk"))
+    return Run.objects.select_for_update(no_key=True).filter(pk=run_id).first()
 
 
 def wake(run_ids: Collection[int]) -> None:

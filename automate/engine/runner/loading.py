@@ -7,7 +7,7 @@ from automate.engine.db.driver import read_stamp
 from automate.engine.db.sql import Claimed
 from automate.engine.execution.scopes import Start
 from automate.engine.repair.change_version import RETIRED
-from automate.models import LedgerEntry
+from automate.models import Callback, LedgerEntry
 
 
 def load(claimed: list[Claimed]) -> list[Start]:
@@ -15,7 +15,11 @@ def load(claimed: list[Claimed]) -> list[Start]:
     if resumed := [run.id for run in claimed if run.revision > 1]:
         for entry in LedgerEntry.objects.filter(run__in=resumed).exclude(key__contains=RETIRED):
             entries[entry.run_id].append(entry)
-    return [_start(run, entries.get(run.id, [])) for run in claimed]
+    starts = {run.id: _start(run, entries.get(run.id, [])) for run in claimed}
+    if resumed:
+        for callback in Callback.objects.filter(run__in=resumed):
+            starts[callback.run_id].callbacks[callback.number, callback.path] = callback.sealed
+    return list(starts.values())
 
 
 def _start(run: Claimed, entries: list[LedgerEntry]) -> Start:

@@ -41,4 +41,5 @@ class Command(AutomateCommand):
             sys.exit(1)
 
     def _on_wait(self, wake_at: float | None) -> None:
-        self.say(f"Waiting {f'until {iso(wake_at)}' if wake_at else 'for an approval'}. Ctrl-C cancels the run.")
+        what = f"until {iso(wake_at)}" if wake_at else "for an approval or a callback"
+        self.say(f"Waiting {what}. Ctrl-C cancels the run.")

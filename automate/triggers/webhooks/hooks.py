@@ -6,11 +6,11 @@ from functools import lru_cache
 from time import thread_time
 from typing import Any, NamedTuple, cast
 
-from automate.core import approvers
 from automate.core.errors import ExpressionError, InvalidInput
 from automate.core.expressions import MissingField, Scope, compile_value, references
 from automate.core.expressions.files import refuse_file
 from automate.core.limits import MAX_LOOP_ITEMS, MAX_TEMPLATE_SECONDS
+from automate.core.links import links_read
 from automate.core.triggers.expressions import (
     ON_ARRIVAL,
     awaited_steps,
@@ -53,7 +53,7 @@ class Webhook:
         self.reply = None if options.get("reply") in (None, "") else compile_value(options["reply"])
         self.awaited = awaited_steps(options.get("reply"), trigger.definition)
         self.reply_reads_run = any(path[0] not in ON_ARRIVAL for path in references(options.get("reply")))
-        self.approvals = approvers.links(trigger.definition).get(approvers.TRIGGER, ()) if self.reply_reads_run else ()
+        self.links = links_read(options.get("reply"), trigger.definition.steps)
         self.has_templates = bool(references([options, trigger.definition.trigger.batch]))
 
     def accept(self, delivery: Delivery, files: Attachments) -> Accepted | Reply | None:

@@ -92,7 +92,7 @@ def _store(deliveries: list[Incoming]) -> None:
         arrived = arrivals.unseen(arrived)
     arrivals.start(arrived)
     for delivery in deliveries:
-        if delivery.names and delivery.live and delivery.live.webhook.awaited:
+        if delivery.names and delivery.live and (delivery.live.webhook.awaited or delivery.live.webhook.links):
             _link_key_to_run(delivery)
     _note_refusals(deliveries)
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from automate.core.errors import InvalidInput
+from automate.core.links import Links
 from automate.core.paths import ROOT
 from automate.core.scope import add_error, add_output, new_scope
 from automate.engine.execution import scopes
@@ -19,11 +20,11 @@ MAX_WAIT_SECONDS = 30
 class Awaited(NamedTuple):
     run_id: int
     keys: Collection[str]
-    approvals: Collection[int]
+    links: Links
 
 
 class Results(NamedTuple):
-    run: dict[str, Any]
+    names: dict[str, Any]
     entries: list[LedgerEntry]
 
 
@@ -36,13 +37,13 @@ def look_for(waits: list[Awaited]) -> list[Results | None]:
     entries = {(entry.run_id, entry.key): entry for entry in ended.defer("input", "history", "sealed")}
     public_url = Installation.current().public_url
     found: list[Results | None] = []
-    for run_id, wanted, approvals in waits:
+    for run_id, wanted, links in waits:
         own = [entries[run_id, key] for key in wanted if (run_id, key) in entries]
         if not (run := runs.get(run_id)):
             found.append(Results({}, []))
         elif run.has_ended or len(own) == len(wanted):
             created, started = run.created_at.timestamp(), (run.started_at or run.created_at).timestamp()
-            found.append(Results(scopes.run_names(run_id, created, started, public_url, approvals), own))
+            found.append(Results(scopes.run_names(run_id, created, started, public_url, links), own))
         else:
             found.append(None)
     return found
@@ -52,7 +53,8 @@ def compose(webhook: Webhook, names: dict[str, Any], run_id: int | None, results
     """The event is stored whatever happens here, so no answer is an error, which would invite a repeat."""
     assert webhook.reply
     steps = {step.key: step for step in webhook.trigger.definition.steps}
-    scope = new_scope(webhook.trigger.definition.timezone, step_keys=steps, run=results.run or {"id": run_id}, **names)
+    names = names | (results.names or {"run": {"id": run_id}})
+    scope = new_scope(webhook.trigger.definition.timezone, step_keys=steps, **names)
     for entry in results.entries:
         if entry.status == "succeeded" or (entry.error and steps[entry.key].settings.continue_on_error):
             add_output(scope, steps[entry.key], entry.output, entry.file)

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from automate.models import Event, Lease, LedgerEntry, Run, SavedFile, Signal, Workflow
+from automate.models import Callback, Event, Lease, LedgerEntry, Run, SavedFile, Signal, Workflow
 from automate.web.admin.base import MOST_ROWS_COUNTED, ReadOnlyAdmin, RecentFilter, site
 
 
@@ -67,6 +67,12 @@ class SavedFileAdmin(HistoryAdmin):
 class SignalAdmin(HistoryAdmin):
     list_display = ["__str__", "key"]
     list_filter = ["kind"]
+
+
+@admin.register(Callback, site=site)
+class CallbackAdmin(HistoryAdmin):
+    list_display = ["__str__", "number", "received_at"]
+    hidden = deferred = ("sealed",)
 
 
 @admin.register(Lease, site=site)

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from automate.models import Batch, BatchRecord, BatchReport, HeldItem, Refusal, SeenKey, TriggerState
+from automate.models import Batch, BatchRecord, BatchReport, HeldItem, Notice, Refusal, SeenKey, TriggerState
 from automate.web.admin.base import ReadOnlyAdmin, RecentFilter, WorkflowPartAdmin, site
 
 
@@ -26,6 +26,11 @@ class HeldItemAdmin(WorkflowPartAdmin):
 class RefusalAdmin(WorkflowPartAdmin):
     list_display = ["at", "workflow", "status", "reason"]
     list_filter = ["status"]
+
+
+@admin.register(Notice, site=site)
+class NoticeAdmin(WorkflowPartAdmin):
+    list_display = ["at", "workflow", "title"]
 
 
 @admin.register(Batch, site=site)

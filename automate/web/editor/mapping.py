@@ -12,10 +12,11 @@ from automate.core.definition import StepDefinition
 from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
 from automate.core.expressions import MissingField, Scope, as_text, compile_value, reference_to
+from automate.core.links import LINKS
 from automate.core.triggers.batches import sample_record
 from automate.core.values import shorten
 from automate.core.wording import counted
-from automate.engine.approval_links import hide_secrets
+from automate.engine.links import hide_secrets
 from automate.web.editor.entries import CONFIG, inputs_of
 from automate.web.editor.loading import Opened, open_draft
 from automate.workflows.samples import Sample, Samples
@@ -111,6 +112,8 @@ def _sources(opened: Opened, number: int) -> Iterator[tuple[str, str, Path, Samp
         yield "index", "logic", ("index",), Sample(0, "counted from 0")
     event = _arriving(opened, scope["trigger"]) if number == TRIGGER else scope["trigger"]
     yield "trigger", connector, ("trigger",), samples.trigger._replace(value=event)
+    if scope[LINKS]:
+        yield LINKS, "logic", (LINKS,), Sample(scope[LINKS], "made for each run")
     for key, sample in reversed(earlier.items()):
         source = opened.draft.graph.steps[key]
         yield key, source.operation[0], ("steps", key), sample
@@ -130,7 +133,8 @@ def _rows(path: Path, root_length: int, value: Any, search: str) -> Iterator[Row
     else:
         shown = shorten(value if isinstance(value, str) else jsontext.dumps(value), 80)
     name = ".".join(map(str, path[root_length:])) if search else str(path[-1])
-    if search in hide_secrets(".".join(map(str, path)) + ("" if is_container else f"\n{shown}")).lower():
+    text = ".".join(map(str, path)) + ("" if is_container else f"\n{shown}")
+    if path != (LINKS,) and search in hide_secrets(text).lower():  # Links are only read one by one.
         yield Row(
             reference_to(path), name if depth else "All of it", 0 if search else max(depth - 1, 0), shown, is_container
         )

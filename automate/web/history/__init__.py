@@ -9,6 +9,7 @@ urlpatterns = [
     path("alerts/email/", alerts.edit_mail, name="alert-mail"),
     path("workflows/<slug:slug>/refusals/clear/", alerts.clear_refusals, name="clear-refusals"),
     path("alerts/<int:cause_id>/dismiss/", alerts.dismiss, name="dismiss-alert"),
+    path("notices/<int:notice_id>/dismiss/", alerts.dismiss_notice, name="dismiss-notice"),
     path("runs/", run_list.show, name="runs"),
     path("runs/bulk/<slug:action>/", bulk_jobs.confirm, name="bulk"),
     path("runs/jobs/<int:job_id>/", bulk_jobs.show, name="bulk-job"),

@@ -34,6 +34,12 @@ def clear_refusals(request: HttpRequest, slug: str) -> HttpResponse:
     return HttpResponse(status=204)
 
 
+@require_POST
+def dismiss_notice(request: HttpRequest, notice_id: int) -> HttpResponse:
+    alerts.dismiss_notice(notice_id)
+    return HttpResponse(status=204)
+
+
 def edit_mail(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         present = AlertMail.objects.values("recipients", "connection").first()

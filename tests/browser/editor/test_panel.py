@@ -233,7 +233,7 @@ def test_a_delay_waits_in_one_way_and_a_trigger_is_changed_and_sampled(edit, pag
     fake_http.reply("/feed", json=[{"id": 1, "title": "Fresh"}])
     editor = edit(delay("wait", "1d"))
     editor.open_step("wait")
-    editor.panel.get_by_role("radio", name="For approval").click()
+    editor.panel.get_by_role("radio", name="Approval").click()
     editor.type(editor.panel.get_by_label("Message"), "OK?")
     assert editor.steps()["wait"]["config"] == {"approval": {"message": "OK?"}}
 

@@ -1,14 +1,15 @@
+from automate.core.links import Target
 from automate.engine import approvals
-from automate.engine.approval_links import token_for
+from automate.engine.links import token_for
 from automate.models import Run
 from tests.support.workflows import workflow
 
 
 def link_to(run_id):
-    """The link that answers all of the run's approvals."""
+    """A link for all of the run's approvals, as those were that are still in people's mail."""
     run = Run.objects.get(pk=run_id)
     numbers = [step.number for step in run.version.definition.steps if step.is_approval]
-    return f"/approvals/{token_for(run_id, run.created_at.timestamp(), numbers)}/"
+    return f"/approvals/{token_for(run_id, run.created_at.timestamp(), Target('approval', numbers))}/"
 
 
 def ask(engine, *steps):

@@ -76,10 +76,10 @@ def test_on_a_newer_version_a_link_answers_what_it_was_sent_for(engine, client):
 def test_the_link_in_a_webhooks_reply_answers_only_the_callers_approval(served):
     steps = (
         approval("own", "Sure?"),
-        transform("tell", "{{ run.approval_url }}"),
+        transform("tell", "{{ links.pay }}"),
         approval("pay", "Pay?", after=["tell"]),
     )
-    trigger = {"connector": "webhook", "config": {"reply": {"link": "{{ run.approval_url }}", "run": "{{ run.id }}"}}}
+    trigger = {"connector": "webhook", "config": {"reply": {"link": "{{ links.own }}", "run": "{{ run.id }}"}}}
     reply = requests.post(served.activate("replied-link", workflow(*steps, trigger=trigger))).json()
     links = reply["link"], served.run_when(reply["run"], "waiting")["steps"]["tell"]["output"]
     shown = [[message for message in ("Sure?", "Pay?") if message in requests.get(link).text] for link in links]
@@ -87,12 +87,11 @@ def test_the_link_in_a_webhooks_reply_answers_only_the_callers_approval(served):
 
 
 def test_the_first_approver_can_neither_see_nor_give_the_second_approval(engine, client):
-    link = {"link": "{{ run.approval_url }}"}
     run_id, _, ids = ask(
         engine,
-        transform("tell_manager", link),
+        transform("tell_manager", {"link": "{{ links.manager }}"}),
         approval("manager", after=["tell_manager"]),
-        transform("tell_finance", link, ["manager"], for_each="{{ (1..1) }}"),
+        transform("tell_finance", {"link": "{{ links.finance }}"}, ["manager"], for_each="{{ (1..1) }}"),
         approval("finance", "Pay it?", after=["tell_finance"]),
     )
     first = LedgerEntry.objects.get(key="tell_manager").output["link"]
@@ -164,3 +163,28 @@ def test_finding_them_reads_no_other_entry():
     if connection.vendor == "postgresql":
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
     assert "waiting_approvals" in approvals.waiting()[:100].explain()
+
+
+def test_head_and_get_decide_nothing_and_the_page_then_approves_once(engine, client):
+    run_id, _, ids = ask(engine, transform("tell", "{{ links.a }}"), approval("a"))
+    link = LedgerEntry.objects.get(key="tell").output
+    for decision in ("approve", "reject"):
+        given = {"approval": ids["a"], "decision": decision}
+        assert [opening(link, given).status_code for opening in (client.head, client.get)] == [200, 200]
+    assert (approvals.waiting().count(), Run.objects.get().status) == (1, "waiting")
+    assert [client.post(link, {"approval": ids["a"], "decision": "approve"}).status_code for _ in "12"] == [302, 400]
+    step = engine.run_when(run_id)["steps"]["a"]
+    assert (step["output"]["approved"], step["attempts"]) == (True, 1)
+
+
+def test_all_of_run_holds_no_link_even_beside_one(engine):
+    fields = {
+        "run": "{{ run }}",
+        "text": "Run {{ run | json }}",
+        "old": "{{ run.approval_url }}",
+        "new": "{{ links.a }}",
+    }
+    ask(engine, transform("log", fields), approval("a"))
+    logged = LedgerEntry.objects.get(key="log").output
+    assert list(logged["run"]) == ["id", "url", "started_at"]
+    assert ("apv_" in logged["text"], "apv_" in logged["old"], logged["old"]) == (False, True, logged["new"])

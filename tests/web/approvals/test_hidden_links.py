@@ -9,7 +9,7 @@ from automate.history import search_index
 from automate.models import ApiToken, Event, SavedFile, SearchBlock, Table, User
 from automate.models.transactions import writing
 from automate.web.live.feeds import Topic
-from tests.support.workflows import approval, transform
+from tests.support.workflows import approval, callback, transform
 from tests.web.approvals.asking import ask
 
 
@@ -75,3 +75,16 @@ def test_no_search_tells_a_right_guess_at_a_link_from_a_wrong_one(engine, client
             assert (known, alone, right) == (True, False, wrong)
         search_index.fill(float("inf"))
         assert SearchBlock.objects.count() == 1
+
+
+def test_a_callbacks_link_is_on_the_runs_page_for_editors_alone(engine, client_of):
+    encoded = [transform(f"b{n}", f'{{{{ links.back | prepend: "{"a" * n}" | base64_encode }}}}') for n in range(3)]
+    run_id, *_ = ask(engine, transform("tell", "{{ links.back }}"), callback("back"), *encoded)
+    secret = engine.run_when(run_id, "waiting")["steps"]["tell"]["output"].rpartition(".")[2][:8]
+    for role in ("viewer", "editor"):
+        client = client_of(role)
+        page, whole = client.get(f"/runs/{run_id}/"), client.get(f"/runs/{run_id}/download/")
+        assert "It waits for a POST" in page.text
+        assert {secret in each.text for each in (page, whole)} == {role == "editor"}
+        texts = [whole.json()["steps"][f"b{n}"]["output"].replace("[hidden]", "") + "==" for n in range(3)]
+        assert {secret.encode() in urlsafe_b64decode(text) for text in texts} == {role == "editor"}

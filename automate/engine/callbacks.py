@@ -1,0 +1,87 @@
+"""Keeping what is posted to a callback's link, until its step takes it."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Any
+
+from django.db.models import F
+from django.utils import timezone
+
+from automate.core import discarding, jsontext
+from automate.core.definition import StepDefinition
+from automate.core.graph import Graph
+from automate.core.links import Target
+from automate.core.steps.delay import CALLBACK
+from automate.engine.links import Link, url_for
+from automate.engine.repair import resume
+from automate.models import Callback, Installation, Mode, Run, SavedFile, Signal
+from automate.models.sealing import seal
+from automate.models.transactions import writing
+
+
+class Outcome(Enum):
+    KEPT = auto()
+    REPEATED = auto()
+    TOO_LATE = auto()
+
+
+def link_of(run: Run, step: StepDefinition) -> str:
+    target = Target(CALLBACK, (step.number or 0,))
+    return url_for(Installation.current().public_url, run.pk, run.created_at.timestamp(), target)
+
+
+def has_come(run: Run, step: StepDefinition) -> bool:
+    return run.callbacks.filter(number=step.number or 0).exists()
+
+
+def is_discarded(link: Link) -> bool:
+    step, steps = _step(link.run, link), link.run.version.definition.steps
+    return step is not None and step.key in discarding.shown_configs(Graph(steps))
+
+
+def keep(link: Link, body: Any, files: Iterable[SavedFile] = ()) -> Outcome:
+    """The first wins. One that is kept also wins against the timeout."""
+    sealed, hidden = seal(jsontext.dumps(body).encode()), is_discarded(link)
+    with writing():
+        if not (run := resume.hold_still(link.run.pk)):
+            return Outcome.TOO_LATE
+        if run.version_id == link.run.version_id:
+            run.version = link.run.version  # Already parsed.
+        if not (step := _step(run, link)):
+            return Outcome.TOO_LATE
+        if run.callbacks.filter(number=link.numbers[0], path=link.path).exists():
+            return Outcome.REPEATED
+        if refusal := _refusal(run, step.key, link.path, hidden):
+            return refusal
+        Callback.objects.create(run=run, number=link.numbers[0], path=link.path, sealed=sealed, is_discarded=hidden)
+        SavedFile.objects.bulk_create(files, batch_size=1)
+        if run.owner_id:
+            Signal.objects.update_or_create(
+                run=run, kind=Signal.Kind.RESUME, key=step.key, path=link.path, defaults={"output": sealed}
+            )
+        else:
+            # Whoever claims a run that has changed since it was queued loads its callbacks.
+            Run.objects.filter(pk=run.pk).update(revision=F("revision") + 1)
+        resume.wake([run.pk])
+    return Outcome.KEPT
+
+
+def _step(run: Run, link: Link) -> StepDefinition | None:
+    steps = run.version.definition.steps
+    return next((step for step in steps if step.number in link.numbers and step.link_kind == CALLBACK), None)
+
+
+def _refusal(run: Run, key: str, path: str, hidden: bool) -> Outcome | None:
+    """A failed run still takes one, since a retry would otherwise wait for what has already been sent."""
+    entry = run.entries.filter(key=key, path=path).first()
+    if entry and entry.status == "succeeded":
+        # A discarded callback leaves no other trace.
+        return Outcome.REPEATED if hidden else Outcome.TOO_LATE
+    may_be_retried = run.status == "failed" and not (hidden or run.is_foreground)
+    is_cancelled = run.signals.filter(kind=Signal.Kind.CANCEL).exists()
+    if run.mode != Mode.LIVE or is_cancelled or (run.has_ended and not may_be_retried):
+        return Outcome.TOO_LATE
+    if entry and entry.status == "skipped" and not run.error:
+        return Outcome.TOO_LATE
+    is_overdue = entry and entry.waits_for == CALLBACK and entry.wake_at and entry.wake_at <= timezone.now()
+    return Outcome.TOO_LATE if is_overdue else None
