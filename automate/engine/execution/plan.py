@@ -13,6 +13,7 @@ from automate.core.steps import kind_of
 from automate.core.steps.kind import Resolver
 from automate.engine import catalog
 from connectors.sdk import Effect
+from connectors.sdk.forms.clearing import with_written_nulls
 
 
 class PlannedStep:
@@ -46,7 +47,7 @@ class PlannedStep:
             self.body = Body([step.model_copy(update={"for_each": None, "depends_on": []})], {step.key: shown})
             return
         escapes = {name: field.escape_in(step.config) for name, field in self.action.inputs.fields.items()}
-        self.resolve = self.kind.compile(step.config, escapes)
+        self.resolve = self.kind.compile(with_written_nulls(self.action.inputs, step.config), escapes)
         if shown is not None:
             unmasked = {name: escape for name, escape in escapes.items() if shown.get(name) != discarding.DISCARDED}
             self.resolve_shown = (lambda _: shown) if self.kind.decision else self.kind.compile(shown, unmasked)
