@@ -11,6 +11,7 @@ from automate.core.progress import Progress
 from automate.core.scope import for_item
 from automate.engine.execution.entries import Entry
 from automate.engine.execution.plan import Body
+from automate.engine.execution.shortening import bound_input
 from connectors.sdk.errors import gravest
 
 TOO_MUCH_OUTPUT = {
@@ -52,6 +53,9 @@ class Loop:
 
     def end_pass(self, index: int, last: Entry) -> None:
         self._ended[index] = last
+        # One that was read from the ledger is not encoded, and stays as it is.
+        if encoded := last.encode() if last.error is TOO_MUCH_OUTPUT else last.encoded:
+            bound_input(last, index, encoded)
 
     @property
     def is_done(self) -> bool:
