@@ -21,14 +21,16 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from automate.core.wording import counted
-from automate.models import Cause, Connection, Failure, HeldItem, Notice, Refusal, TriggerState
+from automate.models import Cause, Connection, Crash, Failure, HeldItem, Notice, Refusal, TriggerState
 from automate.models.history import UNDISMISSED
+from automate.models.runs import RECENT_CRASHES
 from automate.models.transactions import writing
 from automate.workflows.hiding import hide_in_error, preload
 
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 # One failed poll is often a hiccup, and the next one reads what it missed.
 FAILED_POLLS_TO_MAIL = 3
+CRASHES_TO_ALERT = 3
 RECENT_REFUSALS = timedelta(hours=1)
 
 
@@ -53,6 +55,7 @@ def alerts() -> list[Alert]:
     causes = open_causes()
     preload([(cause.last_version, cause.last_digest) for cause in causes])
     return [
+        *_crashes(),
         *_broken_connections(),
         *_sick_triggers(),
         *_held_items(),
@@ -67,7 +70,8 @@ def count() -> int:
     kinds: list[QuerySet[Any]] = [_undismissed(), _broken(), _sick(), _notices()]
     first, *others = (kind.order_by().values_list("pk") for kind in kinds)
     per_workflow = (rows.order_by().values_list("workflow").distinct() for rows in (HeldItem.objects.all(), _refused()))
-    return len(first.union(*others, *per_workflow, all=True))
+    crashing = _repeated_crashes().values_list(Value(0)).distinct()
+    return len(first.union(*others, *per_workflow, crashing, all=True))
 
 
 def open_causes() -> QuerySet[Any]:
@@ -144,6 +148,19 @@ def _notices() -> QuerySet[Notice]:
 def _notice_alert(notice: Notice) -> Alert:
     key, name, path = f"notice-{notice.pk}", notice.workflow.name, notice.workflow.get_absolute_url()
     return Alert(key, name, notice.title, notice.message, path, notice.at, key, notice=notice.pk)
+
+
+def _repeated_crashes() -> QuerySet[Crash]:
+    return Crash.objects.filter(number__gte=CRASHES_TO_ALERT, at__gt=timezone.now() - RECENT_CRASHES)
+
+
+def _crashes() -> list[Alert]:
+    if not (last := _repeated_crashes().order_by("pk").last()):
+        return []
+    message = f"The last was on {last.host}. It may be running out of memory: see the server's log and the system's."
+    return [
+        Alert("crashes", "Workers", f"{last.number:,} crashes within an hour", message, "/runs/", last.at, "crashes")
+    ]
 
 
 def _failure_alert(cause: Any) -> Alert:

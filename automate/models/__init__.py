@@ -23,6 +23,7 @@ from automate.models.locks import Lock
 from automate.models.notices import Notice
 from automate.models.runs import (
     ChainLink,
+    Crash,
     Event,
     Lease,
     LedgerEntry,
@@ -52,6 +53,7 @@ __all__ = [
     "ChainLink",
     "Change",
     "Connection",
+    "Crash",
     "CustomAction",
     "Event",
     "Failure",

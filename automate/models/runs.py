@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 
 from django.db import models
 from django.db.models import Q
@@ -43,6 +44,7 @@ class Mode(models.TextChoices):
 
 UNFINISHED = ("queued", "running", "waiting")
 STOPPED = ("failed", "cancelled")
+RECENT_CRASHES = timedelta(hours=1)
 
 
 class Lease(models.Model):
@@ -54,9 +56,21 @@ class Lease(models.Model):
     foreground = models.BooleanField(default=False, help_text="Runs one run for a person who is waiting for it.")
     started_at = models.DateTimeField(auto_now_add=True)
     renewed_at = models.DateTimeField()
+    trying = models.BigIntegerField(null=True, help_text="The run that is to blame if this runner dies now.")
 
     def __str__(self) -> str:
         return f"{self.host}, process {self.pid}"
+
+
+class Crash(models.Model):
+    """A runner that ended without giving up its lease. Only recent ones are kept."""
+
+    at = models.DateTimeField()
+    host = models.CharField(max_length=255)
+    number = models.PositiveIntegerField(help_text="How many recent crashes there were, with this one.")
+
+    def __str__(self) -> str:
+        return f"Crash on {self.host}"
 
 
 class Run(models.Model):
@@ -69,6 +83,9 @@ class Run(models.Model):
     source = models.CharField(max_length=20, help_text="What started it, such as webhook or manual.")
     error = JsonText(null=True, help_text="The step, kind and message of its first failure.")
     event_bytes = models.PositiveIntegerField(default=0)
+    ledger_bytes = models.BigIntegerField(null=True, help_text="The size of its entries, which a claim will load.")
+    crashes = models.IntegerField(null=True, help_text="How many runners died while they had it.")
+    failed_trials = models.IntegerField(null=True, help_text="How many died while they tried it by itself.")
     created_at = models.DateTimeField()
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)

@@ -1,6 +1,7 @@
 """What an action or a poll is given for one call."""
 
 import time
+import weakref
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, Protocol
@@ -124,12 +125,13 @@ class Context:
 
     def pace(self, must_go_on: bool = False) -> Callable[[], None]:
         """Wait for the connection's rate before connecting. Call what it gives as the request leaves."""
-        pacer = self.pacer
+        # The thread keeps what this gives until its next call, and must not keep the run's data with it.
+        ctx, pacer = weakref.proxy(self), self.pacer
 
         def wait() -> None:
-            within = self.patience_seconds if must_go_on or self.is_poll else min(self.patience_seconds, BRIEF_SECONDS)
+            within = ctx.patience_seconds if must_go_on or ctx.is_poll else min(ctx.patience_seconds, BRIEF_SECONDS)
             while seconds := pacer.book(within):
-                self.wait(seconds)
+                ctx.wait(seconds)
 
         def leave() -> None:
             wait()

@@ -2,17 +2,26 @@
 
 import gzip
 import threading
+import time
+import weakref
 import zlib
+from datetime import timedelta
+from uuid import uuid4
 
 import pytest
+from django.utils import timezone
 
 from automate.core.limits import MEGABYTE
-from automate.engine.repair import cancel
-from automate.engine.runner import budget
+from automate.engine.db import sql
+from automate.engine.repair import cancel, retry
+from automate.engine.runner import budget, loading
 from automate.engine.runner.budget import Budget, Share
+from automate.models import Run
+from automate.models.transactions import writing
+from tests.support.engine import Engine
 from tests.support.fake_http import Reply
 from tests.support.waiting import eventually
-from tests.support.workflows import action, post, workflow
+from tests.support.workflows import action, delay, post, workflow
 
 BINARY = {"Content-Type": "application/octet-stream"}
 FILE = bytes(MEGABYTE)
@@ -94,3 +103,48 @@ def test_a_cancelled_download_that_was_waiting_is_not_read(engine, fake_http, fu
     eventually(lambda: engine.runner.executions[run_id].cancelled)
     full()
     assert engine.run_when(run_id)["steps"]["get"]["status"] == "cancelled"
+
+
+@pytest.mark.parametrize("is_size_known", [True, False])
+def test_a_claim_counts_the_entries_that_it_will_load(transactional_db, fake_http, is_size_known):
+    url = fake_http.reply("/", body="x" * 5 * MEGABYTE, headers={"Content-Type": "text/plain"})
+    with Engine() as engine:
+        flow = workflow(action("get", "http.http_request", {"url": url}), delay("wait", "1h", ["get"]))
+        for run_id in [engine.start(flow) for _ in range(3)]:
+            engine.run_when(run_id, "waiting")
+    assert all(5 * MEGABYTE < run.ledger_bytes < 5.01 * MEGABYTE for run in Run.objects.all())
+    Run.objects.update(
+        wake_at=timezone.now() - timedelta(seconds=1), **({} if is_size_known else {"ledger_bytes": None})
+    )
+    with writing():
+        claimed = sql.claim(uuid4(), Run.objects.first().workflow_id, 100, 7 * MEGABYTE, time.time())
+    assert [start.ledger_bytes // MEGABYTE for start in loading.load(claimed)] == [5, 5]
+
+
+@pytest.mark.parametrize(("status", "discard"), [(200, False), (400, False), (200, True)])
+def test_a_long_loop_sends_each_input_whole_and_keeps_only_so_much(engine, fake_http, monkeypatch, status, discard):
+    monkeypatch.setattr("automate.engine.execution.shortening.MAX_LOOP_INPUT_BYTES", 50_000)
+    event = {"items": list(range(6)), "text": "x" * 20_000}
+    body, url = {"item": "{{ item }}", "event": "{{ trigger }}"}, fake_http.reply("/", status)
+    each = post("each", url, body, for_each="{{ trigger.items }}", settings={"discard_output": discard})
+    run = engine.run(workflow(each), event)
+    sent = [{"item": item, "event": event} for item in range(6)]
+    assert [request.json for request in fake_http.requests] == sent
+    kept = [item["input"]["json"] for item in run["steps"]["each"]["items"]]
+    note = kept[3]["event"]["text"]
+    assert note.startswith("[not kept in a long loop: 20,002 characters")
+    assert kept == sent[:3] + [{"item": item, "event": event | {"text": note}} for item in (3, 4, 5)]
+    if status == 400:
+        fake_http.reply("/")
+        retry.retry(Run.objects.get())
+        assert engine.run_when(run["id"])["status"] == "succeeded"
+        assert [request.json for request in fake_http.requests[6:]] == sent
+
+
+def test_an_idle_thread_does_not_keep_the_run_that_it_last_called_for(engine, fake_http):
+    answer = threading.Event()
+    run_id = engine.start(DOWNLOADS, fake_http.reply("/", hold=answer))
+    execution = weakref.ref(eventually(lambda: engine.runner.executions.get(run_id)))
+    answer.set()
+    assert engine.run_when(run_id)["status"] == "succeeded"
+    eventually(lambda: execution() is None)

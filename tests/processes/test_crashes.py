@@ -98,3 +98,20 @@ def test_a_foreground_run_whose_process_dies_is_cancelled_not_adopted(site, fake
         [run] = eventually(lambda: site.api("GET", "/runs?status=waiting")["items"])
         os.kill(command.pid, signal.SIGKILL)
     assert statuses(site.run_when(run["id"], "cancelled")) == {"a": "succeeded", "wait": "cancelled"}
+
+
+def test_a_call_that_keeps_killing_its_runner_is_set_aside_and_the_slow_one_beside_it_goes_on(site, fake_http):
+    site.serve(only="web")
+    workers, answer = site.serve(only="workers"), threading.Event()
+
+    def kill_runner(_):
+        max(workers.processes(), key=lambda process: process.num_threads()).kill()
+        return Reply()
+
+    hook = site.activate("reads", workflow(action("get", "http.http_request", {"url": "{{ trigger }}"})))
+    slow = requests.post(hook, json=fake_http.reply("/slow", hold=answer)).json()["run"]
+    fake_http.wait_for("/slow")
+    deadly = requests.post(hook, json=fake_http.script("/" + "deadly" * 100, kill_runner)).json()["run"]
+    assert "The worker died 3 times" in site.run_when(deadly, seconds=90)["error"]["message"]
+    answer.set()
+    assert site.run_when(slow)["status"] == "succeeded"

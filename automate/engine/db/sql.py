@@ -15,6 +15,7 @@ RARE_COLUMNS = ("path", "wake_at", "reason", "waits_for", "effect", "error", "hi
 UPSERT_ENTRIES = 'ON CONFLICT (run_id, "key", path) DO UPDATE SET ' + ", ".join(
     f"{column} = excluded.{column}" for column in (*USUAL_COLUMNS[2:], *RARE_COLUMNS[1:])
 )
+UNKNOWN_LEDGER_BYTES = 4_000_000
 OPEN_BATCH = "SELECT * FROM automate_batch WHERE workflow_id = %s AND group_digest = %s AND released_at IS NULL"
 
 
@@ -58,6 +59,7 @@ class RunUpdate(NamedTuple):
     wake_at: str | None
     finished_at: str | None
     error: str | None
+    ledger_bytes: int
 
 
 def insert_runs(runs: Sequence[NewRun], now: float, owner: UUID | None = None) -> list[int]:
@@ -143,16 +145,17 @@ def free_slots(workflow_id: int, concurrency: int) -> int:
     return int(concurrency - owned[0][0])
 
 
-def claim(lease_id: UUID, workflow_id: int, count: int, event_bytes: int, now: float) -> list[Claimed]:
-    """Take up to `count` due runs, and no more once their events fill `event_bytes`."""
+def claim(lease_id: UUID, workflow_id: int, count: int, most_bytes: int, now: float) -> list[Claimed]:
+    """Take up to `count` due runs, and no more once their events and entries fill `most_bytes`."""
     skip_locked = "FOR UPDATE SKIP LOCKED" if connection.vendor == "postgresql" else ""
     due = f"""SELECT id FROM (
-        SELECT id, SUM(event_bytes) OVER (ORDER BY wake_at, id) - event_bytes AS bytes_before FROM (
-            SELECT id, wake_at, event_bytes FROM automate_run
-            WHERE workflow_id = ? AND wake_at <= ? ORDER BY wake_at, id LIMIT ? {skip_locked}
+        SELECT id, SUM(size) OVER (ORDER BY wake_at, id) - size AS bytes_before FROM (
+            SELECT id, wake_at, event_bytes
+                + COALESCE(ledger_bytes, CASE WHEN started_at IS NULL THEN 0 ELSE {UNKNOWN_LEDGER_BYTES} END) AS size
+            FROM automate_run WHERE workflow_id = ? AND wake_at <= ? ORDER BY wake_at, id LIMIT ? {skip_locked}
         ) due
     ) weighed WHERE bytes_before < ?"""
-    return _take(lease_id, due, (workflow_id, stamp(now), count, event_bytes), now)
+    return _take(lease_id, due, (workflow_id, stamp(now), count, most_bytes), now)
 
 
 def claim_own(lease_id: UUID, run_id: int, now: float) -> list[Claimed]:
@@ -185,7 +188,7 @@ def update_runs(lease_id: UUID, updates: Sequence[RunUpdate]) -> int:
     return sum(
         execute(
             f"""UPDATE automate_run SET status = u.column2, owner_id = u.column3{uuid}, wake_at = u.column4{time},
-                finished_at = u.column5{time}, error = u.column6, revision = revision + 1
+                finished_at = u.column5{time}, error = u.column6, ledger_bytes = u.column7, revision = revision + 1
             FROM (VALUES {rows}) AS u WHERE id = u.column1 AND owner_id = ?""",
             (*chunk, lease_id.hex),
         )
@@ -221,8 +224,12 @@ def insert_failures(failures: Iterable[tuple[int, int, str]], now: float) -> Non
     insert("automate_failure", ("run_id", "cause_id", "message", "at"), values, "ON CONFLICT DO NOTHING")
 
 
-def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> None:
-    """Append the entries' columns: to `usual` if they need only the few that most entries do, else to `rare`."""
+def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: list[Any]) -> int:
+    """Append the entries' columns: to `usual` if they need only the few that most entries do, else to `rare`.
+
+    Returns by how much the ledger grows.
+    """
+    growth = 0
     finished_at = finished = None
     for entry in entries:
         # As a rule, one starts when the one before it ends.
@@ -231,6 +238,9 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
         head = (run_id, entry.step.key, entry.status, entry.attempts, started, finished)
         has_more = entry.path or entry.waits_for or entry.reason or entry.error or entry.history or entry.file
         encoded, entry.encoded = entry.encoded or entry.encode(), None
+        size = len(encoded[0]) + len(encoded[1])
+        growth += size - entry.size
+        entry.size = size
         if not (has_more or entry.step.hidden):
             usual += head + encoded
             continue
@@ -239,6 +249,7 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
         rare += (*head, *texts, entry.path, stamp(entry.wake_at), entry.reason, entry.waits_for, entry.effect)
         rare += (*(None if value is None else dumps(value) for value in (error, entry.history, file)), sealed)
         rare.append(entry.progress)
+    return growth
 
 
 def upsert_entries(usual: list[Any], rare: list[Any]) -> None:

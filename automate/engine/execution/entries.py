@@ -39,6 +39,7 @@ class Entry:
     effect: str | None = None
     progress: str | None = None  # Sealed, since a link to the next page may hold a key.
     encoded: tuple[str, str] | None = None
+    size = 0  # Of its data in the ledger.
 
     def __init__(self, step: PlannedStep, path: str = "") -> None:
         self.step, self.path = step, path
@@ -49,6 +50,7 @@ class Entry:
         for name in AS_STORED:
             setattr(entry, name, getattr(stored, name))
         entry.shown_input, entry.progress = stored.input, stored.progress
+        entry.size = getattr(stored, "size", 0)
         entry.started_at, entry.finished_at, entry.wake_at = map(
             _seconds, (stored.started_at, stored.finished_at, stored.wake_at)
         )

@@ -30,6 +30,7 @@ class Start:
     context: dict[str, Any] | None = None
     event_bytes: int = 0
     entries: list[LedgerEntry] = field(default_factory=list)
+    ledger_bytes: int = 0
     callbacks: dict[tuple[int | None, str], str] = field(default_factory=dict)  # Sealed, by step number and path.
 
     def callback_to(self, entry: Entry) -> dict[str, Any] | None:

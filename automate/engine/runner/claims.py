@@ -5,7 +5,7 @@ from time import time
 from uuid import UUID
 
 from automate.engine.db import sql
-from automate.engine.runner.lanes import LANE_EVENT_BYTES, Lane
+from automate.engine.runner.lanes import LANE_BYTES, Lane
 
 LOOK_AHEAD_SECONDS = 2
 MAX_RUNS_PER_ROUND = 512
@@ -47,17 +47,17 @@ class Claims:
         for workflow in sorted(due, key=lambda workflow: self._turns[workflow.id]):
             lane = self._lanes.get(workflow.id) or Lane()
             if (room := lane.room(free_threads)) > 0:
-                offers.append((workflow, room, LANE_EVENT_BYTES - lane.event_bytes))
+                offers.append((workflow, room, LANE_BYTES - lane.bytes))
         return offers
 
     def take(self, offers: list[Offer]) -> list[sql.Claimed]:
         taken: list[sql.Claimed] = []
-        for workflow, room, event_bytes in offers:
+        for workflow, room, most_bytes in offers:
             if len(taken) >= MAX_RUNS_PER_ROUND:
                 break
             if workflow.concurrency:
                 room = min(room, sql.free_slots(workflow.id, workflow.concurrency))
             if room > 0:
                 self._turns[workflow.id] = now = time()
-                taken += sql.claim(self._lease_id, workflow.id, room, event_bytes, now)
+                taken += sql.claim(self._lease_id, workflow.id, room, most_bytes, now)
         return taken

@@ -45,9 +45,10 @@ class Changes:
         wake_at = None if keep or ended else stamp(execution.wake_at and execution.wake_at + 0.001)
         error = jsontext.dumps(execution.failures[0]) if execution.failures else None
         owner = self._lease_id.hex if keep else None
-        self._updates.append(sql.RunUpdate(execution.id, status, owner, wake_at, self._now if ended else None, error))
         self._entries[execution.id], execution.changed = execution.changed, {}
-        sql.entry_values(execution.id, self._entries[execution.id], self._usual, self._rare)
+        start, finished_at = execution.start, self._now if ended else None
+        start.ledger_bytes += sql.entry_values(execution.id, self._entries[execution.id], self._usual, self._rare)
+        self._updates.append(sql.RunUpdate(start.id, status, owner, wake_at, finished_at, error, start.ledger_bytes))
         if execution.new_files:
             self._files += execution.new_files
             execution.new_files = []

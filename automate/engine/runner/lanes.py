@@ -10,18 +10,26 @@ from automate.engine.execution.executor import Execution
 
 CLAIM_SIZE = 128
 SLICE_SECONDS = 0.05
-LANE_EVENT_BYTES = 32 * MEGABYTE
+LANE_BYTES = 32 * MEGABYTE
+# One long loop must not keep its workflow's other runs out for as long as it lasts.
+MOST_COUNTED_LEDGER_BYTES = LANE_BYTES // 2
 # A lane may hold this many threads for each one still free, so some are always left for the next.
 THREADS_PER_FREE_ONE = 4
 
 
 class Lane:
     def __init__(self) -> None:
-        self.runs = 0
-        self.event_bytes = 0
+        self.runs: dict[Execution, int] = {}  # With the bytes that each counts for.
+        self.bytes = 0
         self.threads = 0
         self.ready: dict[Execution, None] = {}
         self.calls: deque[tuple[Execution, Entry]] = deque()
+
+    def weigh(self, execution: Execution) -> None:
+        """When it joins, and when its ledger has grown."""
+        size = execution.start.event_bytes + min(execution.start.ledger_bytes, MOST_COUNTED_LEDGER_BYTES)
+        self.bytes += size - self.runs.get(execution, 0)
+        self.runs[execution] = size
 
     def run_slice(self, advance: Callable[[Execution, float], None]) -> None:
         """Advance this lane's runs for a short while, oldest first."""
@@ -46,6 +54,6 @@ class Lane:
 
     def room(self, free_threads: int) -> int:
         """How many more runs are worth claiming now."""
-        if self.event_bytes >= LANE_EVENT_BYTES:
+        if self.bytes >= LANE_BYTES:
             return 0
         return min(CLAIM_SIZE, self.threads_allowed(free_threads)) - len(self.ready) - len(self.calls)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from automate.engine.db import wakeup
 from automate.engine.repair import cancel, resume
+from automate.engine.runner import crashes
 from automate.models import Lease, Run, Signal
 from automate.models.runs import UNFINISHED
 from automate.models.transactions import writing
@@ -39,19 +40,20 @@ def live_workers() -> list[Lease]:
     return [lease for lease in fresh.order_by("started_at") if not wakeup.is_known_dead(lease.pk)]
 
 
-def end(lease: Lease) -> None:
+def end(lease: Lease, has_crashed: bool = False) -> None:
     """Hand a lease's runs to the other runners. A foreground run is cancelled instead: nobody waits for it now."""
     with writing():
         # Unless it was renewed meanwhile. Deleting the row is what fences its holder out.
         if not Lease.objects.filter(pk=lease.pk, renewed_at__lte=lease.renewed_at).delete()[0]:
             return
-        runs = (
-            list(Run.objects.filter(owner_id=lease.pk).order_by().values_list("id", flat=True))
-            if lease.foreground
-            else []
-        )
+        owned = Run.objects.filter(owner_id=lease.pk).order_by()
+        # A run that kills its runner would never hear that it was cancelled.
+        unwanted = owned if lease.foreground else owned.filter(signals__kind=Signal.Kind.CANCEL)
+        cancelled = list(unwanted.values_list("id", flat=True))
+        cut_off = crashes.record(lease) if has_crashed and not lease.foreground else []
         give_up_runs(lease.pk)
-        cancel.cancel(runs)
+        cancel.cancel(cancelled)
+        crashes.hold_suspects(cut_off)
     wakeup.remove(lease.pk)
 
 
@@ -73,13 +75,19 @@ class Recovery:
         self._own_id = own_id
         self._silent_looks: dict[tuple[UUID, datetime], int] = {}
 
-    def look(self) -> None:
+    def look(self) -> bool:
+        """Whether one has died."""
         others = {(lease.pk, lease.renewed_at): lease for lease in Lease.objects.exclude(pk=self._own_id)}
         self._silent_looks = {beat: self._silent_looks.get(beat, -1) + 1 for beat in others}
-        for beat, lease in others.items():
-            if self._silent_looks[beat] >= LEASE_SECONDS or wakeup.is_known_dead(lease.pk):
-                end(lease)
+        dead = [
+            lease
+            for beat, lease in others.items()
+            if self._silent_looks[beat] >= LEASE_SECONDS or wakeup.is_known_dead(lease.pk)
+        ]
+        for lease in dead:
+            end(lease, has_crashed=True)
         _wake_signalled_runs()
+        return bool(dead)
 
 
 def _wake_signalled_runs() -> None:

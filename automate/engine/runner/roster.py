@@ -1,5 +1,6 @@
 """The runs that one runner has in memory: taking them on, moving them along, and letting them go."""
 
+import gc
 import heapq
 import logging
 from collections import defaultdict
@@ -13,10 +14,11 @@ from django.db import DatabaseError, InterfaceError
 from automate.engine.execution.executor import Execution
 from automate.engine.runner.calls import Call
 from automate.engine.runner.commits import Changes
-from automate.engine.runner.lanes import Lane
+from automate.engine.runner.lanes import LANE_BYTES, Lane
 
 # Loading a long loop again would cost more than keeping it through a short wait.
 HOLD_LOOP_SECONDS = 10
+LARGE_RUN_BYTES = 250_000
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ class Roster:
         self.lanes: defaultdict[int | None, Lane] = defaultdict(Lane)
         self.touched: dict[Execution, None] = {}
         self.broken: set[int] = set()  # To be failed in the next commit.
+        self._garbage_bytes = 0
         self._timers: list[tuple[float, int]] = []
         self._expect, self._keeps_waiting = expect, keeps_waiting
 
@@ -49,15 +52,16 @@ class Roster:
     def add(self, execution: Execution) -> None:
         self.executions[execution.id] = execution
         lane = self.lane_of(execution)
-        lane.runs += 1
-        lane.event_bytes += execution.start.event_bytes
+        lane.weigh(execution)
         lane.ready[execution] = None
 
     def forget(self, execution: Execution) -> None:
         del self.executions[execution.id]
         lane = self.lane_of(execution)
-        lane.runs -= 1
-        lane.event_bytes -= execution.start.event_bytes
+        lane.bytes -= lane.runs.pop(execution)
+        size = execution.start.event_bytes + execution.start.ledger_bytes
+        if size > LARGE_RUN_BYTES and any(step.body for step in execution.plan.steps.values()):
+            self._garbage_bytes += size
         if execution.status == "running":
             lane.withdraw(execution)
 
@@ -89,6 +93,10 @@ class Roster:
 
     def hand_over(self, changes: Changes, now: float) -> None:
         """Give the next commit what has changed, and let go of the runs that have ended or only wait."""
+        if self._garbage_bytes > LANE_BYTES:
+            # A loop and its passes refer to each other, and the collector counts objects, not bytes.
+            self._garbage_bytes = 0
+            gc.collect()
         touched, self.touched = self.touched, {}
         for execution in touched:
             self.contained(execution.id, self._hand_over, execution, changes, now)
@@ -122,6 +130,8 @@ class Roster:
         keep = status == "running" or (status == "waiting" and self._keeps_waiting)
         if execution.changed or not keep:
             changes.add(execution, status, keep)
+            if keep:
+                self.lane_of(execution).weigh(execution)
         if not keep:
             self.forget(execution)
             if wake_at:

@@ -23,6 +23,7 @@ from automate.engine.runner.claims import Claims
 from automate.engine.runner.commits import Changes
 from automate.engine.runner.pool import Pool
 from automate.engine.runner.roster import Roster
+from automate.engine.runner.trials import Trials
 from automate.models import Installation, Lease, Run, Signal, Version
 from automate.models.transactions import writing
 from connectors.sdk import AddressPolicy, StepError
@@ -48,6 +49,7 @@ class Runner:
         self.executions = self._roster.executions
         self._claims: Claims = Claims(self.lease_id, self._roster.lanes)
         self._recovery = leases.Recovery(self.lease_id)
+        self._trials = Trials(self.lease_id, self.executions)
         self._renewed_at = self._heard_until = 0.0
         self._in_flight: set[Call] = set()
         self._budget = Budget()
@@ -65,12 +67,12 @@ class Runner:
         self._installation = Installation.current()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._pool.close()
         self._storage.close()
         try:
             for lease in Lease.objects.filter(pk=self.lease_id):
-                leases.end(lease)
+                leases.end(lease, has_crashed=error is not None)
         finally:
             self._listener.close()
 
@@ -152,8 +154,8 @@ class Runner:
         if (imported := catalog.imported.refresh()) != self._imported:
             self._imported = imported
             self._plan.cache_clear()
-        if not self._foreground:
-            self._recovery.look()
+        if not self._foreground and (self._recovery.look() or self._ticks == 1):
+            self._trials.look()
 
     def _advance(self) -> list[Call]:
         """Give each lane a turn. Returns the calls for which there are threads."""
@@ -190,6 +192,7 @@ class Runner:
     def _commit(self) -> None:
         changes = Changes(self.lease_id, now := time())
         changes.heard_signals, self._heard_signals = self._heard_signals, []
+        self._trials.before_commit()
         self._roster.hand_over(changes, now)
         claimed: list[Start] = []
         signals: list[Any] = []
@@ -208,6 +211,10 @@ class Runner:
                 raise commits.RunLost from None
             self._roster.broken.clear()
             claimed = self._load(taken)
+            if self._trials.are_on:
+                self._trials.after_commit(taken)
+                if not self._trials.are_on:
+                    self._claims.expect(time())
 
         commits.until_it_lands(commit)
         for start in claimed:
@@ -217,7 +224,7 @@ class Runner:
 
     def _write(self, changes: Changes, after_failure: bool) -> tuple[list[sql.Claimed], list[Any]]:
         claiming = not (self._foreground or self._stopping)
-        due = self._claims.find_due(self._pool.free) if claiming else self._claims.pause()
+        due = self._claims.find_due(self._pool.free) if claiming and not self._trials.are_on else self._claims.pause()
         with writing():
             self._renewed_at = monotonic()
             if not sql.renew(self.lease_id, time()):
@@ -229,7 +236,7 @@ class Runner:
             if after_failure:
                 # A commit can land although it seemed to fail, and with it claims we never heard of.
                 leases.give_up_runs(self.lease_id, keeping=self.executions.keys())
-            taken = self._claims.take(due)
+            taken = self._trials.take() if claiming and self._trials.are_on else self._claims.take(due)
             self._heard_until = time()
             return taken, sql.signals(self.lease_id)
 
