@@ -5,12 +5,13 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from automate.core.definition import Definition
+from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import ExpressionError, Problem
 from automate.core.expressions import Placeholder, Scope, has_expression, required_references
 from automate.core.expressions.checks import CHECKS
 from automate.core.expressions.lookup import Missing, look_up
 from automate.core.expressions.tree import Reference
+from automate.core.steps import kind_of
 from automate.core.values import as_text
 from automate.gallery import STAND_INS
 from automate.models import Connection
@@ -50,7 +51,7 @@ def stand_ins_left(definition: Definition) -> Iterator[Problem]:
 def _missing_from_samples(samples: Samples) -> list[Problem]:
     """Real data may differ, so these are no problems."""
     steps = samples.draft.steps
-    needs = [(step.key, *need) for step in steps for need in _needs(step.type, step.config, step.for_each)]
+    needs = [(step.key, *need) for step in steps for need in _needs(step)]
     keys = {f"step{step.number}": step.key for step in steps}
     read = {str(path[1]) if path[0] == "steps" and path[1:] else keys.get(str(path[0])) for *_, path in needs}
     recorded = samples.recorded([step.key for step in steps if step.key in read and step.type != "transform"])
@@ -68,12 +69,19 @@ def _missing_from_samples(samples: Samples) -> list[Problem]:
     ]
 
 
-def _needs(kind: str, config: dict[str, Any], for_each: Any) -> Iterator[tuple[str, Reference]]:
-    for field, value in [("for_each", for_each), *config.items()]:
-        if kind == "filter" and field == "rules" and isinstance(value, list):
-            value = [rule for rule in value if isinstance(rule, dict) and not tests_presence(rule)]
+def _needs(step: StepDefinition) -> Iterator[tuple[str, Reference]]:
+    config = _without_presence_tests(step.config) if kind_of(step).decision else step.config
+    for field, value in [("for_each", step.for_each), *config.items()]:
         with suppress(ExpressionError):
             yield from ((field, path) for path in required_references(value))
+
+
+def _without_presence_tests(value: Any) -> Any:
+    if isinstance(value, list):
+        return [
+            _without_presence_tests(item) for item in value if not (isinstance(item, dict) and tests_presence(item))
+        ]
+    return {name: _without_presence_tests(item) for name, item in value.items()} if isinstance(value, dict) else value
 
 
 def tests_presence(rule: dict[str, Any]) -> bool:

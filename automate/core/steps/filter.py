@@ -3,7 +3,7 @@ from typing import Any
 
 from automate.core.expressions.checks import CHECKS
 from automate.core.expressions.rules import compile_rules, rule_problems
-from automate.core.steps.kind import YES, Config, Done, Kind, Resolver
+from automate.core.steps.kind import YES, Comparison, Config, Done, Kind, Resolver
 from automate.core.values import as_text
 
 NO = "no"
@@ -30,7 +30,7 @@ class Filter(Kind):
         return compile_rules(config["rules"], config.get("match") or "all")
 
     def begin(self, config: Config, resolved: Any, now: float, timezone: str) -> Done:
-        return Done(as_compared(config, resolved), resolved)
+        return Done(_as_compared(config, resolved), resolved)
 
     def exits(self, output: Any) -> Collection[str]:
         return (YES,) if output["passed"] else (NO,)
@@ -41,11 +41,15 @@ class Filter(Kind):
     def verdict(self, output: Any) -> str:
         return "passed" if output["passed"] else "not_passed"
 
+    def comparisons(self, given: Any, output: Any) -> list[Comparison]:
+        rules = output.get("rules")
+        return [Comparison("", output["passed"], rules)] if isinstance(rules, list) else []
+
     def is_dead_end(self, output: Any, linked: Collection[str]) -> bool:
         return not output["passed"] and NO not in linked
 
 
-def as_compared(config: Config, verdict: dict[str, Any]) -> Config:
+def _as_compared(config: Config, verdict: dict[str, Any]) -> Config:
     """The config with the values compared filled in. Rules that were never tried stay as written."""
     rules = list(config["rules"])
     for index, tried in enumerate(verdict["rules"]):

@@ -35,6 +35,14 @@ class Failed(NamedTuple):
     message: str
 
 
+class Comparison(NamedTuple):
+    """Rules as they were tried. `passed` is None if they never were."""
+
+    name: str
+    passed: bool | None
+    rules: list[dict[str, Any]]
+
+
 Begun = Done | Wait | Call | Failed
 
 
@@ -82,7 +90,15 @@ class Kind(ABC):
 
     def verdict(self, output: Any) -> str:
         """Its decision, as a backtest compares it."""
-        return f"took {', '.join(self.exits(output))}"
+        return f"took {', '.join(sorted(self.exits(output)))}"
+
+    def describe_change(self, before: Any, after: Any) -> str:
+        """How its decision differs between two outputs, where the verdicts alone do not say."""
+        return ""
+
+    def comparisons(self, given: Any, output: Any) -> list[Comparison]:
+        """What it compared, from the input and output that it recorded. Either may have been withheld."""
+        return []
 
     def is_dead_end(self, output: Any, linked: Collection[str]) -> bool:
         """Whether it shows as skipped itself, given the outputs that lead somewhere."""

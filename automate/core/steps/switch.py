@@ -3,8 +3,7 @@ from typing import Any
 
 from automate.core.expressions import Scope, has_expression
 from automate.core.expressions.rules import compile_rules, rule_problems
-from automate.core.steps.filter import as_compared
-from automate.core.steps.kind import ERROR, Config, Done, Kind, Resolver
+from automate.core.steps.kind import ERROR, Comparison, Config, Done, Kind, Resolver
 from automate.core.values import as_text
 from automate.core.wording import did_you_mean
 
@@ -54,7 +53,7 @@ class Switch(Kind):
 
     def begin(self, config: Config, resolved: Any, now: float, timezone: str) -> Done:
         tried = list(zip(config["cases"], resolved, strict=False))
-        cases = [as_compared(case, verdict) for case, verdict in tried] + config["cases"][len(tried) :]
+        cases = [{"name": case["name"]} | verdict for case, verdict in tried] + config["cases"][len(tried) :]
         matched = [name_of(case) for case, verdict in tried if verdict["passed"]]
         return Done(config | {"cases": cases}, {"matched": matched})
 
@@ -65,7 +64,16 @@ class Switch(Kind):
         return _takes_all(config) and OTHER not in (one, other)
 
     def why_not(self, key: str, output: Any) -> str:
-        return f"The switch '{key}' matched {', '.join(output['matched']) or 'no case'}."
+        return f"The switch '{key}' matched {_matches(output)}."
+
+    def describe_change(self, before: Any, after: Any) -> str:
+        return f"It matched {_matches(before)}, and would match {_matches(after)}."
+
+    def comparisons(self, given: Any, output: Any) -> list[Comparison]:
+        cases = cases_in(given) if isinstance(given, dict) else []
+        if not any("passed" in case for case in cases):
+            return [Comparison(name, True, []) for name in output["matched"]]
+        return [Comparison(name_of(case), case.get("passed"), case["rules"] * ("passed" in case)) for case in cases]
 
 
 def cases_in(config: Config) -> list[Config]:
@@ -75,6 +83,10 @@ def cases_in(config: Config) -> list[Config]:
 
 def name_of(case: Config) -> str:
     return as_text(case.get("name")).strip()
+
+
+def _matches(output: Any) -> str:
+    return ", ".join(output["matched"]) or "no case"
 
 
 def _takes_all(config: Config) -> bool:

@@ -13,7 +13,10 @@ from automate.core import jsontext
 from automate.core.definition import StepDefinition
 from automate.core.expressions import as_text
 from automate.core.expressions.checks import CHECKS
+from automate.core.graph import split_dependency
 from automate.core.paths import ROOT
+from automate.core.steps import kind_of
+from automate.core.steps.kind import ERROR, Comparison
 from automate.core.wording import spell_kind
 from automate.engine import catalog
 from automate.engine.repair import effects
@@ -125,9 +128,21 @@ class Row:
             yield block("Response", jsontext.dumps(body), entry.run_id, "response", *place)
 
     @property
-    def comparisons(self) -> list[dict[str, Any]]:
-        rules = self._output.get("rules") if self.step and self.step.type == "filter" and self._output else None
-        return [_comparison(rule) for rule in rules] if isinstance(rules, list) else []
+    def comparisons(self) -> list[Comparison]:
+        if not (self.step and kind_of(self.step).decision and self._output):
+            return []
+        compared = kind_of(self.step).comparisons(self._inline("input"), self._output)
+        return [each._replace(rules=[_comparison(rule) for rule in each.rules]) for each in compared]
+
+    @cached_property
+    def handlers(self) -> list[str]:
+        """The steps that the run went on to by this one's error output."""
+        if self.entry.status != "failed" or self.is_item or not self.step:
+            return []
+        steps, output = self.run.version.definition.steps, (self.step.key, ERROR)
+        keys = [step.key for step in steps if output in map(split_dependency, step.depends_on)]
+        reached = self.run.entries.filter(key__in=keys, path=ROOT).exclude(status="skipped")
+        return list(reached.order_by("key").values_list("key", flat=True))
 
     @cached_property
     def loop(self) -> "Items":
@@ -135,7 +150,10 @@ class Row:
 
     @cached_property
     def _output(self) -> Any:
-        text = getattr(self.entry, "output_text", None)
+        return self._inline("output")
+
+    def _inline(self, part: str) -> Any:
+        text = getattr(self.entry, f"{part}_text", None)
         return jsontext.loads(text) if text and len(text) < INLINE_CHARACTERS else None
 
 

@@ -51,6 +51,7 @@ def _content(run_id: str) -> dict[str, Any]:
         "rows": rows,
         "trigger": blocks.block("Trigger data", payload or "null", run.pk, "trigger"),
         "opens_on_a_step": any(row.is_open for row in rows),
+        "handled": [row for row in rows if row.handlers],
         "lights": lights_of(run),
         "can_repeat": not (run.is_foreground or (run.workflow and run.workflow.archived)),
         "rerun_of": rerun_of(run),

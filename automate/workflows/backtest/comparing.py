@@ -52,7 +52,17 @@ def changes_between(before: Replay, after: Replay) -> list[StepChange]:
         reached = (alias in old or alias not in numbers_before) and (alias in new or alias not in numbers_after)
         if reached and (change := _compare(old.get(alias, {}), new.get(alias, {}))):
             changes.append(change)
-    return changes
+    steps = {entry.step.key: (old.get(alias, {}).get(ROOT), entry) for alias in new if (entry := new[alias].get(ROOT))}
+    return [] if all(each.change == "switches" and _is_renamed(*steps[each.key]) for each in changes) else changes
+
+
+def _is_renamed(was: Entry | None, now: Entry) -> bool:
+    """Whether the outputs that it takes differ only by names that have gone and come. By itself that is no change."""
+    if not (was and was.output):
+        return False
+    before, after = (set(entry.step.kind.exits(entry.output)) for entry in (was, now))
+    old, new = (entry.step.kind.outputs(entry.step.definition.config).keys() for entry in (was, now))
+    return len(before) == len(after) and not (before ^ after) & old & new
 
 
 def _by_number(replay: Replay) -> dict[str, dict[str, Entry]]:
@@ -80,6 +90,8 @@ def _compare(old: dict[str, Entry], new: dict[str, Entry]) -> StepChange | None:
     if not (change and (entry := now or was)):
         return None
     detail = (now.error["message"] if now.error else now.reason)[:MAX_VALUE_CHARACTERS] if now else ""
+    if change == "switches" and was and now and was.step.kind is now.step.kind and was.output:
+        detail = now.step.kind.describe_change(was.output, now.output)
     return StepChange(entry.step.key, change, before, after, detail, differences)
 
 
