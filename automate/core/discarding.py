@@ -15,12 +15,17 @@ def reads_any(value: Any, roots: set[Root]) -> bool:
     return any((path[:2] if path[0] in RESULTS else path[:1]) in roots for path in references(value))
 
 
-def shown_configs(graph: Graph) -> dict[str, dict[str, Any]]:
+def trigger_roots(hides_trigger: bool) -> set[Root]:
+    """A called run hides its trigger if its parent made that of discarded data."""
+    return {("trigger",)} if hides_trigger else set()
+
+
+def shown_configs(graph: Graph, hides_trigger: bool = False) -> dict[str, dict[str, Any]]:
     """The steps whose output is discarded or derived from one that is, each with the config that may be shown."""
     discarding = [step for step in graph.steps.values() if step.settings.discard_output]
-    if not discarding:
+    if not (discarding or hides_trigger):
         return {}
-    roots = set().union(*map(result_roots, discarding))
+    roots = trigger_roots(hides_trigger).union(*map(result_roots, discarding))
     shown = {}
     for step in (graph.steps[key] for key in graph.depths):
         if step.settings.discard_output or reads_any([step.config, step.for_each], roots):

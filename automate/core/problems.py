@@ -1,6 +1,7 @@
 """The problems of a workflow that can be found without knowing its connectors."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from automate.core.definition import LOGIC, StepDefinition
 from automate.core.errors import ExpressionError, Problem
@@ -9,7 +10,7 @@ from automate.core.graph import Graph, split_dependency
 from automate.core.links import is_link, link_problem
 from automate.core.numbering import number_in
 from automate.core.scope import ALWAYS, IN_LOOPS
-from automate.core.steps import kind_of
+from automate.core.steps import RUN_WORKFLOW, kind_of
 from automate.core.steps.kind import ERROR, YES
 from automate.core.wording import did_you_mean
 
@@ -68,12 +69,12 @@ class _Names:
         for field, value in [("for_each", step.for_each), *step.config.items()]:
             in_loop = step.for_each is not None and field != "for_each"
             try:
-                messages = [self._problem(step.key, path, in_loop) for path in references(value)]
+                messages = [self.problem(step.key, path, in_loop) for path in references(value)]
             except ExpressionError as error:
                 messages = [] if field in kind_of(step).own_fields else [str(error)]
             yield from (Problem(message, step.key, field) for message in dict.fromkeys(messages) if message)
 
-    def _problem(self, reader: str, path: tuple[str | int, ...], in_loop: bool) -> str | None:
+    def problem(self, reader: str, path: tuple[str | int, ...], in_loop: bool) -> str | None:
         root, name = str(path[0]), str(path[1]) if len(path) > 1 else None
         if is_link(path):
             return link_problem(path, self._graph.steps.values())
@@ -103,6 +104,16 @@ class _Names:
         return None
 
 
+def output_problems(graph: Graph, output: Any) -> list[str]:
+    """A called workflow's output is read when all of its steps have ended."""
+    try:
+        paths = references(output)
+    except ExpressionError as error:
+        return [str(error)]
+    names = _Names(graph)
+    return list(dict.fromkeys(filter(None, (names.problem("", path, False) for path in paths))))
+
+
 def step_problems(step: StepDefinition, timezone: str) -> Iterator[Problem]:
     for field, message in _field_problems(step, timezone):
         yield Problem(message, step.key, field)
@@ -116,6 +127,9 @@ def _field_problems(step: StepDefinition, timezone: str) -> Iterator[tuple[str, 
     kind, retry = kind_of(step), step.settings.retry
     if retry and retry.on and retry.on_status:
         yield "settings", "Use either retry.on or retry.on_status, not both."
+    for name in ("timeout", "raw_response") if kind is RUN_WORKFLOW else ():
+        if getattr(step.settings, name):
+            yield "settings", f"{name} does not apply to running a workflow. Set it on that workflow's own steps."
     if kind.calls_out:
         return
     if step.connector not in ("", LOGIC) or step.action or step.connection:

@@ -8,7 +8,9 @@ from automate.core.chunks import chunks_by_size
 from automate.core.jsonstream import Members, whole
 from automate.core.limits import MEGABYTE
 from automate.core.paths import ROOT, indexes
+from automate.core.steps import RUN_WORKFLOW, kind_of
 from automate.models import LedgerEntry, Run
+from automate.models.children import CHILD_SOURCE
 
 ROWS_AT_ONCE = 500
 BYTES_AT_ONCE = 2 * MEGABYTE
@@ -24,6 +26,7 @@ def summarise_run(run: Run) -> dict[str, Any]:
         "status": run.status,
         "mode": run.mode,
         "source": run.source,
+        "parent": parent_of(run),
         "rerun_of": rerun_of(run),
         "reruns": reruns_of(run),
         "error": run.error,
@@ -32,6 +35,18 @@ def summarise_run(run: Run) -> dict[str, Any]:
         "finished_at": run.finished_at,
         "trigger": run.event.payload,
     }
+
+
+def parent_of(run: Run) -> int | None:
+    return run.caller.parent_id if run.source == CHILD_SOURCE and hasattr(run, "caller") else None
+
+
+def _children_of(run: Run) -> dict[tuple[str, str], int]:
+    """By the key and path of the entry that started each."""
+    if not (links := list(run.children.values_list("number", "path", "pk"))):
+        return {}
+    keys = {step.number: step.key for step in run.version.definition.steps if kind_of(step) is RUN_WORKFLOW}
+    return {(keys[number], path): child for number, path, child in links if number in keys}
 
 
 def rerun_of(run: Run) -> int | None:
@@ -58,12 +73,17 @@ def _steps(run: Run) -> Iterator[tuple[str, Any]]:
     for key, path, pk, size in run.entries.in_order().with_size().values_list("key", "path", "pk", "size"):
         whole_steps.setdefault(key, [])
         (whole_steps if path == ROOT else passes).setdefault(key, []).append((pk, size))
+    children = _children_of(run)
+
+    def describe(entry: LedgerEntry) -> dict[str, Any]:
+        return _describe_entry(entry) | ({"run": child} if (child := children.get((entry.key, entry.path))) else {})
+
     entries = _load(chain.from_iterable(whole_steps.values()))
     for key, stored in whole_steps.items():
         entry = next(entries) if stored else None
-        step = _describe_entry(entry) if entry else dict(unreached)
+        step = describe(entry) if entry else dict(unreached)
         if key in passes:
-            items = ({"index": indexes(each.path)[-1]} | _describe_entry(each) for each in _load(passes[key]) if each)
+            items = ({"index": indexes(each.path)[-1]} | describe(each) for each in _load(passes[key]) if each)
             yield key, Members([*step.items(), ("items", items)])
         else:
             yield key, step

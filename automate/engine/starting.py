@@ -3,14 +3,21 @@
 from collections.abc import Callable, Sequence
 from time import time
 
+from automate.core.attempts import DEFAULT_TIMEOUT_SECONDS
+from automate.core.steps.workflow import CHILD
+from automate.core.times import iso
 from automate.engine import chains
 from automate.engine.db import sql, wakeup
 from automate.engine.db.sql import NewRun
+from automate.engine.execution.executor import Execution
 from automate.engine.host import files
+from automate.engine.repair import cancel
 from automate.engine.runner import loading
 from automate.engine.runner.runner import Runner
-from automate.models import Run
+from automate.models import Mode, Run
 from automate.models.transactions import writing
+
+FOR_CHILD = "for a workflow that it called"
 
 
 def enqueue(runs: Sequence[NewRun]) -> list[int]:
@@ -22,21 +29,37 @@ def enqueue(runs: Sequence[NewRun]) -> list[int]:
     return ids
 
 
-def run_in_foreground(run: NewRun, on_wait: Callable[[float | None], None] = lambda _: None) -> Run:
-    """Execute a run to its end in this process. If the process dies first, the run is cancelled."""
+def run_in_foreground(run: NewRun, on_wait: Callable[[str], None] = lambda _: None) -> Run:
+    """Execute a run to its end in this process. If the process dies first, the run is cancelled.
+
+    So is a test that waits for a child for too long, since a page is waiting for the test.
+    """
+    give_up_at = time() + DEFAULT_TIMEOUT_SECONDS if run.mode == Mode.TEST else float("inf")
     with Runner(foreground=True) as runner:
         with writing():
             [run_id] = sql.insert_runs([run], time(), owner=runner.lease_id)
             files.record_uses([run_id], [run])
             [start] = loading.load(sql.claim_own(runner.lease_id, run_id, time()))
         runner.adopt(start)
-        was_waiting = False
-        while execution := runner.executions.get(run_id):
-            is_waiting = execution.status == "waiting"
-            if is_waiting and not was_waiting:
-                on_wait(execution.wake_at)
-            was_waiting = is_waiting
+        told = ""
+        while runner.executions:
+            awaited = _awaited(execution) if (execution := runner.executions.get(run_id)) else ""
+            if awaited and awaited != told:
+                on_wait(awaited)
+            if (told := awaited) == FOR_CHILD and time() > give_up_at:
+                cancel.cancel([run_id])
             runner.round()
         runner.stop()
         runner.run()  # A run that broke has yet to be recorded as failed.
     return Run.objects.get(pk=run_id)
+
+
+def _awaited(execution: Execution) -> str:
+    """What it waits for, to follow the word "Waiting". A child that ends at once is not worth a mention."""
+    if execution.status != "waiting":
+        return ""
+    if execution.wake_at:
+        return f"until {iso(execution.wake_at)}"
+    if any(entry.waits_for != CHILD for entry in execution.sleeping):
+        return "for an approval or a callback"
+    return FOR_CHILD if any((entry.started_at or 0) < time() - 1 for entry in execution.sleeping) else ""

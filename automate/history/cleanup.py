@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Max, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, Max, OuterRef, QuerySet, Subquery
 
 from automate.core.chunks import chunks
 from automate.core.times import parse_duration
 from automate.engine.db import tallies
 from automate.history import files, pacing, search_index
-from automate.models import Batch, BulkJob, Change, Receipt, Run, Tally, Version, Workflow
+from automate.models import Batch, BulkJob, Change, ChildRun, Receipt, Run, Tally, Version, Workflow
 from automate.models.transactions import giving_way
 
 SNAPSHOTS_AT_ONCE = 100
@@ -82,7 +82,8 @@ def _ended_before(now: datetime, keep: Any, tallied_as: int, **whose: Any) -> It
     limit = now - timedelta(seconds=parse_duration(keep))
     tallies = Tally.objects.filter(workflow=tallied_as, hour__lt=limit).exclude(runs=0)
     for status, last_id in tallies.values_list("status").annotate(Max("last_id")):
-        yield Run.objects.filter(
+        # A child is kept for as long as its parent, whose deletion takes the link with it.
+        yield Run.objects.filter(~Exists(ChildRun.objects.filter(run=OuterRef("pk")))).filter(
             **whose, status=status, pk__lte=last_id, finished_at__isnull=False, finished_at__lt=limit
         )
 

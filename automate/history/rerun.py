@@ -10,6 +10,7 @@ from automate.core.errors import InvalidInput
 from automate.core.paths import ROOT
 from automate.core.triggers.batches import sample_record
 from automate.engine.db.sql import NewRun
+from automate.engine.repair.retry import refuse_if_trigger_is_discarded
 from automate.engine.starting import enqueue
 from automate.history import announcing
 from automate.models import Event, Failure, Rerun, Run, Version, Workflow
@@ -36,6 +37,7 @@ def run_again(runs: Sequence[Run]) -> list[int]:
     """
     for run in runs:
         _workflow_of(run).refuse_if_archived()
+    refuse_if_trigger_is_discarded(runs)
     version, events = newest_version(runs[0]), Event.objects.filter(run__in=runs)
     stored = events.values_list("pk", Cast("payload", TextField()), Cast("context", TextField()))
     texts = {pk: (payload, context) for pk, payload, context in stored}
@@ -54,6 +56,7 @@ def _source_after(run: Run) -> str:
 
 def use_as_sample(run: Run) -> None:
     """The editor then maps and tests against this run's trigger data and outputs, until a newer run comes."""
+    refuse_if_trigger_is_discarded([run])
     ran = {step.key: step for step in run.version.definition.steps}
     outputs = list(run.entries.filter(path=ROOT, status="succeeded", key__in=ran).values_list("key", "output"))
     with writing():

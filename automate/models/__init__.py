@@ -1,6 +1,7 @@
 from automate.models.audit import AuditEntry
 from automate.models.batches import Batch, BatchRecord, BatchReport
 from automate.models.callbacks import Callback
+from automate.models.children import ChildRun
 from automate.models.connections import Connection, Slot
 from automate.models.editing import Change, CustomAction, ReplacedDraft
 from automate.models.history import (
@@ -52,6 +53,7 @@ __all__ = [
     "Cause",
     "ChainLink",
     "Change",
+    "ChildRun",
     "Connection",
     "Crash",
     "CustomAction",

@@ -214,6 +214,7 @@ class Signal(models.Model):
     class Kind(models.TextChoices):
         CANCEL = "cancel"
         RESUME = "resume"
+        CHILD = "child"  # Its key is the number of the step that made the call.
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="signals", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)

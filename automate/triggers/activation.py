@@ -1,5 +1,6 @@
 """Switching workflows on and off. Pages, the API and commands all come here."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from automate.core.chunks import chunks
-from automate.core.definition import TriggerDefinition
+from automate.core.definition import Definition, TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.engine import catalog
 from automate.engine.repair import cancel
@@ -20,6 +21,8 @@ from automate.triggers.polls import sources, timing
 from automate.triggers.polls.baselines import Baseline
 from automate.triggers.polls.changeover import read_sources
 from automate.workflows import drafts
+from automate.workflows.calling import callers_of
+from automate.workflows.usage import Use
 from automate.workflows.validation import require_valid
 from automate.workflows.versions import publish
 
@@ -30,6 +33,7 @@ class Unfinished(NamedTuple):
     run_ids: list[int]
     records: int
     last_record_id: int
+    callers: list[Use]
 
 
 def activate(workflow: Workflow, user: User | None = None, catch_up: bool = True) -> None:
@@ -43,8 +47,10 @@ def activate(workflow: Workflow, user: User | None = None, catch_up: bool = True
     switch_on(workflow, read_sources([draft], catch_up).get(draft.slug), user)
 
 
-def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None = None) -> None:
-    """The half of `activate` that only writes."""
+def switch_on(
+    workflow: Workflow, baseline: Baseline | None, user: User | None = None, together: Collection[Definition] = ()
+) -> None:
+    """The half of `activate` that only writes. The caller activates those in `together` in the same transaction."""
     if baseline and baseline.error:
         # Going live without a baseline would mean either running old items or missing new ones.
         outcome = "the changes were not published" if workflow.active else "it was not activated"
@@ -52,7 +58,7 @@ def switch_on(workflow: Workflow, baseline: Baseline | None, user: User | None =
     with writing():
         before = drafts.locked(workflow).published
         current = state.locked(workflow.pk)
-        version = publish(workflow, user)
+        version = publish(workflow, user, together)
         trigger = compiled.of_version(version.pk, version.digest)
         if before:
             batches.follow_version(workflow.pk, before, version)
@@ -88,7 +94,13 @@ def unfinished(workflow: Workflow) -> Unfinished:
     """What deactivating would leave behind."""
     records = BatchRecord.objects.filter(batch__workflow=workflow)
     collected = records.aggregate(records=Count("id"), last_record_id=Max("id", default=0))
-    return Unfinished(_waiting_run_ids(workflow), **collected)
+    return Unfinished(
+        _waiting_run_ids(workflow), **collected, callers=active_callers(workflow) if workflow.active else []
+    )
+
+
+def active_callers(workflow: Workflow) -> list[Use]:
+    return [use for use in callers_of(workflow.slug) if use.live]
 
 
 def can_catch_up(workflow: Workflow) -> bool:

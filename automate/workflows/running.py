@@ -7,11 +7,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from automate.core import jsontext
+from automate.core.called import is_called
 from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
 from automate.core.paths import ROOT
 from automate.core.triggers.batches import sample_batch
 from automate.engine import catalog
+from automate.engine.children.inputs import Callee
 from automate.engine.db.sql import NewRun
 from automate.engine.starting import enqueue, run_in_foreground
 from automate.models import Mode, Run, Step, Workflow
@@ -19,6 +21,7 @@ from automate.models.transactions import writing
 from automate.workflows.drafts import hidden_keys
 from automate.workflows.validation import find_connection_problems, find_problems, require_valid
 from automate.workflows.versions import snapshot
+from connectors.sdk import StepError
 
 SAMPLE_REQUEST = {"method": "POST", "headers": {}, "query": {}}
 SAMPLE = object()  # In place of a payload. None cannot say so, since null is one.
@@ -34,8 +37,10 @@ def sample_event(definition: Definition) -> Any:
     if definition.trigger.sample is not None:
         return definition.trigger.sample
     try:
+        if is_called(definition.trigger):
+            return Callee(definition).example
         return catalog.find_trigger(definition.trigger).sample or {}
-    except InvalidInput:
+    except (InvalidInput, StepError):
         return {}
 
 
@@ -70,7 +75,7 @@ def start_run(
         return enqueue([run])[0]
 
 
-def run_file(definition: Definition, payload: Any, simulate: bool, on_wait: Callable[[float | None], None]) -> Run:
+def run_file(definition: Definition, payload: Any, simulate: bool, on_wait: Callable[[str], None]) -> Run:
     """Run a definition to its end in this process, changing no stored workflow."""
     require_valid(definition)
     mode = Mode.SIMULATE if simulate else Mode.LIVE

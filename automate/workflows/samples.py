@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from automate.core.called import is_called
 from automate.core.definition import StepDefinition
 from automate.core.discarding import DISCARDED
 from automate.core.editing.draft import Draft, leads_to, paths_read
@@ -13,10 +14,12 @@ from automate.core.expressions import Placeholder, Scope, compile_value
 from automate.core.paths import ROOT
 from automate.core.scope import add_output, for_item, new_scope
 from automate.core.steps import kind_of
+from automate.core.steps.workflow import OPERATION
 from automate.core.triggers.batches import sample_batch, sample_record
 from automate.engine import catalog
 from automate.engine.execution.simulation import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
+from automate.workflows.calling import example_output
 from automate.workflows.drafts import hidden_keys, replaced_by
 from automate.workflows.running import SAMPLE_REQUEST, sample_payload
 
@@ -62,7 +65,7 @@ class Samples:
         later = self._workflow.changes.filter(created_at__gt=run.created_at)
         if later.filter(touched__regex=r"(?m)^0/(sample|connector|event)$").exists():
             return None
-        return Event.objects.filter(run=run).first()
+        return Event.objects.filter(run=run).exclude(payload=DISCARDED).first()
 
     @cached_property
     def trigger(self) -> Sample:
@@ -106,7 +109,8 @@ class Samples:
     def before(self, step: StepDefinition) -> tuple[Scope, dict[str, Sample]]:
         """What a step's expressions see, and the sample of each earlier step on its path, in running order."""
         graph = self.draft.graph
-        earlier = [graph.steps[key] for key in graph.depths if key in graph.earlier.get(step.key, ())]
+        reads_all = not step.key and is_called(self.draft.definition.trigger)  # The trigger's output does.
+        earlier = [graph.steps[key] for key in graph.depths if reads_all or key in graph.earlier.get(step.key, ())]
         recorded = self.recorded([each.key for each in earlier])
         request = ((self._event and self._event.context) or {}).get("scope", {}).get("request", SAMPLE_REQUEST)
         timezone, keys = self.draft.definition.timezone, [each.key for each in earlier]
@@ -150,7 +154,7 @@ class Samples:
 def _declared(step: StepDefinition) -> Sample:
     value: Any = {}
     with suppress(InvalidInput):
-        value = catalog.find_action(step).sample
+        value = example_output(step) if step.operation == OPERATION else catalog.find_action(step).sample
     if step.link_kind:
         value = kind_of(step).after_waiting(step.config, 0, is_simulated=True)
     if step.type == "transform" and isinstance(fields := step.config.get("fields"), dict):

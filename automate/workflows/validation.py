@@ -1,6 +1,6 @@
 """Everything that is wrong with a workflow, all at once."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from automate.core.definition import Definition, StepDefinition, TriggerDefinition
 from automate.core.errors import InvalidInput, InvalidWorkflow, Problem
@@ -11,6 +11,7 @@ from automate.core.steps import kind_of
 from automate.core.triggers.problems import trigger_problems
 from automate.engine import catalog
 from automate.models import Connection
+from automate.workflows.calling import call_problems
 from connectors.sdk import Effect
 
 
@@ -23,17 +24,18 @@ def find_problems(definition: Definition) -> list[Problem]:
     return problems
 
 
-def find_connection_problems(definition: Definition) -> list[Problem]:
+def find_connection_problems(definition: Definition, together: Collection[Definition] = ()) -> list[Problem]:
+    """What this installation lacks for it. Workflows that are activated `together` with it count as active."""
     stored = dict(Connection.objects.values_list("name", "connector"))
     users: list[tuple[str, TriggerDefinition | StepDefinition]] = [("", definition.trigger)]
     users += [(step.key, step) for step in definition.steps if step.type == "action"]
-    return [
+    return [*call_problems(definition, together)] + [
         Problem(message, key, "connection") for key, user in users if (message := _connection_problem(user, stored))
     ]
 
 
-def require_valid(definition: Definition, connections: bool = False) -> None:
-    if problems := find_problems(definition) + (find_connection_problems(definition) if connections else []):
+def require_valid(definition: Definition, connections: bool = False, together: Collection[Definition] = ()) -> None:
+    if problems := find_problems(definition) + (find_connection_problems(definition, together) if connections else []):
         raise InvalidWorkflow(problems)
 
 

@@ -1,5 +1,6 @@
 """Freezing a draft, so that editing never disturbs a run and an old run shows as it was."""
 
+from collections.abc import Collection
 from itertools import zip_longest
 
 from django.db.models import Max
@@ -16,13 +17,13 @@ from automate.workflows.drafts import locked
 from automate.workflows.validation import require_valid
 
 
-def publish(workflow: Workflow, user: User | None = None) -> Version:
+def publish(workflow: Workflow, user: User | None = None, together: Collection[Definition] = ()) -> Version:
     """Make the draft the version that triggers run. Raises InvalidWorkflow if it has problems."""
     with writing():
         current = locked(workflow)
         current.refuse_if_archived()
         draft = current.draft()
-        require_valid(draft, connections=True)
+        require_valid(draft, connections=True, together=together)
         version = current.published
         if version is None or version.digest != draft.behaviour_digest():
             number = (current.versions.aggregate(last=Max("number"))["last"] or 0) + 1

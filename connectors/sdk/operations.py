@@ -13,7 +13,7 @@ from connectors.sdk.errors import StepError, WriteEffect, gravest
 from connectors.sdk.forms.fields import as_label
 from connectors.sdk.forms.inputs import CrossCheck, Inputs
 
-TriggerKind = Literal["manual", "webhook", "poll", "schedule", "alert"]
+TriggerKind = Literal["manual", "webhook", "poll", "schedule", "alert", "called"]
 
 log = logging.getLogger(__name__)
 

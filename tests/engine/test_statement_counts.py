@@ -10,6 +10,7 @@ from automate.triggers.activation import activate
 from automate.triggers.webhooks import receiving
 from automate.triggers.webhooks.deliveries import Incoming
 from automate.workflows.drafts import import_data
+from tests.support.calling import active, call, called
 from tests.support.workflows import transform, workflow
 
 
@@ -49,3 +50,19 @@ def test_intake_and_each_round_of_a_runner_make_a_fixed_list_of_statements(state
         runner.round()
         assert statements == ["SELECT", "UPDATE", "UPDATE", "INSERT", "INSERT", "SELECT"]
     assert Run.objects.filter(status="succeeded").count() == events + 1
+
+
+@pytest.mark.parametrize("events", [1, 100])
+def test_children_start_and_report_in_the_commits_that_there_are_anyway(statements, monkeypatch, events):
+    monkeypatch.setattr("automate.engine.runner.runner.TICK_SECONDS", 3600)
+    monkeypatch.setattr("automate.engine.runner.runner.ROUND_SECONDS", 3600)
+    monkeypatch.setattr("automate.engine.runner.lanes.SLICE_SECONDS", 3600)
+    active(called(transform("a"), output="{{ steps.a }}"))
+    stored = active(workflow(call("ask")))
+    receiving.receive([Incoming(stored.webhook_token, "POST", {}, "", b"x") for _ in range(events)])
+    with Runner() as runner:
+        runner.round()
+        statements.clear()
+        runner.round(), runner.round(), runner.round()
+        assert len(statements) < 45
+    assert Run.objects.filter(status="succeeded").count() == 2 * events

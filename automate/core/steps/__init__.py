@@ -9,12 +9,14 @@ from automate.core.steps.filter import Filter
 from automate.core.steps.kind import Kind
 from automate.core.steps.switch import Switch
 from automate.core.steps.transform import Transform
+from automate.core.steps.workflow import OPERATION, RunWorkflow
 
 if TYPE_CHECKING:
     from automate.core.definition import StepDefinition
 
 KINDS: dict[str, Kind] = {kind.name: kind for kind in (Action(), Filter(), Switch(), Transform(), Delay(), Fail())}
+RUN_WORKFLOW = RunWorkflow()
 
 
 def kind_of(step: "StepDefinition") -> Kind:
-    return KINDS[step.type]
+    return RUN_WORKFLOW if step.operation == OPERATION else KINDS[step.type]

@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from automate.core import discarding
+from automate.core.called import is_called
 from automate.core.definition import Definition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import compile_value, references
 from automate.core.graph import Graph
 from automate.core.links import LINKS, is_link, link_problem
+from automate.core.problems import output_problems
 from automate.core.triggers.batches import batch_readers
 from automate.core.triggers.expressions import (
     ON_ARRIVAL,
@@ -27,6 +29,9 @@ def trigger_problems(definition: Definition, kind: str) -> Iterator[FieldProblem
     trigger, config = definition.trigger, definition.trigger.config
     if trigger.connector == "webhook":
         yield from _webhook_problems(definition)
+    elif is_called(trigger):
+        yield from _read_each(config, {"inputs": _fixed}, ())
+        yield from (("output", problem) for problem in output_problems(Graph(definition.steps), config.get("output")))
     else:
         yield from _read_each(config, dict.fromkeys(config, _fixed), ())
     if kind in ("schedule", "poll"):

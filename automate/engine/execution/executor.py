@@ -16,6 +16,8 @@ from automate.core.expressions import Placeholder
 from automate.core.progress import Skip, failure_exits
 from automate.core.steps.delay import APPROVAL, CALLBACK, TIME
 from automate.core.steps.kind import ERROR, YES, Done, Failed, Wait
+from automate.core.steps.workflow import CHILD
+from automate.engine.children import reporting
 from automate.engine.execution import retry_policy
 from automate.engine.execution.entries import ENDED, Entry
 from automate.engine.execution.frames import TOO_MUCH_OUTPUT, Frame, Loop
@@ -47,7 +49,7 @@ class Execution:
         self.timer_at: float | None = None
         self._simulation = simulation
         self._guessed: set[Root] = set()
-        scope = opening_scope(start, plan, public_url)
+        self.scope = scope = opening_scope(start, plan, public_url)
         if start.mode == "simulate":
             self._simulation = simulation or Simulation((start.context or {}).get("samples", {}))
             self._guessed.update(map(tuple, (start.context or {}).get("sampled", ())))
@@ -128,6 +130,13 @@ class Execution:
             self.changed[entry] = None
             self.wake(entry.wake_at)
 
+    def hear_child(self, key: str, path: str, report: Any) -> None:
+        asleep = (entry for entry in self.sleeping if entry.step.key == key and entry.path == path)
+        if (entry := next(asleep, None) or self._recorded.get((key, path))) and entry.waits_for == CHILD:
+            entry.output, entry.wake_at = report, (now := time())
+            self.changed[entry] = None
+            self.wake(now)
+
     def cancel(self, in_flight: set[Entry]) -> None:
         """Stop here. Calls that have left are still recorded when they come back."""
         self.cancelled = True
@@ -193,7 +202,11 @@ class Execution:
         elif entry.waits_for in (TIME, APPROVAL, CALLBACK):
             entry.output, entry.reason = entry.output or step.kind.after_waiting(entry.input, time()), ""
             self._end(entry, "succeeded")
-        elif step.kind.calls_out and entry.input is not None:
+        elif entry.waits_for == CHILD:
+            report, entry.output, entry.reason, entry.effect = entry.output, None, "", None
+            entry.output = reporting.read(report)
+            self._end(entry, "succeeded")
+        elif step.kind.calls_out and entry.input is not None and not step.starts_child:
             self._call(entry)
         else:
             self._begin(entry, step)

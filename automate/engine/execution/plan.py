@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from automate.core import discarding
+from automate.core import called, discarding
 from automate.core.definition import Definition, StepDefinition
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Scope, compile_value, references
 from automate.core.graph import Graph
 from automate.core.links import links_read
 from automate.core.progress import Skip
-from automate.core.steps import kind_of
+from automate.core.steps import RUN_WORKFLOW, kind_of
 from automate.core.steps.kind import Resolver
 from automate.engine import catalog
 from connectors.sdk import Effect
@@ -30,6 +30,8 @@ class PlannedStep:
         self.uses_error_output = graph.uses_error_output(step.key)
         self.did_not_fail = Skip(f"The step '{step.key}' did not fail.")
         self.hidden = shown_config is not None
+        self.hides_input = self.hidden and shown_config != step.config
+        self.starts_child = self.kind is RUN_WORKFLOW
         self.body: Body | None = None
         self.resolve: Resolver
         self.resolve_shown: Resolver | None = None
@@ -77,11 +79,14 @@ class Body:
 
 
 class Plan(Body):
-    def __init__(self, definition: Definition) -> None:
-        super().__init__(definition.steps, shown := discarding.shown_configs(Graph(definition.steps)))
-        self.timezone = definition.timezone
+    def __init__(self, definition: Definition, hides_trigger: bool = False) -> None:
+        super().__init__(definition.steps, shown := discarding.shown_configs(Graph(definition.steps), hides_trigger))
+        self.slug, self.timezone = definition.slug, definition.timezone
+        self.starts_children = any(step.starts_child for step in self.steps.values())
+        self.resolve_output = compile_value(output := called.output_of(definition))
+        self.hides_output = output is not None and called.hides_output(definition, hides_trigger)
         self.hides_data = bool(shown)
-        expressions = [[step.config, step.for_each] for step in definition.steps]
+        expressions = [output, *([step.config, step.for_each] for step in definition.steps)]
         self.names_read = {path[0] for path in references(expressions)}
         self.links = links_read(expressions, definition.steps)
 

@@ -38,9 +38,24 @@ class Start:
         sealed = self.callbacks.get((entry.step.definition.number, entry.path))
         return called_back(jsontext.loads(unseal(sealed))) if sealed else None
 
+    @property
+    def is_child(self) -> bool:
+        return bool(self.context and "nesting" in self.context)
+
+    @property
+    def nesting(self) -> tuple[int, int]:
+        """How many calls deep it lies, and the run that made the outermost."""
+        return (self.context or {}).get("nesting", (0, self.id))
+
+    @property
+    def sealed_payload(self) -> str | None:
+        """In place of `payload`, if its parent made that of discarded data."""
+        return self.context.get("sealed") if self.context else None
+
 
 def opening_scope(start: Start, plan: Plan, public_url: str) -> Scope:
-    scope = new_scope(plan.timezone, start.payload, plan.steps if "errors" in plan.names_read else ())
+    payload = jsontext.loads(unseal(sealed)) if (sealed := start.sealed_payload) else start.payload
+    scope = new_scope(plan.timezone, payload, plan.steps if "errors" in plan.names_read else ())
     if "run" in plan.names_read or plan.links:
         scope.update(run_names(start.id, start.created_at, start.started_at, public_url, plan.links))
     if start.context:

@@ -6,10 +6,11 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from automate.engine.children import reporting
 from automate.engine.db import tallies, wakeup
 from automate.engine.execution import retry_policy
 from automate.engine.host import rates
-from automate.models import Callback, LedgerEntry, Receipt, Run, SavedFile, Signal
+from automate.models import Callback, ChildRun, LedgerEntry, Receipt, Run, SavedFile, Signal
 from automate.models.runs import UNFINISHED
 from automate.models.transactions import writing
 
@@ -17,14 +18,22 @@ from automate.models.transactions import writing
 def cancel(run_ids: Collection[int]) -> int:
     """Cancel those that have not ended. A run that a runner owns stops at its next commit."""
     with writing():
-        unfinished = Run.objects.select_for_update().filter(pk__in=run_ids, status__in=UNFINISHED)
+        unfinished = Run.objects.select_for_update(no_key=True).filter(pk__in=run_ids, status__in=UNFINISHED)
         owners = dict(unfinished.values_list("id", "owner_id"))
         owned = (Signal(run_id=run_id, kind=Signal.Kind.CANCEL) for run_id, owner in owners.items() if owner)
         Signal.objects.bulk_create(owned, ignore_conflicts=True)
         _cancel_unowned([run_id for run_id, owner in owners.items() if not owner])
+        cancel_children(owners)
         rates.forget_queues()
         wakeup.ring()
     return len(owners)
+
+
+def cancel_children(run_ids: Collection[int]) -> None:
+    """Those that these runs wait for."""
+    awaited = ChildRun.objects.filter(parent__in=run_ids, waits=True, run__finished_at=None)
+    if children := list(awaited.values_list("pk", flat=True)):
+        cancel(children)
 
 
 def _cancel_unowned(run_ids: list[int]) -> None:
@@ -39,6 +48,7 @@ def fail(runs: QuerySet[Run], kind: str, message: str) -> None:
     _end(run_ids := [row[0] for row in rows], status="failed", error=error, owner=None)
     live = [(run_id, workflow_id) for run_id, workflow_id, mode in rows if workflow_id and mode == "live"]
     tallies.record(run_ids, [tallies.FailedStep.of(*run, "", error) for run in live])
+    cancel_children(run_ids)
 
 
 def _end(run_ids: list[int], **outcome: Any) -> None:
@@ -49,6 +59,7 @@ def _end(run_ids: list[int], **outcome: Any) -> None:
     cut_off.update(status="failed", error=retry_policy.INTERRUPTED, effect="unknown", **ended)
     entries.filter(status__in=UNFINISHED).update(status="cancelled", **ended)
     Run.objects.filter(pk__in=run_ids).update(**outcome, wake_at=None, finished_at=now, revision=F("revision") + 1)
+    reporting.report_endings(run_ids, {}, now.timestamp())
     erase_discarded(run_ids)
 
 

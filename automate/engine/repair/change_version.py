@@ -10,7 +10,7 @@ from automate.core.errors import InvalidInput
 from automate.core.paths import ROOT
 from automate.core.steps import kind_of
 from automate.engine.repair import effects
-from automate.models import Callback, LedgerEntry, Run, Version
+from automate.models import Callback, ChildRun, LedgerEntry, Run, Version
 from automate.models.runs import UNFINISHED
 
 # Between a key and a suffix, in an entry whose step is not in the run's version. No step's key can have it.
@@ -64,7 +64,7 @@ def _forget_list(entries: QuerySet[LedgerEntry], step: StepDefinition) -> None:
     """An unfinished loop starts afresh with its new list, unless that could repeat one of its writes."""
     unfinished = entries.filter(path=ROOT).exclude(status__in=("succeeded", "skipped"))
     items = entries.filter(run__in=unfinished.values("run")).exclude(path=ROOT)
-    if any(effects.may_have_written(step, item) for item in items.defer("output", "history")):
+    if _has_acted(items, step):
         raise InvalidInput(
             f"'{step.key}' has already sent some of its items, and the newest version gives it another list. {ADVICE}"
         )
@@ -77,9 +77,14 @@ def _forget_list(entries: QuerySet[LedgerEntry], step: StepDefinition) -> None:
 def _refuse_if_repeated(entries: QuerySet[LedgerEntry], step: StepDefinition, newcomers: list[StepDefinition]) -> None:
     if not (twin := next((new for new in newcomers if new.operation == step.operation), None)):
         return
-    for entry in entries.defer("output", "history"):
-        if effects.may_have_written(step, entry):
-            raise InvalidInput(
-                f"'{step.key}' has already made its call, and '{twin.key}' in the newest version might make it again. "
-                + ADVICE
-            )
+    if _has_acted(entries, step):
+        raise InvalidInput(
+            f"'{step.key}' has already made its call, and '{twin.key}' in the newest version might make it again. "
+            + ADVICE
+        )
+
+
+def _has_acted(entries: QuerySet[LedgerEntry], step: StepDefinition) -> bool:
+    if ChildRun.objects.filter(parent__in=entries.values("run"), number=step.number or 0).exists():
+        return True
+    return any(effects.may_have_written(step, entry) for entry in entries.defer("output", "history"))

@@ -1,15 +1,16 @@
 """What a recorded call has done to the world, or may have."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from automate.core.definition import StepDefinition
 from automate.core.errors import InvalidInput
-from automate.core.steps import kind_of
+from automate.core.steps import RUN_WORKFLOW, kind_of
 from automate.engine import catalog
-from automate.models import LedgerEntry, Run
+from automate.models import ChildRun, LedgerEntry, Run
 from automate.models.runs import STOPPED
 from connectors.sdk import Effect
+from connectors.sdk.errors import WriteEffect, gravest
 
 
 def may_have_written(step: StepDefinition, entry: LedgerEntry) -> bool:
@@ -23,14 +24,39 @@ def unchecked_writes(runs: Sequence[Run]) -> list[LedgerEntry]:
     """In runs of one version, the entries whose write a retry might make for a second time."""
     steps = {step.key: step for step in runs[0].version.definition.steps}
     stopped = LedgerEntry.objects.filter(run__in=runs, status__in=STOPPED, effect__isnull=False)
-    return [
+    own = [
         entry
         for entry in stopped.defer("output", "history").in_order()
         if (step := steps.get(entry.key))
+        and kind_of(step) is not RUN_WORKFLOW
         and may_have_written(step, entry)
         and not step.settings.safe_to_repeat
         and _effect(step, entry.input) is Effect.WRITE
     ]
+    calls = [step for step in steps.values() if kind_of(step) is RUN_WORKFLOW and not step.settings.safe_to_repeat]
+    return own + [entry for step in calls for entry in _with_unchecked_child(runs, step)]
+
+
+def _with_unchecked_child(runs: Sequence[Run], step: StepDefinition) -> Iterator[LedgerEntry]:
+    """By the children as they are now, since one may have been repaired, or cut off after its parent was cancelled."""
+    links = ChildRun.objects.filter(parent__in=runs, number=step.number or 0, run__status__in=STOPPED)
+    for link in links.select_related("run__version").defer("output").order_by("pk"):
+        stopped = LedgerEntry.objects.filter(run=link.parent_id, key=step.key, path=link.path, status__in=STOPPED)
+        if (writes := unchecked_writes([link.run])) and (entry := stopped.defer("output", "history").first()):
+            entry.effect = gravest(*(write.effect for write in writes))
+            yield entry
+
+
+def of_run(run: Run) -> WriteEffect:
+    """What the writes of a run that has stopped come to, for the step that called it."""
+    effects = gravest(*run.entries.exclude(effect=None).values_list("effect", flat=True))
+    if effects or not run.entries.exists():
+        return effects
+    if run.error and run.error["kind"] == "internal" and not run.error["step"]:
+        return "unknown"  # Its data may be what broke it, so that is not read.
+    steps = {step.key: step for step in run.version.definition.steps}
+    succeeded = run.entries.filter(status="succeeded", key__in=steps).defer("output", "history").iterator()
+    return "done" if any(may_have_written(steps[entry.key], entry) for entry in succeeded) else None
 
 
 def _effect(step: StepDefinition, config: Any) -> Effect:

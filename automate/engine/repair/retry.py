@@ -17,7 +17,8 @@ from automate.core.scope import result_roots
 from automate.core.steps.kind import ERROR
 from automate.engine.db import tallies, wakeup
 from automate.engine.repair import change_version
-from automate.models import LedgerEntry, Run, Signal, Version
+from automate.models import Event, LedgerEntry, Run, Signal, Version
+from automate.models.children import CHILD_SOURCE
 from automate.models.runs import STOPPED, UNFINISHED
 from automate.models.transactions import writing
 
@@ -83,6 +84,7 @@ def gone_past(runs: Sequence[Run], keys: Collection[str] | None = None) -> dict[
 
 def go_on(runs: Sequence[Run], version: Version, stopped: list[LedgerEntry]) -> None:
     graph, entries = Graph(version.definition.steps), LedgerEntry.objects.filter(run__in=runs)
+    refuse_if_trigger_is_discarded([run for run in runs if run.has_ended])
     tallies.withdraw([run.pk for run in runs])
     Run.objects.bulk_update([Run(pk=run.pk, stopped_ms=_stopped_ms(run)) for run in runs], ["stopped_ms"])
     Run.objects.filter(pk__in=[run.pk for run in runs]).update(
@@ -103,6 +105,12 @@ def go_on(runs: Sequence[Run], version: Version, stopped: list[LedgerEntry]) -> 
     LedgerEntry.objects.bulk_create(reopened, update_conflicts=True, unique_fields=["id"], update_fields=REOPENED)
     _refuse_if_discarded_data_is_needed(entries, graph)
     wakeup.ring()
+
+
+def refuse_if_trigger_is_discarded(runs: Sequence[Run]) -> None:
+    children = [run for run in runs if run.source == CHILD_SOURCE]
+    if children and (event := Event.objects.filter(run__in=children, payload=discarding.DISCARDED).first()):
+        raise InvalidInput(f"The trigger data of run {event.pk} is discarded. Run the workflow that called it again.")
 
 
 def note_attempt(entry: LedgerEntry, **details: Any) -> None:

@@ -154,7 +154,8 @@ class Call:
             raise StepError("connection", str(error), sent=False) from None
 
     def _run_tag(self) -> str:
-        return chains.tag_of(self.execution.id)
+        # The outermost caller's, so that a circle through a called workflow is noticed too.
+        return chains.tag_of(self.execution.start.nesting[1])
 
     def _idempotency_key(self) -> str:
         # The secret and the start time keep apart installations that share an account. The alias outlasts a rename.

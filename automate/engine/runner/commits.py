@@ -10,6 +10,8 @@ from uuid import UUID
 from django.db import DatabaseError, DataError, IntegrityError, InterfaceError, connection, transaction
 
 from automate.core import jsontext
+from automate.engine.children import asking, reporting
+from automate.engine.children.starting import start_children
 from automate.engine.db import sql, tallies
 from automate.engine.db.driver import stamp
 from automate.engine.execution.entries import Entry
@@ -30,7 +32,7 @@ class Changes:
 
     def __init__(self, lease_id: UUID, now: float) -> None:
         self._lease_id = lease_id
-        self._now = stamp(now)
+        self._seconds, self._now = now, stamp(now)
         self._updates: list[sql.RunUpdate] = []
         self._entries: dict[int, dict[Entry, None]] = {}
         self._usual: list[Any] = []
@@ -38,10 +40,22 @@ class Changes:
         self._files: list[SavedFile] = []
         self._erase: list[int] = []
         self._failed_steps: list[tallies.FailedStep] = []
+        self._requests: list[asking.Request] = []
+        self._results: dict[int, asking.Result] = {}
+        self._cancelled_parents: list[int] = []
         self.heard_signals: list[int] = []
 
+    @property
+    def makes_runs_due(self) -> bool:
+        return bool(self._requests or self._results)
+
     def add(self, execution: Execution, status: str, keep: bool) -> None:
-        ended = status not in UNFINISHED
+        if (ended := status not in UNFINISHED) and execution.start.is_child:
+            self._results[execution.id] = asking.result_of(execution) if status == "succeeded" else asking.Result()
+            status = execution.status
+        if execution.plan.starts_children:
+            self._requests += asking.requests_of(execution, execution.changed)
+            self._cancelled_parents += [execution.id] if execution.cancelled else []
         wake_at = None if keep or ended else stamp(execution.wake_at and execution.wake_at + 0.001)
         error = jsontext.dumps(execution.failures[0]) if execution.failures else None
         owner = self._lease_id.hex if keep else None
@@ -58,7 +72,7 @@ class Changes:
         failures = execution.unchecked_writes + (execution.failures if status in ("failed", "waiting") else [])
         if failures and not keep and execution.start.mode == "live" and (workflow_id := execution.start.workflow_id):
             for failure in failures:
-                account = execution.plan.steps[failure["step"]].definition.connection
+                account = step.definition.connection if (step := execution.plan.steps.get(failure["step"])) else ""
                 self._failed_steps.append(tallies.FailedStep.of(execution.id, workflow_id, account, failure))
 
     def write(self, checking: bool = False) -> set[int]:
@@ -74,10 +88,16 @@ class Changes:
         tallies.record([update.id for update in self._updates if update.finished_at], self._failed_steps)
         if self._files:
             SavedFile.objects.bulk_create(self._files, batch_size=1, ignore_conflicts=True)
+        if self._results:
+            reporting.report_endings(self._results.keys(), self._results, self._seconds)
         if self._erase:
             cancel.erase_discarded(self._erase)
         if self.heard_signals:
             Signal.objects.filter(pk__in=self.heard_signals).delete()
+        if self._requests:
+            start_children(self._requests, self._seconds)
+        if self._cancelled_parents:
+            cancel.cancel_children(self._cancelled_parents)
         return lost
 
     def find_unstorable(self) -> set[int]:
@@ -99,6 +119,9 @@ class Changes:
         self._updates = [update for update in self._updates if update.id not in lost]
         self._files = [file for file in self._files if file.run_id not in lost]
         self._failed_steps = [step for step in self._failed_steps if step.run_id not in lost]
+        self._requests = [request for request in self._requests if request.parent_id not in lost]
+        self._results = {run_id: result for run_id, result in self._results.items() if run_id not in lost}
+        self._cancelled_parents = [run_id for run_id in self._cancelled_parents if run_id not in lost]
         self._usual, self._rare = [], []
         for update in self._updates:
             sql.entry_values(update.id, self._entries[update.id], self._usual, self._rare)

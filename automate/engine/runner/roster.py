@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import DatabaseError, InterfaceError
 
+from automate.engine.children import asking
 from automate.engine.execution.executor import Execution
 from automate.engine.runner.calls import Call
 from automate.engine.runner.commits import Changes
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Roster:
-    """`expect` is told when a run that was let go will be due. With `keeps_waiting`, none is let go before its end."""
+    """`expect` is told when a run that was let go will be due. With `keeps_waiting`, only children are let go."""
 
     def __init__(self, expect: Callable[[float], None], keeps_waiting: bool) -> None:
         self.executions: dict[int, Execution] = {}
@@ -127,7 +128,13 @@ class Roster:
         soon = wake_at and wake_at < now + HOLD_LOOP_SECONDS
         if status == "waiting" and soon and any(entry.path for entry in execution.sleeping):
             status = "running"
-        keep = status == "running" or (status == "waiting" and self._keeps_waiting)
+        elif (
+            status == "waiting"
+            and execution.plan.starts_children
+            and (until := asking.hold_until(execution, now)) > now
+        ):
+            status, wake_at = "running", min(wake_at or until, until)
+        keep = status == "running" or (status == "waiting" and self._keeps_waiting and not execution.start.is_child)
         if execution.changed or not keep:
             changes.add(execution, status, keep)
             if keep:

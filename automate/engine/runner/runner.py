@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from automate.core import jsontext
 from automate.engine import catalog
+from automate.engine.children.foreground import claim_descendants
 from automate.engine.db import sql, wakeup
 from automate.engine.db.storage import Storage
 from automate.engine.execution.executor import Execution
@@ -37,11 +38,12 @@ BROKEN = "Automate could not go on with this run, and stopped it so that other r
 
 
 class Runner:
-    """Use as a context manager, which holds its lease. A foreground runner has one run and claims no other."""
+    """Use as a context manager, which holds its lease. A foreground runner claims only its run's children."""
 
     def __init__(self, foreground: bool = False) -> None:
         self.lease_id = uuid4()
         self._foreground = foreground
+        self._caller_id: int | None = None  # Its one run, if that calls workflows.
         self._stopping = False
         self._inbox: SimpleQueue[Call | None] = SimpleQueue()
         self._pool = Pool(self._inbox)
@@ -87,7 +89,10 @@ class Runner:
         self._inbox.put(None)
 
     def adopt(self, start: Start) -> None:
-        execution = Execution(start, self._plan(start.version_id), self._installation.public_url)
+        plan = self._plan(start.version_id, True) if start.sealed_payload else self._plan(start.version_id)
+        if self._foreground and plan.starts_children:
+            self._caller_id = start.nesting[1]
+        execution = Execution(start, plan, self._installation.public_url)
         execution.heard_until = self._heard_until
         self._roster.add(execution)
 
@@ -236,7 +241,12 @@ class Runner:
             if after_failure:
                 # A commit can land although it seemed to fail, and with it claims we never heard of.
                 leases.give_up_runs(self.lease_id, keeping=self.executions.keys())
+            if claiming and changes.makes_runs_due:
+                self._claims.look_again()
+                due = self._claims.find_due(self._pool.free)
             taken = self._trials.take() if claiming and self._trials.are_on else self._claims.take(due)
+            if self._caller_id and not self._stopping:
+                taken += claim_descendants(self.lease_id, self._caller_id)
             self._heard_until = time()
             return taken, sql.signals(self.lease_id)
 
@@ -262,12 +272,16 @@ class Runner:
         if kind == Signal.Kind.CANCEL:
             self._roster.lane_of(execution).withdraw(execution)
             execution.cancel({call.entry for call in self._in_flight if call.execution is execution})
+        elif kind == Signal.Kind.CHILD:
+            for step in execution.plan.steps.values():
+                if step.alias == f"step{key}":
+                    execution.hear_child(step.key, path, output and jsontext.loads(output))
         else:
             execution.resume(key, path, output and jsontext.loads(output))
         self._roster.stir(execution)
         self._heard_signals.append(signal_id)
 
 
-def _compile(version_id: int) -> Plan:
+def _compile(version_id: int, hides_trigger: bool = False) -> Plan:
     catalog.imported.refresh()  # The version may be newer than our last look.
-    return Plan(Version.objects.get(pk=version_id).definition)
+    return Plan(Version.objects.get(pk=version_id).definition, hides_trigger)

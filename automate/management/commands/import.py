@@ -26,14 +26,15 @@ class Command(AutomateCommand):
     def handle(self, *, names: list[str], copy: bool, activate: bool, catch_up: bool, **_: Any) -> None:
         contents = self._read_all(names, activate, copy)
         # Sources are read first, so that no call is made inside the one transaction that stores everything.
-        baselines = read_sources([read_definition(data) for data in contents.values()], catch_up) if activate else {}
+        definitions = [read_definition(data) for data in contents.values()]
+        baselines = read_sources(definitions, catch_up) if activate else {}
         imported = {}
         with writing():
             for name, data in contents.items():
                 with about(name):
                     workflow, _replaced = imported[name] = importing.import_over(data)
                     if activate:
-                        activation.switch_on(workflow, baselines.get(workflow.slug))
+                        activation.switch_on(workflow, baselines.get(workflow.slug), together=definitions)
         for name, (workflow, replaced) in imported.items():
             if replaced:
                 self.say(f"{name}: replaced the draft of “{replaced}”. `export {workflow.slug} --replaced` prints it.")
@@ -41,7 +42,7 @@ class Command(AutomateCommand):
             self.print_json({"slug": workflow.slug, "active": workflow.active, "webhook_path": path})
 
     def _read_all(self, names: list[str], must_be_valid: bool, copy: bool) -> dict[str, Any]:
-        contents, errors = {}, []
+        contents, definitions, errors = {}, {}, []
         names_by_slug: dict[str, str] = {}
         for name in dict.fromkeys(names):
             try:
@@ -52,8 +53,14 @@ class Command(AutomateCommand):
                     definition = read_definition(contents[name])
                     if (other := names_by_slug.setdefault(definition.slug, name)) != name:
                         raise InvalidInput(f"{other} has the same slug, '{definition.slug}'.")
+                    definitions[name] = definition
+            except InvalidInput as error:
+                errors.append(str(error))
+        for name, definition in definitions.items():
+            try:
+                with about(name):
                     if must_be_valid:
-                        require_valid(definition, connections=True)
+                        require_valid(definition, connections=True, together=definitions.values())
                 for problem in find_problems(definition):
                     self.say(f"{name}: to fix before activating: {problem}")
             except InvalidInput as error:

@@ -4,7 +4,6 @@ from argparse import ArgumentParser
 from typing import Any
 
 from automate.core import jsontext
-from automate.core.times import iso
 from automate.engine.serializers import describe_run
 from automate.management.base import AutomateCommand
 from automate.management.inputs import about, read_input
@@ -40,6 +39,5 @@ class Command(AutomateCommand):
             self.say(f"The step '{run.error['step']}' failed: {run.error['message']}" if run.error else "Cancelled.")
             sys.exit(1)
 
-    def _on_wait(self, wake_at: float | None) -> None:
-        what = f"until {iso(wake_at)}" if wake_at else "for an approval or a callback"
-        self.say(f"Waiting {what}. Ctrl-C cancels the run.")
+    def _on_wait(self, awaited: str) -> None:
+        self.say(f"Waiting {awaited}. Ctrl-C cancels the run.")

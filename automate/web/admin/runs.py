@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from automate.models import Callback, Event, Lease, LedgerEntry, Run, SavedFile, Signal, Workflow
+from automate.models import Callback, ChildRun, Event, Lease, LedgerEntry, Run, SavedFile, Signal, Workflow
 from automate.web.admin.base import MOST_ROWS_COUNTED, ReadOnlyAdmin, RecentFilter, site
 
 
@@ -73,6 +73,12 @@ class SignalAdmin(HistoryAdmin):
 class CallbackAdmin(HistoryAdmin):
     list_display = ["__str__", "number", "received_at"]
     hidden = deferred = ("sealed",)
+
+
+@admin.register(ChildRun, site=site)
+class ChildRunAdmin(HistoryAdmin):
+    list_display = ["__str__", "number", "path", "waits"]
+    deferred = ("output",)
 
 
 @admin.register(Lease, site=site)

@@ -65,7 +65,9 @@ def list_runs(request: HttpRequest, window: Query[Window], wanted: Query[RunFilt
 
 
 def _list(ids: list[int]) -> Iterator[dict[str, Any]]:
-    wanted = Run.objects.select_related("version", "event", "origin").defer("version__content", "event__context")
+    wanted = Run.objects.select_related("version", "event", "origin", "caller").defer(
+        "version__content", "event__context", "caller__output"
+    )
     for some in chunks(ids, ROWS_AT_ONCE):
         sizes = list(Run.objects.filter(pk__in=some).values_list("pk", "event_bytes"))
         for fitting in chunks_by_size(sizes, ROWS_AT_ONCE, BYTES_AT_ONCE):

@@ -88,7 +88,7 @@ def activate_workflow(
 def deactivate_workflow(request: HttpRequest, slug: str, options: Deactivation = Deactivation()) -> dict[str, Any]:
     """Stop taking events. Unless asked otherwise, runs under way go on and batches hold."""
     activation.deactivate(workflow := find_workflow(slug), options.cancel_waiting, options.discard_batches)
-    return _summarise(workflow)
+    return _summarise_switched_off(workflow)
 
 
 @router.post("/workflows/{slug}/archive")
@@ -96,7 +96,7 @@ def archive_workflow(request: HttpRequest, slug: str, options: Deactivation = De
     """Switch it off and hide it. Unless asked otherwise, runs under way go on and batches hold."""
     archive.archive(workflow := find_workflow(slug))
     activation.drop_unfinished(workflow, options.cancel_waiting, options.discard_batches)
-    return _summarise(workflow)
+    return _summarise_switched_off(workflow)
 
 
 @router.post("/workflows/{slug}/bring-back")
@@ -126,6 +126,11 @@ def _summarise(workflow: Workflow) -> dict[str, Any]:
         "webhook_path": activation.webhook_path(workflow),
         "published_version": workflow.published and workflow.published.number,
     }
+
+
+def _summarise_switched_off(workflow: Workflow) -> dict[str, Any]:
+    callers = [use.slug for use in activation.active_callers(workflow)]
+    return _summarise(workflow) | ({"callers": callers} if callers else {})
 
 
 def _describe(workflow: Workflow) -> dict[str, Any]:

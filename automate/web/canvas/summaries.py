@@ -21,6 +21,10 @@ def summarise_step(step: StepDefinition, action: Action) -> str:
 def summarise_trigger(trigger: TriggerDefinition, declared: Trigger) -> str:
     if declared.kind == "webhook":
         return "A request to its secret address" if trigger.connector == "webhook" else declared.help.partition("\n")[0]
+    if declared.kind == "called":
+        inputs = given if isinstance(given := trigger.config.get("inputs"), list) else []
+        keys = [as_text(each.get("key")) for each in inputs if isinstance(each, dict)]
+        return _plain(f"Takes {', '.join(keys) or 'any input'}")
     first = next(iter(declared.inputs.fields), "")
     every = declared.kind == "schedule" and trigger.config.get("every")
     return (

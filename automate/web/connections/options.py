@@ -10,6 +10,7 @@ from automate.core.expressions import as_text, has_expression
 from automate.models import Connection
 from automate.web.editor.entries import inputs_of
 from automate.web.editor.loading import open_draft
+from automate.workflows.calling import callable_workflows
 from automate.workflows.providers import options_for
 from connectors.sdk.dropdowns import MAX_OPTIONS
 
@@ -28,6 +29,10 @@ def _listed(draft: Draft, number: int, name: str) -> list[tuple[str, str]]:
     fields = inputs_of(draft, number).fields
     if name not in fields:
         raise InvalidInput(f"There is no input “{name}”.")
+    if fields[name].widget == "workflow":
+        if not (workflows := callable_workflows()):
+            raise InvalidInput("No workflow has the trigger “Called by a workflow” yet.")
+        return workflows
     if not (connection := Connection.objects.filter(name=part.connection, connector=part.connector).first()):
         raise InvalidInput("Choose a connection first.")
     for other in (fields[each] for each in fields[name].depends_on if each in fields):

@@ -17,6 +17,7 @@ from automate.web.addresses import webhook_address
 from automate.web.editor.batch_form import batch_widget
 from automate.web.editor.loading import done, open_draft
 from automate.web.editor.panels import describe_operation
+from automate.workflows.calling import callers_of
 from automate.workflows.samples import Samples
 
 
@@ -36,6 +37,7 @@ def show(request: HttpRequest, slug: str) -> HttpResponse:
         batch=batch_widget(trigger.batch),
         **describe_operation(trigger.connector, declared, trigger.config, trigger.connection),
         address=webhook_address(request, opened.workflow),
+        callers=callers_of(slug) if declared and declared.kind == "called" else [],
         sample=sample,
         payload=jsontext.dumps(sample.value, indent=2),
     )

@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from automate.web.editor import (
+    calling,  # noqa: F401  It registers a feed.
     curl,
     custom_actions,
     mapping,

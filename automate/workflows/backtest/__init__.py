@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from automate.core.called import is_called
+from automate.core.discarding import DISCARDED
 from automate.engine.execution.plan import Plan
 from automate.engine.execution.replay import Recording, Replay
 from automate.models import Installation, Mode, Workflow
@@ -35,6 +37,8 @@ class Verdict:
 def last_runs(workflow: Workflow, count: int, before: int | None = None) -> list[int]:
     """The ids of the newest real runs."""
     runs = workflow.runs.filter(mode=Mode.LIVE).order_by("-id")
+    if is_called(workflow.draft().trigger):
+        runs = runs.exclude(event__payload=DISCARDED)
     return list((runs.filter(pk__lt=before) if before else runs).values_list("id", flat=True)[:count])
 
 

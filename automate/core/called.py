@@ -1,0 +1,29 @@
+"""A workflow that others call: what its trigger takes and gives."""
+
+from typing import Any
+
+from automate.core import discarding
+from automate.core.definition import Definition, TriggerDefinition
+from automate.core.graph import Graph
+from automate.core.scope import result_roots
+
+MAX_NESTING = 20
+
+
+def is_called(trigger: TriggerDefinition) -> bool:
+    return trigger.connector == "workflows" and trigger.event.lower() in ("", "called")
+
+
+def output_of(definition: Definition) -> Any:
+    return definition.trigger.config.get("output") if is_called(definition.trigger) else None
+
+
+def hides_output(definition: Definition, hides_trigger: bool = False) -> bool:
+    """Whether its output is made of discarded data."""
+    graph = Graph(definition.steps)
+    hidden = (result_roots(graph.steps[key]) for key in discarding.shown_configs(graph, hides_trigger))
+    return discarding.reads_any(output_of(definition), discarding.trigger_roots(hides_trigger).union(*hidden))
+
+
+def must_discard(slug: str) -> str:
+    return f"The output of '{slug}' holds discarded data, so this step must discard its output too."
