@@ -4,7 +4,7 @@ export const OTHER_WORDS = {
   "logic.switch": "router route cases paths split choose",
   "logic.fail": "stop error throw raise abort",
   "logic.transform": "set map format edit fields variable calculate",
-  "logic.delay": "wait sleep pause later approval approve",
+  "logic.delay": "wait sleep pause later approval approve callback",
   "http.http_request": "api rest call webhook url fetch get post curl",
   "email.send_email": "smtp mail gmail outlook",
 };

@@ -51,7 +51,8 @@ def _set_by(graph: Graph, link: Link) -> set[Condition]:
         return {Condition(f"{step.key} is {link.output}")}
     if kind_of(step).decision:
         return {Condition(f"{step.key} is {outputs[link.output]}", step.key, len(outputs))}
-    return {Condition(f"{step.key} has been decided")} if step.is_approval else set()
+    outcome = "has been decided" if step.is_approval else "has stopped waiting"
+    return {Condition(f"{step.key} {outcome}")} if step.link_kind else set()
 
 
 def _any_of(ways: set[Conditions]) -> Conditions:

@@ -17,7 +17,7 @@ from connectors.sdk.http.json_lines import JSON_LINES_TYPE, parse_json_lines
 ADVICE = "Have the sender declare its charset, or set the trigger's encoding, such as windows-1252."
 
 
-def read_body(delivery: Delivery, files: Attachments, encoding: str = "") -> Any:
+def read_body(delivery: Delivery, files: Attachments, encoding: str = "", advice: str = ADVICE) -> Any:
     """`encoding` is for a sender that declares none. Raises InvalidInput if the body is malformed."""
     if delivery.method in ("GET", "HEAD"):
         return delivery.query
@@ -26,7 +26,7 @@ def read_body(delivery: Delivery, files: Attachments, encoding: str = "") -> Any
     try:
         return _read(body, delivery.headers.get("content-type", ""), encoding, files)
     except UnicodeDecodeError as error:
-        raise InvalidInput(f"The body {misfit(error)}. {ADVICE}") from None
+        raise InvalidInput(f"The body {misfit(error)}. {advice}") from None
 
 
 def read_query(query: bytes, method: str, encoding: str) -> dict[str, Any]:

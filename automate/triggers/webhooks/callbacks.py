@@ -36,5 +36,6 @@ def _receive(request: Incoming) -> Answer:
     if request.method != "POST":
         return Answer(405, {"detail": "A callback takes POST."}, ((b"allow", b"POST"),))
     files = Attachments(link.run.pk, callbacks.is_discarded(link))
-    body = read_body(Delivery(request.method, request.headers, {}, request.body, {}), files)
+    delivery = Delivery(request.method, request.headers, {}, request.body, {})
+    body = read_body(delivery, files, advice="Send UTF-8, or declare the charset.")
     return ANSWERS[callbacks.keep(link, body, files.named_in(jsontext.dumps(body)))]

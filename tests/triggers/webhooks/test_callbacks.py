@@ -1,4 +1,5 @@
 import gzip
+import json
 from datetime import timedelta
 from threading import Event
 from types import SimpleNamespace
@@ -7,6 +8,7 @@ import pytest
 import requests
 from django.utils import timezone
 
+from automate.core.editing.draft import Draft
 from automate.core.errors import InvalidInput
 from automate.core.limits import MAX_BODY_BYTES
 from automate.core.links import Target
@@ -16,8 +18,10 @@ from automate.engine.repair import cancel
 from automate.history import repairs
 from automate.models import Callback, LedgerEntry, Run, SavedFile
 from automate.triggers.activation import activate
+from automate.workflows.backtest import backtest
 from automate.workflows.drafts import import_data
 from automate.workflows.running import start_run
+from automate.workflows.step_tests import StepTest
 from tests.support.engine import Engine
 from tests.support.fake_http import Reply
 from tests.support.triggers import deliver, deliver_together, hook, live
@@ -173,3 +177,23 @@ def test_a_link_names_its_pass():
     run = Run.objects.get(pk=start_run(import_data(workflow(callback("back")))))
     token = links.token_for(run.pk, run.created_at.timestamp(), Target("callback", (1,)), "3/7")
     assert links.read(token, "callback") == (run, (1,), "3/7")
+
+
+def test_a_file_run_in_the_foreground_takes_its_callback_from_the_server(site, fake_http):
+    site.serve()
+    url = fake_http.script("/", lambda asked: Reply(requests.post(asked.json["to"], json={"ok": 1}).status_code))
+    file = site.write(workflow(post("ask", url, {"to": "{{ links.back }}"}), callback("back", "1m", after=["ask"])))
+    assert json.loads(site.command("run", file).stdout)["steps"]["back"]["output"]["body"] == {"ok": 1}
+
+
+def test_a_backtest_has_the_recorded_body_and_a_tested_step_a_stand_in_for_the_link(engine):
+    def steps(value):
+        return callback("back"), filter_step("ok", "{{ steps.back.body.ok }}", value=value, after=["back"])
+
+    run_id, link = waiting(engine, *steps(1))
+    deliver(link, {"ok": 1})
+    engine.run_when(run_id, "succeeded")
+    assert [backtest(import_data(workflow(TELL, *steps(value))), 10)["changed"] for value in (1, 2)] == [0, 1]
+    draft = Draft((flow := Run.objects.get().workflow).draft(), 4)
+    outputs = [StepTest(flow, draft, step).run().entries.get().output for step in draft.steps[:2]]
+    assert outputs == ["[links.back]", {"body": {}, "timed_out": False}]
