@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from django.db.models import QuerySet
+
 from automate.core.chunks import chunks_by_size
 from automate.core.jsonstream import Members, whole
 from automate.core.limits import MEGABYTE
@@ -70,7 +72,8 @@ def _steps(run: Run) -> Iterator[tuple[str, Any]]:
     unreached = _describe_entry(LedgerEntry(status="cancelled" if run.has_ended else "queued", reason=""))
     whole_steps: dict[str, Sizes] = {step["key"]: [] for step in run.version.content.get("steps", ())}
     passes: dict[str, Sizes] = {}
-    for key, path, pk, size in run.entries.in_order().with_size().values_list("key", "path", "pk", "size"):
+    sized: QuerySet[Any] = run.entries.in_order().with_size()
+    for key, path, pk, size in sized.values_list("key", "path", "pk", "size"):
         whole_steps.setdefault(key, [])
         (whole_steps if path == ROOT else passes).setdefault(key, []).append((pk, size))
     children = _children_of(run)

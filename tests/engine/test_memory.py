@@ -16,12 +16,15 @@ from automate.engine.db import sql
 from automate.engine.repair import cancel, retry
 from automate.engine.runner import budget, loading
 from automate.engine.runner.budget import Budget, Share
+from automate.engine.runner.claims import Claims
 from automate.models import Run
 from automate.models.transactions import writing
+from automate.workflows.drafts import import_data
+from automate.workflows.running import start_run
 from tests.support.engine import Engine
 from tests.support.fake_http import Reply
 from tests.support.waiting import eventually
-from tests.support.workflows import action, delay, post, workflow
+from tests.support.workflows import action, delay, post, transform, workflow
 
 BINARY = {"Content-Type": "application/octet-stream"}
 FILE = bytes(MEGABYTE)
@@ -148,3 +151,12 @@ def test_an_idle_thread_does_not_keep_the_run_that_it_last_called_for(engine, fa
     answer.set()
     assert engine.run_when(run_id)["status"] == "succeeded"
     eventually(lambda: execution() is None)
+
+
+def test_large_runs_of_many_workflows_are_claimed_in_turns(transactional_db):
+    for name in "abc":
+        start_run(import_data(workflow(transform("a"), name=name)), {}, False, draft=True)
+    Run.objects.update(ledger_bytes=20 * MEGABYTE, wake_at=timezone.now() - timedelta(seconds=1))
+    claims = Claims(uuid4(), {})
+    with writing():
+        assert [len(claims.take(claims.find_due(1000))) for _ in range(2)] == [2, 1]

@@ -47,6 +47,7 @@ class Claimed(NamedTuple):
     created_at: Any
     started_at: Any
     event_bytes: int
+    ledger_bytes: int | None
     revision: int
     payload: str
     context: str | None
@@ -166,7 +167,7 @@ def _take(lease_id: UUID, which: str, parameters: Sequence[Any], now: float) -> 
     rows = fetch(
         f"""UPDATE automate_run SET owner_id = ?, status = 'running', wake_at = NULL, revision = revision + 1,
             started_at = COALESCE(started_at, ?) WHERE id IN ({which})
-        RETURNING id, workflow_id, version_id, mode, created_at, started_at, event_bytes, revision,
+        RETURNING id, workflow_id, version_id, mode, created_at, started_at, event_bytes, ledger_bytes, revision,
             (SELECT payload FROM automate_event WHERE run_id = automate_run.id),
             (SELECT context FROM automate_event WHERE run_id = automate_run.id)""",
         (lease_id.hex, stamp(now), *parameters),

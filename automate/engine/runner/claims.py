@@ -9,6 +9,7 @@ from automate.engine.runner.lanes import LANE_BYTES, Lane
 
 LOOK_AHEAD_SECONDS = 2
 MAX_RUNS_PER_ROUND = 512
+MAX_BYTES_PER_ROUND = LANE_BYTES
 NEVER = float("inf")
 
 Offer = tuple[sql.DueWorkflow, int, int]
@@ -52,12 +53,14 @@ class Claims:
 
     def take(self, offers: list[Offer]) -> list[sql.Claimed]:
         taken: list[sql.Claimed] = []
+        size = 0
         for workflow, room, most_bytes in offers:
-            if len(taken) >= MAX_RUNS_PER_ROUND:
+            if len(taken) >= MAX_RUNS_PER_ROUND or size >= MAX_BYTES_PER_ROUND:
                 break
             if workflow.concurrency:
                 room = min(room, sql.free_slots(workflow.id, workflow.concurrency))
             if room > 0:
                 self._turns[workflow.id] = now = time()
-                taken += sql.claim(self._lease_id, workflow.id, room, most_bytes, now)
+                taken += (runs := sql.claim(self._lease_id, workflow.id, room, most_bytes, now))
+                size += sum(run.event_bytes + (run.ledger_bytes or 0) for run in runs)
         return taken

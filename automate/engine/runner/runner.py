@@ -203,7 +203,7 @@ class Runner:
         signals: list[Any] = []
 
         def commit(after_failure: bool) -> None:
-            nonlocal claimed, signals
+            nonlocal changes, claimed, signals
             try:
                 taken, signals = self._write(changes, after_failure)
             except commits.UNSTORABLE:
@@ -215,6 +215,7 @@ class Runner:
                     self._roster.set_aside(run_id)
                 raise commits.RunLost from None
             self._roster.broken.clear()
+            changes = Changes(self.lease_id, now)  # The runs that were let go leave memory before the next come.
             claimed = self._load(taken)
             if self._trials.are_on:
                 self._trials.after_commit(taken)
