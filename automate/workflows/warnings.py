@@ -15,6 +15,7 @@ from automate.core.steps import kind_of
 from automate.core.values import as_text
 from automate.gallery import STAND_INS
 from automate.models import Connection
+from automate.workflows.calling import call_warnings
 from automate.workflows.samples import Samples
 
 UNKNOWN = Placeholder("")
@@ -23,6 +24,7 @@ UNKNOWN = Placeholder("")
 def find_warnings(samples: Samples) -> list[Problem]:
     definition = samples.draft.definition
     found = [stand_ins_left(definition), _endless_batch(definition), _broken_connections(definition)]
+    found.append(call_warnings(definition))
     return [*chain(*found), *_missing_from_samples(samples)]
 
 

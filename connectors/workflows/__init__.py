@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import Connector, Effect, Field
-from connectors.sdk.forms.inputs import Problem
+from connectors.sdk import Connector, Effect, Field, Problem
 
 connector = Connector("workflows", description="Call one workflow from another, like a function.", color="#4f46e5")
 

@@ -280,3 +280,12 @@ def test_an_output_made_of_discarded_data_goes_only_to_a_step_that_discards(engi
     assert engine.run(workflow(call("ask", settings={"discard_output": True}), use))["status"] == "succeeded"
     assert fake_http.to("/use")[0].json == {"token": SECRET}
     assert SECRET not in stored_text()
+
+
+def test_a_child_is_not_retried_once_its_output_would_lack_discarded_data(engine, fake_http):
+    login = post("login", fake_http.reply("/token", json={"token": SECRET}), settings={"discard_output": True})
+    active(called(login, post("then", fake_http.script("/flaky", Reply(400), Reply())), output="{{ steps.login }}"))
+    run = engine.run(workflow(call("ask", settings={"discard_output": True})))
+    with pytest.raises(InvalidInput, match="the workflow's output needs the output of 'login'"):
+        retry.retry(children().get())
+    assert retried(engine, run)["error"]["kind"] == "workflow"

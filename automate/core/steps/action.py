@@ -1,6 +1,6 @@
 from typing import Any
 
-from automate.core.steps.kind import Call, Config, Kind
+from automate.core.steps.kind import Begun, Call, Config, Kind
 
 
 class Action(Kind):
@@ -8,5 +8,5 @@ class Action(Kind):
     calls_out = can_loop = True
     is_pure = False
 
-    def begin(self, config: Config, resolved: Any, now: float, timezone: str) -> Call:
+    def begin(self, config: Config, resolved: Any, now: float, timezone: str) -> Begun:
         return Call()

@@ -41,8 +41,8 @@ def failure(error: StepError) -> str:
 
 def failure_of(child: Run) -> str:
     """Of a child that failed or was cancelled."""
-    is_failed = child.status == "failed" and child.error
-    message = child.error["message"] if is_failed else f"Run {child.pk}, which this step started, was cancelled."
+    error = child.error if child.status == "failed" else None
+    message = error["message"] if error else f"Run {child.pk}, which this step started, was cancelled."
     return failure(StepError(KIND, message, effect=effects.of_run(child)))
 
 
@@ -57,7 +57,8 @@ def read(report: dict[str, Any]) -> Any:
 
 def report_endings(run_ids: Collection[int], results: Mapping[int, Result], now: float) -> None:
     """After these runs have ended, and before their discarded data is erased. Only children are of interest."""
-    reports, outputs, to_erase = [], [], []
+    reports, to_erase = [], []
+    outputs: list[Any] = []
     for run_id, status, parent_id, number, path, waits, hidden, parent_status in _ended(run_ids):
         result, is_awaited = results.get(run_id, Result()), waits and parent_status in UNFINISHED
         if hidden or parent_id is None:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from automate.core import attempts, discarding
+from automate.core import attempts, called, discarding
 from automate.core.errors import InvalidInput
 from automate.core.graph import Graph
 from automate.core.paths import ROOT
@@ -103,7 +103,7 @@ def go_on(runs: Sequence[Run], version: Version, stopped: list[LedgerEntry]) -> 
     for entry in reopened:
         _reopen(entry, is_loop=graph.steps[entry.key].for_each is not None and entry.path == ROOT)
     LedgerEntry.objects.bulk_create(reopened, update_conflicts=True, unique_fields=["id"], update_fields=REOPENED)
-    _refuse_if_discarded_data_is_needed(entries, graph)
+    _refuse_if_discarded_data_is_needed(entries, graph, called.output_of(version.definition))
     wakeup.ring()
 
 
@@ -134,7 +134,7 @@ def _reopen(entry: LedgerEntry, is_loop: bool) -> None:
     entry.effect = None if is_loop else entry.effect  # A loop's items keep theirs.
 
 
-def _refuse_if_discarded_data_is_needed(entries: QuerySet[LedgerEntry], graph: Graph) -> None:
+def _refuse_if_discarded_data_is_needed(entries: QuerySet[LedgerEntry], graph: Graph, output: Any) -> None:
     ended = entries.filter(key__in=graph.steps).exclude(status__in=UNFINISHED)
     # By what was stored too, since a run may have begun on a version that discarded other steps.
     gone = ended.filter(Q(key__in=discarding.shown_configs(graph)) | Q(output=discarding.DISCARDED), sealed="")
@@ -143,10 +143,16 @@ def _refuse_if_discarded_data_is_needed(entries: QuerySet[LedgerEntry], graph: G
     finished = set(ended.filter(path=ROOT).values_list("key", "run"))
     for source, of_runs in groupby(sources, itemgetter(0)):
         roots, run_ids = result_roots(graph.steps[source]), [run_id for _, run_id in of_runs]
+        if discarding.reads_any(output, roots):
+            raise _needs_discarded("the workflow's output", source)
         for step in graph.steps.values():
             is_to_come = any((step.key, run_id) not in finished for run_id in run_ids)
             if is_to_come and discarding.reads_any([step.config, step.for_each], roots):
-                raise InvalidInput(
-                    f"This run cannot be retried: '{step.key}' needs the output of '{source}', "
-                    "which was discarded when the run ended. Run it again from the start."
-                )
+                raise _needs_discarded(f"'{step.key}'", source)
+
+
+def _needs_discarded(reader: str, source: str) -> InvalidInput:
+    return InvalidInput(
+        f"This run cannot be retried: {reader} needs the output of '{source}', "
+        "which was discarded when the run ended. Run it again from the start."
+    )

@@ -17,6 +17,7 @@ from automate.core.graph import split_dependency
 from automate.core.paths import ROOT
 from automate.core.steps import kind_of
 from automate.core.steps.kind import ERROR, Comparison
+from automate.core.steps.workflow import OPERATION
 from automate.core.wording import spell_kind
 from automate.engine import catalog
 from automate.engine.repair import effects
@@ -83,6 +84,13 @@ class Row:
             return ""
         pk = Connection.objects.filter(name=self.step.connection).values_list("pk", flat=True).first()
         return f"/connections/{pk}/" if pk else "/connections/"
+
+    @cached_property
+    def child(self) -> Run | None:
+        if not (self.step and self.step.operation == OPERATION):
+            return None
+        place = {"caller__parent": self.run, "caller__number": self.step.number, "caller__path": self.entry.path}
+        return Run.objects.select_related("version").filter(**place).first()
 
     @property
     def signature(self) -> str:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from automate.core.graph import Graph
 from automate.core.paths import ROOT
-from automate.engine.serializers import describe_lazily, rerun_of, reruns_of
+from automate.engine.serializers import describe_lazily, parent_of, rerun_of, reruns_of
 from automate.models import Event, Failure, LedgerEntry, Run
 from automate.models.history import UNDISMISSED
 from automate.web import live
@@ -54,6 +54,9 @@ def _content(run_id: str) -> dict[str, Any]:
         "handled": [row for row in rows if row.handlers],
         "lights": lights_of(run),
         "can_repeat": not (run.is_foreground or (run.workflow and run.workflow.archived)),
+        "parent": Run.objects.select_related("version").filter(pk=parent).first()
+        if (parent := parent_of(run))
+        else None,
         "rerun_of": rerun_of(run),
         "reruns": reruns_of(run),
         "has_newer_version": _has_newer_version(run),
