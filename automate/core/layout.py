@@ -47,7 +47,8 @@ def making_room(grown: StepDefinition, steps: Iterable[StepDefinition]) -> dict[
     """New places for the cards that one which has grown wider pushes to the right."""
     if not grown.at:
         return {}
-    (left, top), moved = grown.at, {}
+    left, top = grown.at
+    moved: dict[str, Place] = {}
     edge = left + width_of(grown)
     row = [(step.at, step.key, width_of(step)) for step in steps if step.at and abs(step.at[1] - top) < ROW * 0.75]
     for (x, y), key, width in sorted(row):

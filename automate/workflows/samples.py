@@ -12,7 +12,7 @@ from automate.core.editing.draft import Draft, leads_to, paths_read
 from automate.core.errors import InvalidInput
 from automate.core.expressions import Placeholder, Scope, compile_value
 from automate.core.paths import ROOT
-from automate.core.scope import add_output, for_item, new_scope
+from automate.core.scope import add_error, add_output, for_item, new_scope
 from automate.core.steps import kind_of
 from automate.core.steps.workflow import OPERATION
 from automate.core.triggers.batches import sample_batch, sample_record
@@ -21,6 +21,7 @@ from automate.engine.execution.simulation import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
 from automate.workflows.calling import example_output
 from automate.workflows.drafts import hidden_keys, replaced_by
+from automate.workflows.error_samples import EXAMPLE_ERROR, failures_before, last_error
 from automate.workflows.running import SAMPLE_REQUEST, sample_payload
 
 EXAMPLE = "example data"
@@ -106,8 +107,17 @@ class Samples:
         is_same_call = (now.connection, now.config) == (then.connection, then.config)
         return now if is_same_call or now.number not in replaced else None
 
+    def error_of(self, step: StepDefinition) -> Sample:
+        is_hidden = step.key in hidden_keys(self.draft.definition)
+        if not is_hidden and (past := last_error(self._workflow, step, self._newest_run_id)):
+            return Sample(past.value, f"run {past.run_id}")
+        return Sample(EXAMPLE_ERROR, "an example", is_real=False)
+
     def before(self, step: StepDefinition) -> tuple[Scope, dict[str, Sample]]:
-        """What a step's expressions see, and the sample of each earlier step on its path, in running order."""
+        """What a step's expressions see, and the sample of each earlier step on its path, in running order.
+
+        The sample of one that must have failed is its error.
+        """
         graph = self.draft.graph
         reads_all = not step.key and is_called(self.draft.definition.trigger)  # The trigger's output does.
         earlier = [graph.steps[key] for key in graph.depths if reads_all or key in graph.earlier.get(step.key, ())]
@@ -117,7 +127,13 @@ class Samples:
         links = {each.key: f"[links.{each.key}]" for each in graph.steps.values() if each.link_kind}
         scope = new_scope(timezone, self.trigger.value, keys, request=request, run=SAMPLE_RUN, links=links)
         samples: dict[str, Sample] = {}
+        failures = failures_before(graph, step.key)
         for each in earlier:
+            if failures.get(each.key):
+                samples[each.key] = error = self.error_of(each)
+                add_output(scope, each, None)
+                add_error(scope, each.key, error.value, error.value["effect"])
+                continue
             sample = self._worked_out(each, scope, samples) or recorded.get(each.key) or _declared(each)
             samples[each.key] = sample
             file = sample.file or {"name": each.settings.save_to_file, "size": 0, "content_type": "text/plain"}

@@ -83,8 +83,9 @@ def replace(draft: Draft, old: StepDefinition, new: StepDefinition, message: str
     """Put a step in another's place. Of the old one, only its key, number, place and links remain."""
     steps = [changed(new, **{name: getattr(old, name) for name in IDENTITY})]
     if onward := links.first_output(new):
-        lost = output_labels(old).keys() - output_labels(new).keys()
-        steps += links.redirected(draft, old.key, dict.fromkeys(lost, onward))
+        kept = output_labels(new)
+        outputs = {output: output if output in kept else onward for output in output_labels(old)}
+        steps += links.redirected(draft, old.key, outputs)
     if dropped := left_out(old, new):
         message += f" Left out: {', '.join(dropped)}."
     return Edited(draft.having(*steps), message, steps=[old.number or 0], replaced=[old.number or 0])

@@ -13,12 +13,14 @@ from automate.core.editing.draft import TRIGGER
 from automate.core.errors import InvalidInput
 from automate.core.expressions import MissingField, Scope, as_text, compile_value, reference_to
 from automate.core.links import LINKS
+from automate.core.steps import kind_of
 from automate.core.triggers.batches import sample_record
 from automate.core.values import shorten
 from automate.core.wording import counted
 from automate.engine.links import hide_secrets
 from automate.web.editor.entries import CONFIG, inputs_of
 from automate.web.editor.loading import Opened, open_draft
+from automate.workflows.error_samples import EXAMPLE_ERROR, failures_before
 from automate.workflows.samples import Sample, Samples
 from connectors.sdk.values import is_number
 
@@ -48,6 +50,10 @@ class Source(NamedTuple):
     has_more: bool
     step: StepDefinition | None
 
+    @property
+    def is_decision(self) -> bool:
+        return bool(self.step and self.title == self.step.key and kind_of(self.step).decision)
+
 
 def show_data(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     opened, search = open_draft(slug), request.GET.get("q", "").strip().lower()
@@ -57,7 +63,7 @@ def show_data(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     for title, connector, root, sample in found:
         rows = list(islice(_rows(root, len(root), sample.value, search), limit + 1))
         if rows:
-            step = opened.draft.graph.steps[title] if root[0] == "steps" else None
+            step = opened.draft.graph.steps[str(root[1])] if root[0] in ("steps", "errors") else None
             sources.append(Source(title, connector, sample, rows[:limit], len(rows) > limit, step))
     return opened.render(request, "data", sources=sources, search=search)
 
@@ -114,14 +120,18 @@ def _sources(opened: Opened, number: int) -> Iterator[tuple[str, str, Path, Samp
     yield "trigger", connector, ("trigger",), samples.trigger._replace(value=event)
     if scope[LINKS]:
         yield LINKS, "logic", (LINKS,), Sample(scope[LINKS], "made for each run")
+    failures = failures_before(opened.draft.graph, step.key)
     for key, sample in reversed(earlier.items()):
         source = opened.draft.graph.steps[key]
-        yield key, source.operation[0], ("steps", key), sample
+        connector_of_step, errors = source.operation[0], ("errors", key)
+        if failures.get(key):
+            yield f"errors.{key}", connector_of_step, errors, sample._replace(value=scope["errors"][key])
+            continue
+        yield key, connector_of_step, ("steps", key), sample
         if name := source.settings.save_to_file:
-            yield f"files.{name}", source.operation[0], ("files", name), sample._replace(value=scope["files"][name])
-        if source.settings.continue_on_error:
-            error = {"kind": "http", "message": "…", "status": 500, "body": None}
-            yield f"errors.{key}", source.operation[0], ("errors", key), Sample(error, "if it fails", is_real=False)
+            yield f"files.{name}", connector_of_step, ("files", name), sample._replace(value=scope["files"][name])
+        if key in failures:
+            yield f"errors.{key}", connector_of_step, errors, Sample(EXAMPLE_ERROR, "if it fails", is_real=False)
     if scope["request"].get("headers"):
         yield "request", connector, ("request",), samples.trigger._replace(value=scope["request"])
 

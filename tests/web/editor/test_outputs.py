@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.workflows import fail, post, switch, transform
+from tests.support.workflows import fail, filter_step, post, switch, transform
 
 COLOURS = ("red", "green", "blue")
 SWITCH = switch("colour", "{{ trigger.c }}", {name: name for name in COLOURS})
@@ -118,6 +118,12 @@ def test_an_error_link_stays_through_a_change_and_can_meet_the_usual_one(editor_
 )
 def test_only_outputs_that_exist_can_be_followed(editor_of, name, arguments, words):
     assert words in editor_of(*ROUTED, fail("stop", "No")).edit(name, **arguments).json()["detail"]
+
+
+def test_a_link_that_names_yes_follows_a_filter_that_becomes_another_step(editor_of):
+    editor = editor_of(filter_step("f", "{{ trigger.n }}"), transform("next", after=["f.yes"]))
+    editor.insist("change_step", step=1, choice="logic.delay")
+    assert links(editor) == {"next": ["f"]}
 
 
 def test_copies_follow_the_same_outputs_of_each_other(editor_of):
