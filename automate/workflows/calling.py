@@ -44,12 +44,17 @@ def call_warnings(draft: Definition) -> Iterator[Problem]:
             known = [each["key"] for each in callee.inputs]
             for key in (key for key in given if key not in known and not has_expression(key)):
                 yield Problem(f"'{slug}' has no input “{key}”.{did_you_mean(key, known)}", step.key, "input")
+    yield from caller_warnings(draft)
+
+
+def caller_warnings(draft: Definition, together: Collection[str] = ()) -> Iterator[Problem]:
+    """Of the active workflows that call it, but for those that are published `together` with it."""
     before = active_callee(draft.slug)
     if not (before and before.is_called and (after := _of_draft(draft))):
         return
     if (after.inputs, after.why_not(True)) == (before.inputs, before.why_not(True)):
         return
-    for caller in _published_callers(draft.slug):
+    for caller in (each for each in _published_callers(draft.slug) if each.slug not in together):
         steps = [step for step, slug in _calls(caller) if slug == draft.slug]
         if misfit := next((problem for step in steps for problem in _misfits(caller, step, after)), None):
             yield Problem(f"This would fail the calls of “{caller.name}”: {misfit.message}", "", "inputs")

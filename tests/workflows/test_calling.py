@@ -1,7 +1,9 @@
+import json
 from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
@@ -81,6 +83,17 @@ def test_a_workflow_knows_its_callers_and_warns_of_them():
     assert "Check that “Live”" in messages(calling.call_warnings, called(inputs=[{"key": "m"}]))
     assert "fail the calls of “Live”" in messages(calling.call_warnings, called(inputs=[INPUTS[0] | {"key": "m"}]))
     assert "cannot be called" in messages(calling.call_warnings, workflow(name="Child"))
+
+
+def test_importing_warns_of_a_caller_unless_it_comes_along(tmp_path, capsys):
+    active(called())
+    active(workflow(call("ask")))
+    child, parent = tmp_path / "child.json", tmp_path / "parent.json"
+    child.write_text(json.dumps(called(inputs=INPUTS)))
+    parent.write_text(json.dumps(workflow(call("ask", input={"n": 1}))))
+    for files, is_warned in [([child], True), ([parent, child], False)]:
+        call_command("import", *map(str, files))
+        assert ("would fail the calls of “Test”" in capsys.readouterr().err) == is_warned
 
 
 def test_declared_inputs_make_the_sample():

@@ -9,6 +9,7 @@ from automate.models.transactions import writing
 from automate.triggers import activation
 from automate.triggers.polls.changeover import read_sources
 from automate.workflows import files, importing
+from automate.workflows.calling import caller_warnings
 from automate.workflows.validation import find_problems, require_valid
 
 
@@ -63,6 +64,8 @@ class Command(AutomateCommand):
                         require_valid(definition, connections=True, together=definitions.values())
                 for problem in find_problems(definition):
                     self.say(f"{name}: to fix before activating: {problem}")
+                for warning in caller_warnings(definition, together=names_by_slug):
+                    self.say(f"{name}: {warning.message}")
             except InvalidInput as error:
                 errors.append(str(error))
         if errors:
