@@ -89,3 +89,23 @@ def test_links_go_round_cards(edit, page):
     editor.drag(middle(editor.title("last")), (x + 300, y - 60))
     editor.saved()
     assert page.evaluate(BEHIND_CARDS) == []
+
+
+def test_a_switch_is_built_from_nothing_and_linked_from_the_menu(edit, page):
+    editor = edit(transform("a"))
+    editor.add("a", "switch", "sw")
+    name = editor.panel.get_by_label("Name of the case")
+    editor.type(name, "one")
+    editor.button("Add a case").click()
+    page.keyboard.type("two")
+    editor.press("Enter")
+    expect(editor.card("sw").locator(".outlet-label")).to_have_text(["one", "two", "Other", "Error"])
+    editor.card("sw").focus()
+    editor.press("c", "Escape")
+    expect(editor.card("sw")).to_be_focused()
+    expect(editor.panel).to_be_visible()
+    editor.title("sw").click(button="right")
+    page.locator("#context-menu [data-command=add]").click()
+    editor.button("two", page.locator("#output-menu")).click()
+    editor.pick("delay")
+    expect(editor.link("sw (two)", "delay")).to_be_attached()

@@ -147,7 +147,7 @@ def test_settings_loops_and_flow_are_edited_and_marked_on_the_card(edit, page):
     assert step["settings"] == dict.fromkeys(step["settings"], True) | {
         "timeout": 30,
         "save_to_file": "call",
-        "retry": {"count": 3, "interval": "constant", "delay_ms": 500, "on_status": [429, 500]},
+        "retry": {"count": 3, "interval": "constant", "delay_ms": 500, "on": None, "on_status": [429, 500]},
     }
 
 
