@@ -27,6 +27,7 @@ def test_choosing_a_workflow_to_call_and_following_its_run(served, page):
     expect(page.locator("#parent-run")).to_have_text(f"Quote #{run['id']}")
 
     editor = EditorPage(page, served, "taxed").open()
+    expect(editor.card("")).to_contain_text("Takes net, note")
     editor.open_step("")
     expect(page.locator("#callers")).to_contain_text("Quote")
     page.goto("/workflows/")

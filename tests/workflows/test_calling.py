@@ -7,8 +7,10 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from automate.core import jsontext
 from automate.core.errors import InvalidWorkflow
 from automate.core.reading import read_definition
+from automate.engine.children.inputs import Callee
 from automate.models import Connection, ImportedConnector, Version
 from automate.triggers.activation import deactivate, unfinished
 from automate.workflows import calling, running
@@ -94,6 +96,25 @@ def test_importing_warns_of_a_caller_unless_it_comes_along(tmp_path, capsys):
     for files, is_warned in [([child], True), ([parent, child], False)]:
         call_command("import", *map(str, files))
         assert ("would fail the calls of “Test”" in capsys.readouterr().err) == is_warned
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "taken"),
+    [
+        ("number", 4, "4"),
+        ("number", "4", "4"),
+        ("number", "0.10000000000000001", "0.10000000000000001"),
+        ("number", 2**70 + 1, str(2**70 + 1)),
+        ("number", "", "null"),
+        ("text", 4, '"4"'),
+        ("boolean", "false", "false"),
+        ("list", [4], "[4]"),
+        ("object", {"a": 4}, '{"a":4}'),
+    ],
+)
+def test_an_input_arrives_in_its_type_with_every_digit(kind, given, taken):
+    callee = Callee(read_definition(called(inputs=[{"key": "n", "type": kind}])))
+    assert jsontext.dumps(callee.check({"n": given})["n"]) == taken
 
 
 def test_declared_inputs_make_the_sample():

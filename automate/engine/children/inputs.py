@@ -7,6 +7,7 @@ from typing import Any
 from automate.core import called
 from automate.core.definition import Definition
 from automate.core.expressions import has_expression
+from automate.core.values import as_number
 from automate.engine import catalog
 from automate.models import Version
 from connectors.sdk import File, Input
@@ -73,7 +74,11 @@ class Callee:
 def _convert(kind: str, value: Any) -> Any:
     if kind == "list" and not isinstance(value, list):
         raise ValueError("must be a list")
-    return READERS[kind].convert(value)
+    converted = READERS[kind].convert(value)
+    # A float would turn the id 4 into 4.0.
+    if kind == "number" and not isinstance(value, float) and (exact := as_number(value)) is not None:
+        return int(exact) if exact == int(exact) else converted
+    return converted
 
 
 @lru_cache(maxsize=1024)
