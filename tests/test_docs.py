@@ -27,6 +27,6 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 def test_the_architecture_page_names_paths_that_exist():
     paths = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", prose(ROOT / "docs" / "architecture.md"))
-    folders = (ROOT, ROOT / "automate", ROOT / "connectors")
+    folders = (ROOT, ROOT / "automate", ROOT / "connectors", ROOT / "connectors" / "sdk")
     assert paths
     assert [path for path in paths if not any((folder / path).exists() for folder in folders)] == []

@@ -14,7 +14,7 @@ from automate.core.links import Target
 from automate.core.steps.delay import CALLBACK
 from automate.engine.links import Link, url_for
 from automate.engine.repair import resume
-from automate.models import Callback, Installation, Mode, Run, SavedFile, Signal
+from automate.models import Callback, Event, Installation, Mode, Run, SavedFile, Signal
 from automate.models.sealing import seal
 from automate.models.transactions import writing
 
@@ -36,7 +36,8 @@ def has_come(run: Run, step: StepDefinition) -> bool:
 
 def is_discarded(link: Link) -> bool:
     step, steps = _step(link.run, link), link.run.version.definition.steps
-    return step is not None and step.key in discarding.shown_configs(Graph(steps))
+    hides_trigger = Event.objects.filter(run=link.run, payload=discarding.DISCARDED).exists()
+    return step is not None and step.key in discarding.shown_configs(Graph(steps), hides_trigger)
 
 
 def keep(link: Link, body: Any, files: Iterable[SavedFile] = ()) -> Outcome:

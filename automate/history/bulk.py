@@ -1,7 +1,7 @@
 """Retrying, repeating or cancelling every run of a filter. Each run is handled once, whatever restarts meanwhile."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
@@ -19,7 +19,7 @@ from automate.engine.repair import cancel, effects, retry
 from automate.history import pacing, rerun
 from automate.history.filters import RunFilter
 from automate.history.finding import Found
-from automate.models import BulkJob, BulkPart, HandledRun, LeftOut, Rerun, Run, RunStatus, User, audit
+from automate.models import BulkJob, BulkPart, ChildRun, HandledRun, LeftOut, Rerun, Run, RunStatus, User, audit
 from automate.models.runs import STOPPED, UNFINISHED
 from automate.models.transactions import writing
 
@@ -126,7 +126,28 @@ def _overtaken(job: BulkJob, runs: list[Run]) -> dict[int, str]:
     if job.action != Action.CANCEL:
         reruns = Rerun.objects.filter(original__in=[run for run in runs if run.can_be_retried])
         reasons |= {rerun.original_id: f"It was run again as run {rerun.run_id}." for rerun in reruns}
+        reasons |= _done_by_callers(job, runs, reasons)
     return reasons
+
+
+def _done_by_callers(job: BulkJob, runs: list[Run], left_out: Collection[int]) -> dict[int, str]:
+    """A caller that is run again makes its calls again, so its earlier children must not do that work too."""
+    if not (children := [run for run in runs if run.source == "workflow"]):
+        return {}
+    links = list(ChildRun.objects.filter(run__in=children).values_list("run", "parent", "root"))
+    reruns = Rerun.objects.filter(original__in={caller for link in links for caller in link[1:]})
+    ever = set(reruns.values_list("original", flat=True))
+    by_job = set(
+        reruns.filter(run__in=HandledRun.objects.filter(job=job).values("run_id")).values_list("original", flat=True)
+    )
+    by_job |= {run.pk for run in runs if job.action == Action.RUN_AGAIN and run.pk not in left_out}
+    stopped = {run.pk for run in children if run.can_be_retried}
+    return {
+        run_id: f"Run {caller}, which called it, was run again."
+        for run_id, *callers in links
+        for caller in callers
+        if caller in by_job or (caller in ever and run_id in stopped)
+    }
 
 
 def _refusals(act: Callable[[list[Run]], None], runs: list[Run]) -> dict[int, str]:

@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 from urllib.parse import quote
 
-from automate.models import Run, Version, Workflow
+from automate.models import ChildRun, Run, Version, Workflow
 from automate.workflows.credentials import Credential
 from automate.workflows.typed_secrets import TypedSecrets
 
@@ -28,7 +28,7 @@ _in_versions: dict[VersionKey, set[Credential]] = {}
 def credentials_of(subject: Mapping[str, Any]) -> set[Credential]:
     """Of the run with that `run_id`, or of the workflow with that `slug`, in its draft or any version."""
     if "run_id" in subject:
-        versions, found = Version.objects.filter(runs=subject["run_id"]), set()
+        versions, found = Version.objects.filter(runs__in=_with_callers(subject["run_id"])), set()
     elif "slug" in subject and (workflow := Workflow.objects.filter(slug=subject["slug"]).first()):
         versions, found = workflow.versions.all(), TypedSecrets().found_in(workflow.draft())
     else:
@@ -79,6 +79,14 @@ def preload(versions: Collection[VersionKey]) -> None:
 
 def preload_failed(runs: Iterable[Run]) -> None:
     preload([(run.version_id, run.version.digest) for run in runs if run.error])
+
+
+def _with_callers(run_id: int) -> list[int]:
+    """What a caller typed into its input is the trigger of the run that it called."""
+    run_ids = [run_id]
+    while parent := ChildRun.objects.filter(run=run_ids[-1]).values_list("parent", flat=True).first():
+        run_ids.append(parent)
+    return run_ids
 
 
 def _of_versions(*versions: VersionKey) -> set[Credential]:
