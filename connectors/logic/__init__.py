@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from connectors.sdk import Connector, Effect, Field
-from connectors.sdk.forms.inputs import Problem, at_most_one
+from connectors.sdk import Connector, Effect, Field, Problem, at_most_one
 
 logic = Connector("logic", label="Built-in logic", description="Branch, reshape data and wait.", color="#d97706")
 
