@@ -21,7 +21,7 @@ def output_of(definition: Definition) -> Any:
 def hides_output(definition: Definition, hides_trigger: bool = False) -> bool:
     """Whether its output is made of discarded data."""
     graph = Graph(definition.steps)
-    hidden = (result_roots(graph.steps[key]) for key in discarding.shown_configs(graph, hides_trigger))
+    hidden = (result_roots(graph.steps[key]) for key in discarding.masked_configs(graph, hides_trigger))
     return discarding.reads_any(output_of(definition), discarding.trigger_roots(hides_trigger).union(*hidden))
 
 

@@ -20,18 +20,18 @@ def trigger_roots(hides_trigger: bool) -> set[Root]:
     return {("trigger",)} if hides_trigger else set()
 
 
-def shown_configs(graph: Graph, hides_trigger: bool = False) -> dict[str, dict[str, Any]]:
+def masked_configs(graph: Graph, hides_trigger: bool = False) -> dict[str, dict[str, Any]]:
     """The steps whose output is discarded or derived from one that is, each with the config that may be shown."""
     discarding = [step for step in graph.steps.values() if step.settings.discard_output]
     if not (discarding or hides_trigger):
         return {}
     roots = trigger_roots(hides_trigger).union(*map(result_roots, discarding))
-    shown = {}
+    masked = {}
     for step in (graph.steps[key] for key in graph.depths):
         if step.settings.discard_output or reads_any([step.config, step.for_each], roots):
             roots |= result_roots(step)
-            shown[step.key] = _mask(step.config, roots | {("item",)} if reads_any(step.for_each, roots) else roots)
-    return shown
+            masked[step.key] = _mask(step.config, roots | {("item",)} if reads_any(step.for_each, roots) else roots)
+    return masked
 
 
 def _mask(value: Any, roots: set[Root]) -> Any:
@@ -42,7 +42,7 @@ def _mask(value: Any, roots: set[Root]) -> Any:
     return DISCARDED if reads_any(value, roots) else value
 
 
-def shown_error(error: dict[str, Any] | None) -> dict[str, Any] | None:
+def masked_error(error: dict[str, Any] | None) -> dict[str, Any] | None:
     if error is None or error["kind"] in ("interrupted", "connection"):
         return error
     return {name: value if name in ("kind", "status") else DISCARDED for name, value in error.items()}

@@ -37,12 +37,12 @@ def has_come(run: Run, step: StepDefinition) -> bool:
 def is_discarded(link: Link) -> bool:
     step, steps = _step(link.run, link), link.run.version.definition.steps
     hides_trigger = Event.objects.filter(run=link.run, payload=discarding.DISCARDED).exists()
-    return step is not None and step.key in discarding.shown_configs(Graph(steps), hides_trigger)
+    return step is not None and step.key in discarding.masked_configs(Graph(steps), hides_trigger)
 
 
 def keep(link: Link, body: Any, files: Iterable[SavedFile] = ()) -> Outcome:
     """The first wins. One that is kept also wins against the timeout."""
-    sealed, hidden = seal(jsontext.dumps(body).encode()), is_discarded(link)
+    sealed, discards = seal(jsontext.dumps(body).encode()), is_discarded(link)
     with writing():
         if not (run := resume.hold_still(link.run.pk)):
             return Outcome.TOO_LATE
@@ -52,9 +52,9 @@ def keep(link: Link, body: Any, files: Iterable[SavedFile] = ()) -> Outcome:
             return Outcome.TOO_LATE
         if run.callbacks.filter(number=link.numbers[0], path=link.path).exists():
             return Outcome.REPEATED
-        if refusal := _refusal(run, step.key, link.path, hidden):
+        if refusal := _refusal(run, step.key, link.path, discards):
             return refusal
-        Callback.objects.create(run=run, number=link.numbers[0], path=link.path, sealed=sealed, is_discarded=hidden)
+        Callback.objects.create(run=run, number=link.numbers[0], path=link.path, sealed=sealed, is_discarded=discards)
         SavedFile.objects.bulk_create(files, batch_size=1)
         if run.owner_id:
             Signal.objects.update_or_create(
@@ -72,13 +72,13 @@ def _step(run: Run, link: Link) -> StepDefinition | None:
     return next((step for step in steps if step.number in link.numbers and step.link_kind == CALLBACK), None)
 
 
-def _refusal(run: Run, key: str, path: str, hidden: bool) -> Outcome | None:
+def _refusal(run: Run, key: str, path: str, discards: bool) -> Outcome | None:
     """A failed run still takes one, since a retry would otherwise wait for what has already been sent."""
     entry = run.entries.filter(key=key, path=path).first()
     if entry and entry.status == "succeeded":
         # A discarded callback leaves no other trace.
-        return Outcome.REPEATED if hidden else Outcome.TOO_LATE
-    may_be_retried = run.status == "failed" and not (hidden or run.is_foreground)
+        return Outcome.REPEATED if discards else Outcome.TOO_LATE
+    may_be_retried = run.status == "failed" and not (discards or run.is_foreground)
     is_cancelled = run.signals.filter(kind=Signal.Kind.CANCEL).exists()
     if run.mode != Mode.LIVE or is_cancelled or (run.has_ended and not may_be_retried):
         return Outcome.TOO_LATE

@@ -9,7 +9,13 @@ from automate.core.definition import Definition, StepDefinition, TriggerDefiniti
 from automate.core.reading import read_definition
 
 # What the files hold where only the user can know the value.
-STAND_INS = ("you@example.com", "your-site.example.com", "your-account/your-repository", "#your-channel", "your-model")
+EXAMPLE_VALUES = (
+    "you@example.com",
+    "your-site.example.com",
+    "your-account/your-repository",
+    "#your-channel",
+    "your-model",
+)
 
 
 @dataclass(frozen=True)

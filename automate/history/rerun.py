@@ -71,7 +71,7 @@ def use_as_sample(run: Run) -> None:
         # In two changes: the editor goes by the newest change of the sample, and this one may equal the present one.
         for each in (None, sample):
             drafts.store(workflow, draft.with_trigger(sample=each))
-        shown = workflow.steps.exclude(key__in=drafts.hidden_keys(draft))
+        shown = workflow.steps.exclude(key__in=drafts.discarding_keys(draft))
         for key, output in outputs:
             if output != DISCARDED:
                 keep_sample(shown, ran[key], output)

@@ -38,7 +38,7 @@ class Table(models.Model):
 
 
 class Row(models.Model):
-    """Written by `engine/host/tables.py`, which keeps its cells in step."""
+    """Written by `engine/host/table_rows.py`, which keeps its cells in step."""
 
     table = models.ForeignKey(Table, models.CASCADE, related_name="rows")
     values = JsonText()

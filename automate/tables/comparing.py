@@ -9,7 +9,7 @@ from automate.core import jsontext, names
 from automate.core.errors import InvalidInput
 from automate.core.values import as_text, equality_key, equals, shorten
 from automate.engine.host import table_index
-from automate.engine.host.tables import Values
+from automate.engine.host.table_rows import Values
 from automate.models import Table
 from automate.tables.editing import typed
 from automate.tables.spreadsheets import MAX_CELLS, ROWS_AT_ONCE, Record

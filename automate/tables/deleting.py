@@ -3,7 +3,7 @@
 import time
 
 from automate.engine.db import driver
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Table, audit
 from automate.models.transactions import giving_way, writing
 from automate.tables.editing import locked
@@ -27,6 +27,6 @@ def delete_remains(until: float) -> None:
             if not (table := deleted.select_for_update().first()):
                 return
             at_once = max(CELLS_AT_ONCE // max(len(table.columns), 1), 1)
-            tables.delete_by_id(row_ids := list(table.rows.order_by().values_list("id", flat=True)[:at_once]))
+            table_rows.delete_by_id(row_ids := list(table.rows.order_by().values_list("id", flat=True)[:at_once]))
             if len(row_ids) < at_once:
                 table.delete()

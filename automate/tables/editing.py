@@ -5,7 +5,7 @@ from typing import Any
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Table
 from automate.models.transactions import writing
 from connectors.sdk.values import is_number
@@ -28,8 +28,10 @@ def add_row(table: Table, texts: dict[str, str]) -> None:
     with writing():
         table = locked(table)
         newest = table.rows.values_list("values", flat=True).last() or {}
-        values = {name: typed(text, newest.get(name)) for name, text in tables.in_columns(table.columns, texts).items()}
-        tables.add_rows(table, [tables.encode(table, values)])
+        values = {
+            name: typed(text, newest.get(name)) for name, text in table_rows.in_columns(table.columns, texts).items()
+        }
+        table_rows.add_rows(table, [table_rows.encode(table, values)])
 
 
 def edit_row(table: Table, row_id: int, texts: dict[str, str]) -> None:
@@ -38,9 +40,9 @@ def edit_row(table: Table, row_id: int, texts: dict[str, str]) -> None:
         table = locked(table)
         if not (row := table.rows.filter(pk=row_id).first()):
             raise InvalidInput("The row has been deleted.")
-        texts = tables.in_columns(table.columns, texts)
+        texts = table_rows.in_columns(table.columns, texts)
         changed = {name: typed(text, row.values.get(name)) for name, text in texts.items()}
-        tables.replace_rows(table, [(row_id, row.values, row.values | changed)])
+        table_rows.replace_rows(table, [(row_id, row.values, row.values | changed)])
 
 
 def delete_row(table: Table, row_id: int) -> None:

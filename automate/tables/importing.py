@@ -6,7 +6,7 @@ from automate.core.definition import digest
 from automate.core.errors import InvalidInput
 from automate.core.wording import counted
 from automate.engine.db import driver
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Table, audit
 from automate.models.transactions import reading, writing
 from automate.tables.comparing import Difference, compare
@@ -35,7 +35,7 @@ class Outdated(InvalidInput):
 
 def create_table(name: str, records: list[Record]) -> Table:
     with writing():
-        table, is_new = tables.find_or_create(name)
+        table, is_new = table_rows.find_or_create(name)
         if not is_new:
             raise InvalidInput(f"There is already a table named “{table.name}”. Open it to import more rows.")
         audit.record("created", table)
@@ -62,16 +62,16 @@ def import_rows(table: Table, wanted: Import, last_row_id: int | None = None, to
     planned = preview(table, wanted, last_row_id)
     if token and token != planned.token:
         raise Outdated
-    added = [tables.encode(table, record) for record in planned.difference.added]
+    added = [table_rows.encode(table, record) for record in planned.difference.added]
     driver.enlarge_cache()
     with writing():
         table = locked(table)
         difference, _, now = preview(table, wanted, planned.last_row_id)
         if now != planned.token:
             raise Outdated
-        tables.delete_by_id([row.id for row in difference.deleted])
-        tables.replace_rows(table, [(*row, row.values | cells) for row, cells in difference.changed])
-        tables.add_rows(table, added)
+        table_rows.delete_by_id([row.id for row in difference.deleted])
+        table_rows.replace_rows(table, [(*row, row.values | cells) for row, cells in difference.changed])
+        table_rows.add_rows(table, added)
         table.imports += 1
         table.save(update_fields=["imports"])
         audit.record("imported into", table, summary := _summary(difference))

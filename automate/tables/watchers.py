@@ -1,7 +1,7 @@
 from contextlib import suppress
 
 from automate.core.errors import InvalidInput
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Table, Workflow
 
 
@@ -11,6 +11,6 @@ def watchers(table: Table) -> list[str]:
     for name, trigger in Workflow.objects.filter(active=True).values_list("name", "published__trigger"):
         if trigger and trigger.get("connector") == "tables":
             with suppress(InvalidInput):
-                if tables.find(str(trigger["config"]["table"])) == table:
+                if table_rows.find(str(trigger["config"]["table"])) == table:
                     found.append(name)
     return found

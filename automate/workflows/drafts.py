@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from automate.core import layout
 from automate.core.definition import Definition, StepDefinition
-from automate.core.discarding import shown_configs
+from automate.core.discarding import masked_configs
 from automate.core.editing import patches
 from automate.core.editing.draft import TRIGGER, changed
 from automate.core.errors import ExpressionError, InvalidInput
@@ -86,8 +86,8 @@ def _store_steps(workflow: Workflow, before: Definition, after: Definition, numb
         for step in after.steps
         if step.number in numbers
     )
-    if hidden := hidden_keys(after):
-        workflow.steps.filter(key__in=hidden).update(sample=None, sampled_at=None)
+    if keys := discarding_keys(after):
+        workflow.steps.filter(key__in=keys).update(sample=None, sampled_at=None)
 
 
 def _columns(step: StepDefinition) -> dict[str, Any]:
@@ -103,14 +103,14 @@ def _placed(definition: Definition) -> Definition:
     return definition.with_steps([step if step.at else changed(step, at=places[step.key]) for step in definition.steps])
 
 
-def hidden_keys(definition: Definition) -> set[str]:
+def discarding_keys(definition: Definition) -> set[str]:
     """The steps whose output is discarded or derived from such output, and so never becomes a sample."""
     discarding = {step.key for step in definition.steps if step.settings.discard_output}
     if not discarding:
         return discarding
     graph = Graph(definition.steps)
     try:
-        return discarding | shown_configs(graph).keys()
+        return discarding | masked_configs(graph).keys()
     except ExpressionError:
         return discarding | {key for key, earlier in graph.earlier.items() if earlier & discarding}
 

@@ -18,7 +18,7 @@ from automate.engine.db.sql import NewRun
 from automate.engine.starting import enqueue, run_in_foreground
 from automate.models import Mode, Run, Step, Workflow
 from automate.models.transactions import writing
-from automate.workflows.drafts import hidden_keys
+from automate.workflows.drafts import discarding_keys
 from automate.workflows.validation import find_connection_problems, find_problems, require_valid
 from automate.workflows.versions import snapshot
 from connectors.sdk import StepError
@@ -93,7 +93,7 @@ def run_one_step(workflow: Workflow, key: str, payload: Any, scope: dict[str, An
     mode = Mode.SIMULATE if step.type == "delay" else Mode.TEST
     run = run_in_foreground(_by_hand(workflow.pk, version.pk, payload, mode, scope=scope))
     entry = run.entries.filter(key=key, path=ROOT, error=None).first()
-    if entry and key not in hidden_keys(workflow.draft()):
+    if entry and key not in discarding_keys(workflow.draft()):
         with writing():
             keep_sample(workflow.steps.all(), step, entry.output)
     return run

@@ -20,7 +20,7 @@ from automate.engine import catalog
 from automate.engine.execution.simulation import as_raw_response
 from automate.models import Event, Mode, Run, Workflow
 from automate.workflows.calling import example_output
-from automate.workflows.drafts import hidden_keys, replaced_by
+from automate.workflows.drafts import discarding_keys, replaced_by
 from automate.workflows.error_samples import EXAMPLE_ERROR, failures_before, last_error
 from automate.workflows.running import SAMPLE_REQUEST, sample_payload
 
@@ -83,7 +83,7 @@ class Samples:
 
     def recorded(self, keys: Collection[str]) -> dict[str, Sample]:
         """Outputs of the last run and of tests, whichever is newer."""
-        wanted = set(keys) - hidden_keys(self.draft.definition)
+        wanted = set(keys) - discarding_keys(self.draft.definition)
         run, found = self._last_run if wanted else None, {}
         if run:
             ran = {step.key: step for step in run.version.definition.steps}
@@ -108,7 +108,7 @@ class Samples:
         return now if is_same_call or now.number not in replaced else None
 
     def error_of(self, step: StepDefinition) -> Sample:
-        is_hidden = step.key in hidden_keys(self.draft.definition)
+        is_hidden = step.key in discarding_keys(self.draft.definition)
         if not is_hidden and (past := last_error(self._workflow, step, self._newest_run_id)):
             return Sample(past.value, f"run {past.run_id}")
         return Sample(EXAMPLE_ERROR, "an example", is_real=False)

@@ -34,7 +34,7 @@ class StepTest:
         self.sources: dict[str, Sample] = samples.read_by(step, earlier)
 
     @property
-    def stand_ins(self) -> list[str]:
+    def sampled(self) -> list[str]:
         return [name for name, sample in self.sources.items() if not sample.is_real]
 
     def write(self) -> Write | None:

@@ -13,7 +13,7 @@ from automate.core.expressions.lookup import Missing, look_up
 from automate.core.expressions.tree import Reference
 from automate.core.steps import kind_of
 from automate.core.values import as_text
-from automate.gallery import STAND_INS
+from automate.gallery import EXAMPLE_VALUES
 from automate.models import Connection
 from automate.workflows.calling import call_warnings
 from automate.workflows.samples import Samples
@@ -23,7 +23,7 @@ UNKNOWN = Placeholder("")
 
 def find_warnings(samples: Samples) -> list[Problem]:
     definition = samples.draft.definition
-    found = [stand_ins_left(definition), _endless_batch(definition), _broken_connections(definition)]
+    found = [example_values_left(definition), _endless_batch(definition), _broken_connections(definition)]
     found.append(call_warnings(definition))
     return [*chain(*found), *_missing_from_samples(samples)]
 
@@ -42,12 +42,12 @@ def _broken_connections(definition: Definition) -> Iterator[Problem]:
             yield Problem(f"The connection '{name}' is broken: {broken[name]}", key, "connection")
 
 
-def stand_ins_left(definition: Definition) -> Iterator[Problem]:
+def example_values_left(definition: Definition) -> Iterator[Problem]:
     configs = {"": definition.trigger.config} | {step.key: step.config for step in definition.steps}
     for key, config in configs.items():
         for field, value in config.items():
-            for stand_in in filter(as_text(value).__contains__, STAND_INS):
-                yield Problem(f"{stand_in} is only an example. Put in your own.", key, field)
+            for example in filter(as_text(value).__contains__, EXAMPLE_VALUES):
+                yield Problem(f"{example} is only an example. Put in your own.", key, field)
 
 
 def _missing_from_samples(samples: Samples) -> list[Problem]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from automate.core import attempts
 from automate.core.attempts import seconds_left, wait_before_retry
 from automate.core.definition import Retry, Settings
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import LedgerEntry, Row, Run
 from connectors.sdk import StepError
 from tests.support.fake_http import FakeHttp, Reply
@@ -118,14 +118,14 @@ def test_asked_waits_count_against_a_set_timeout_but_for_an_hour_not_against_the
 
 @pytest.mark.parametrize(("settings", "status", "rows"), [({}, "succeeded", 1), ({"timeout": 60}, "failed", 0)])
 def test_an_outage_of_our_database_uses_up_only_a_set_timeout(engine, monkeypatch, settings, status, rows):
-    outages, add_row = [OperationalError("the database system is shutting down")], tables.add_row
+    outages, add_row = [OperationalError("the database system is shutting down")], table_rows.add_row
 
     def add_row_once_it_is_back(*arguments, **options):
         if outages:
             raise outages.pop()
         return add_row(*arguments, **options)
 
-    monkeypatch.setattr(tables, "add_row", add_row_once_it_is_back)
+    monkeypatch.setattr(table_rows, "add_row", add_row_once_it_is_back)
     monkeypatch.setattr(attempts, "FIRST_RATE_LIMIT_WAIT_SECONDS", 600)
     step = action("row", "tables.add_row", {"table": "t", "values": {"id": 1}}, settings=settings)
     engine.run_when(run_id := engine.start(workflow(step)), "waiting", "failed")

@@ -5,7 +5,7 @@ from django.db import connection
 
 from automate.core.errors import InvalidInput
 from automate.core.jsontext import dumps, loads
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Row
 from automate.models.transactions import writing
 from tests.support.workflows import action, workflow
@@ -23,7 +23,7 @@ def test_workers_with_connections_of_their_own_lose_no_increment(transactional_d
     def count(_):
         try:
             with writing():
-                return tables.increment("counters", {"name": "a"}, "total", 0.1)
+                return table_rows.increment("counters", {"name": "a"}, "total", 0.1)
         finally:
             connection.close()
 
@@ -45,10 +45,10 @@ def test_workers_with_connections_of_their_own_lose_no_increment(transactional_d
 )
 def test_sums_are_exact(engine, cell, by, value):
     with writing():
-        tables.add_row("counters", {"name": "invoices", "Last": loads(cell)})
+        table_rows.add_row("counters", {"name": "invoices", "Last": loads(cell)})
     step = action("count", "tables.increment", COUNTER | {"by": "{{ trigger.by }}"})
     assert dumps(engine.run(workflow(step), {"by": loads(by)})["steps"]["count"]["output"]["value"]) == value
-    assert dumps(tables.find_rows("counters", {"Last": loads(value)})) == f'[{{"name":"invoices","Last":{value}}}]'
+    assert dumps(table_rows.find_rows("counters", {"Last": loads(value)})) == f'[{{"name":"invoices","Last":{value}}}]'
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,10 @@ def test_sums_are_exact(engine, cell, by, value):
     [({"kind": "a"}, "n", "Several rows"), ({"id": 1}, "kind", "is not a number"), ({"id": 1}, "ID", "picks the row")],
 )
 def test_an_increment_with_no_clear_meaning_changes_nothing(db, match, column, message):
-    rows = [tables.add_row("t", {"id": number, "kind": "a"}) for number in (1, 2)]
+    rows = [table_rows.add_row("t", {"id": number, "kind": "a"}) for number in (1, 2)]
     with pytest.raises(InvalidInput, match=message):
-        tables.increment("t", match, column, 1)
-    assert tables.find_rows("t", {}) == rows
+        table_rows.increment("t", match, column, 1)
+    assert table_rows.find_rows("t", {}) == rows
 
 
 def test_a_simulation_counts_nothing(engine):

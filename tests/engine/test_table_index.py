@@ -8,14 +8,14 @@ from itertools import permutations
 import pytest
 
 from automate.engine.db.storage import Storage
-from automate.engine.host import table_index, tables
+from automate.engine.host import table_index, table_rows
 from automate.engine.host.stored_tables import StoredTables
 from automate.models.transactions import writing
 
 
 def fill(rows):
-    table, _ = tables.find_or_create("t")
-    tables.add_rows(table, [tables.encode(table, row) for row in rows])
+    table, _ = table_rows.find_or_create("t")
+    table_rows.add_rows(table, [table_rows.encode(table, row) for row in rows])
     return table
 
 
@@ -37,7 +37,7 @@ def test_a_match_starts_from_its_rarest_value_in_any_order(shops):
     ("match", "count"), [({"email": None}, 2), ({"a": "same", "email": None}, 2), ({"email": None, "id": None}, 1)]
 )
 def test_a_null_is_matched_without_reading_the_other_rows(shops, match, count):
-    assert len(list(table_index.candidates(shops.pk, match))) == len(tables.find_rows("t", match)) == count
+    assert len(list(table_index.candidates(shops.pk, match))) == len(table_rows.find_rows("t", match)) == count
 
 
 def test_the_index_finds_what_reading_every_row_would(db, monkeypatch):
@@ -49,16 +49,16 @@ def test_the_index_finds_what_reading_every_row_would(db, monkeypatch):
 
     fill([some_values() for _ in range(120)])
     for _ in range(60):
-        tables.upsert_row("t", some_values() | {"a": 1, "b": 1}, some_values())
-        match, rows = some_values(), tables.find_rows("t", {})
-        assert tables.find_rows("t", match) == [row for row in rows if all(row.get(c) == match[c] for c in match)]
+        table_rows.upsert_row("t", some_values() | {"a": 1, "b": 1}, some_values())
+        match, rows = some_values(), table_rows.find_rows("t", {})
+        assert table_rows.find_rows("t", match) == [row for row in rows if all(row.get(c) == match[c] for c in match)]
 
 
 def test_a_read_does_not_wait_for_a_writer(transactional_db):
     with writing():
-        tables.add_row("t", {"n": 1})
+        table_rows.add_row("t", {"n": 1})
     with closing(Storage()) as storage, ThreadPoolExecutor(1) as thread, writing():
-        tables.add_row("t", {"n": 2})
+        table_rows.add_row("t", {"n": 2})
         stored = StoredTables(storage)
         reads = thread.submit(lambda: (stored.find_rows("t", {}), stored.last_row("t")[1], stored.rows_after("t", 0)))
         rows, last, after = reads.result(20)

@@ -5,7 +5,7 @@ from django.db import connection
 
 from automate.core.errors import InvalidInput
 from automate.engine.db.driver import fetch
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models.transactions import writing
 from tests.support.workflows import action, workflow
 
@@ -24,15 +24,15 @@ TOTALS = [10, None, "9", "b", 2.5, "A", "", 10]
 )
 def test_numbers_come_before_text_and_empty_cells_last(db, sort, ids, limit):
     for number, total in enumerate(TOTALS):
-        tables.add_row("t", {"id": number, "Total": total})
-    tables.update_rows("t", {"id": 0}, {"moved": "on PostgreSQL's disk"})
-    assert [row["id"] for row in tables.find_rows("t", {}, sort, limit)] == ids[:limit]
+        table_rows.add_row("t", {"id": number, "Total": total})
+    table_rows.update_rows("t", {"id": 0}, {"moved": "on PostgreSQL's disk"})
+    assert [row["id"] for row in table_rows.find_rows("t", {}, sort, limit)] == ids[:limit]
 
 
 def test_a_step_sorts_and_limits_the_rows_that_match(engine):
     with writing():
         for number in range(6):
-            tables.add_row("t", {"N": number, "odd": number % 2})
+            table_rows.add_row("t", {"N": number, "odd": number % 2})
     top = action("top", "tables.find_rows", {"table": "t", "match": {"odd": 0}, "sort": "-n", "limit": "2"})
     first = action("first", "tables.find_rows", {"table": "t", "match": {"odd": 1}, "limit": 1})
     steps = engine.run(workflow(top, first))["steps"]
@@ -41,33 +41,33 @@ def test_a_step_sorts_and_limits_the_rows_that_match(engine):
 
 
 def test_a_column_that_the_table_lacks_is_named_unless_it_has_no_rows(db):
-    tables.find_or_create("t")
-    assert tables.find_rows("t", {}, ["total"]) == []
-    tables.add_row("t", {"total": 1})
+    table_rows.find_or_create("t")
+    assert table_rows.find_rows("t", {}, ["total"]) == []
+    table_rows.add_row("t", {"total": 1})
     with pytest.raises(InvalidInput, match=r"no column “total desc” to sort by\. It has total"):
-        tables.find_rows("t", {}, ["total desc"])
+        table_rows.find_rows("t", {}, ["total desc"])
 
 
 @pytest.mark.parametrize(("sort", "numbers"), [([], [0, 1]), (["-n"], [4999, 4998])])
 def test_a_small_limit_holds_few_rows_of_a_table_that_is_over_the_cap(db, monkeypatch, sort, numbers):
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 100_000)
-    table, _ = tables.find_or_create("t")
-    tables.add_rows(table, [tables.encode(table, {"n": n, "text": "x" * 2000}) for n in range(5000)])
+    monkeypatch.setattr(table_rows, "MAX_FILE_BYTES", 100_000)
+    table, _ = table_rows.find_or_create("t")
+    table_rows.add_rows(table, [table_rows.encode(table, {"n": n, "text": "x" * 2000}) for n in range(5000)])
     tracemalloc.start()
-    rows = tables.find_rows("t", {}, sort, 2)
+    rows = table_rows.find_rows("t", {}, sort, 2)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert [row["n"] for row in rows] == numbers
     assert peak < 4_000_000
     with pytest.raises(InvalidInput, match="Match fewer"):
-        tables.find_rows("t", {}, sort, 100)
+        table_rows.find_rows("t", {}, sort, 100)
 
 
 def test_a_refusal_leaves_no_cursor_for_its_traceback_to_close_later(db, monkeypatch):
     if connection.vendor != "postgresql":
         pytest.skip("Only there does the server hold a cursor.")
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 1)
-    tables.add_row("t", {"n": 1})
+    monkeypatch.setattr(table_rows, "MAX_FILE_BYTES", 1)
+    table_rows.add_row("t", {"n": 1})
     with pytest.raises(InvalidInput) as refusal:
-        tables.find_rows("t", {}, limit=5)
+        table_rows.find_rows("t", {}, limit=5)
     assert (fetch("SELECT name FROM pg_cursors WHERE name <> ''", ()), bool(refusal.tb)) == ([], True)

@@ -3,7 +3,7 @@ from django.db import DataError
 from django.utils import timezone
 
 from automate.core.errors import InvalidInput
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.engine.repair import cancel, resume
 from automate.history import cleanup
 from automate.models import LedgerEntry, Receipt, Row, Table
@@ -22,26 +22,30 @@ def test_many_upserts_at_once_make_one_row_and_merge_into_it(engine):
 
 def test_a_match_compares_as_equals_does(db):
     for values in [{"id": 7}, {"id": "7"}, {"id": "07x"}, {"id": "7.0"}, {"name": "none"}]:
-        tables.add_row("t", values)
-    tables.add_row("other", {"id": 7})
-    assert tables.find_rows("t", {"id": "7"}) == [{"id": 7}, {"id": "7"}]
-    assert tables.find_rows("t", {"id": None}) == [{"name": "none"}]
-    assert tables.delete_rows("t", {"id": "07x"}) == [{"id": "07x"}]
-    assert (len(tables.find_rows("t", {})), tables.find_rows("missing", {})) == (4, [])
+        table_rows.add_row("t", values)
+    table_rows.add_row("other", {"id": 7})
+    assert table_rows.find_rows("t", {"id": "7"}) == [{"id": 7}, {"id": "7"}]
+    assert table_rows.find_rows("t", {"id": None}) == [{"name": "none"}]
+    assert table_rows.delete_rows("t", {"id": "07x"}) == [{"id": "07x"}]
+    assert (len(table_rows.find_rows("t", {})), table_rows.find_rows("missing", {})) == (4, [])
 
 
 def test_a_changed_row_is_found_by_its_new_value_only(db):
-    tables.upsert_row("t", {"id": 1}, {"tag": "old"})
-    tables.upsert_row("t", {"id": 1}, {"tag": "new"})
-    assert [len(tables.find_rows("t", {"tag": tag})) for tag in ("old", "new")] == [0, 1]
+    table_rows.upsert_row("t", {"id": 1}, {"tag": "old"})
+    table_rows.upsert_row("t", {"id": 1}, {"tag": "new"})
+    assert [len(table_rows.find_rows("t", {"tag": tag})) for tag in ("old", "new")] == [0, 1]
 
 
 def test_an_update_changes_every_row_that_matches_and_adds_none(db):
     for values in [{"Id": 1, "tag": "a"}, {"Id": 2, "tag": "b"}, {"Id": 3, "tag": "a"}]:
-        tables.add_row("t", values)
-    changed = tables.update_rows("t", {"tag": "a"}, {"tag": "c", "n": 1})
-    assert changed == tables.find_rows("t", {"tag": "c"}) == [{"Id": n, "tag": "c", "n": 1} for n in (1, 3)]
-    assert tables.update_rows("t", {"tag": "a"}, {"new": 1}) == tables.update_rows("none", {"a": 1}, {"b": 1}) == []
+        table_rows.add_row("t", values)
+    changed = table_rows.update_rows("t", {"tag": "a"}, {"tag": "c", "n": 1})
+    assert changed == table_rows.find_rows("t", {"tag": "c"}) == [{"Id": n, "tag": "c", "n": 1} for n in (1, 3)]
+    assert (
+        table_rows.update_rows("t", {"tag": "a"}, {"new": 1})
+        == table_rows.update_rows("none", {"a": 1}, {"b": 1})
+        == []
+    )
     assert (Row.objects.count(), Table.objects.get().columns) == (3, ["Id", "tag", "n"])
 
 
@@ -59,7 +63,7 @@ def test_a_write_that_a_crash_cut_off_is_made_once_and_gives_its_first_result(en
     def fill_afresh():
         with writing():
             Row.objects.all().delete()
-            tables.add_row("t", {"id": 1})
+            table_rows.add_row("t", {"id": 1})
 
     fill_afresh()
     run_id = engine.start(workflow(action("write", f"tables.{name}", {"table": "t", **config}), delay("wait", "1d")))
@@ -87,15 +91,15 @@ def test_the_receipt_of_a_discarded_write_is_unreadable_and_goes_when_the_run_en
 
 
 def test_more_rows_than_a_step_can_hold_are_refused_and_kept(db, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 50)
+    monkeypatch.setattr(table_rows, "MAX_FILE_BYTES", 50)
     for number in range(10):
-        tables.add_row("t", {"n": number, "kind": "a"})
-    for use in (tables.find_rows, tables.delete_rows):
+        table_rows.add_row("t", {"n": number, "kind": "a"})
+    for use in (table_rows.find_rows, table_rows.delete_rows):
         with pytest.raises(InvalidInput, match="Match fewer"):
             use("t", {"kind": "a"})
     with pytest.raises(InvalidInput, match="Match fewer"):
-        tables.update_rows("t", {"n": 1}, {"text": "x" * 50})
-    assert (tables.find_rows("t", {"n": 9, "other": None}), Row.objects.count()) == ([{"n": 9, "kind": "a"}], 10)
+        table_rows.update_rows("t", {"n": 1}, {"text": "x" * 50})
+    assert (table_rows.find_rows("t", {"n": 9, "other": None}), Row.objects.count()) == ([{"n": 9, "kind": "a"}], 10)
 
 
 def test_a_name_with_nul_makes_no_table(engine):
@@ -107,6 +111,6 @@ def test_a_value_that_the_database_refuses_fails_at_once_and_is_not_waited_out(e
     def refuse(*_):
         raise DataError("text fields cannot contain NUL")
 
-    monkeypatch.setattr(tables, "find_rows", refuse)
+    monkeypatch.setattr(table_rows, "find_rows", refuse)
     step = engine.run(workflow(action("find", "tables.find_rows", {"table": "t"})))["steps"]["find"]
     assert (step["error"]["kind"], step["attempts"]) == ("input", 1)

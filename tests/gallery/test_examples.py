@@ -3,14 +3,14 @@ import subprocess
 import pytest
 
 from automate.engine import approvals, callbacks, links
-from automate.engine.host import tables
-from automate.gallery import STAND_INS, examples
+from automate.engine.host import table_rows
+from automate.gallery import EXAMPLE_VALUES, examples
 from automate.models import Run
 from automate.workflows.connections import save_connection
 from automate.workflows.creating import copy_example
 from automate.workflows.running import sample_payload, start_run
 from automate.workflows.validation import find_connection_problems, find_problems
-from automate.workflows.warnings import stand_ins_left
+from automate.workflows.warnings import example_values_left
 from tests.support.engine import statuses
 from tests.support.fake_http import Reply
 from tests.support.waiting import eventually
@@ -43,11 +43,11 @@ def test_those_without_an_account_run_for_real(engine):
     token = callbacks.link_of(job, job.version.definition.steps[0]).split("/")[-2]
     callbacks.keep(links.read(token, "callback"), {"files": 3})
     assert [engine.run_when(run_id)["status"] for run_id in run_ids] == ["succeeded"] * 4
-    assert tables.find_rows("jobs", {})[0]["result"] == {"files": 3}
-    assert tables.find_rows("leads", {})[0]["email"] == "ada@example.com"
-    assert tables.find_rows("expenses", {"approved": True})[0]["decided_by"] == "owner"
-    assert [row["amount"] for row in tables.find_rows("order_lines", {})] == [179.8, 16.6, 12]
-    assert tables.find_rows("orders", {}) == [{"order": 1042, "total": 208.4}]
+    assert table_rows.find_rows("jobs", {})[0]["result"] == {"files": 3}
+    assert table_rows.find_rows("leads", {})[0]["email"] == "ada@example.com"
+    assert table_rows.find_rows("expenses", {"approved": True})[0]["decided_by"] == "owner"
+    assert [row["amount"] for row in table_rows.find_rows("order_lines", {})] == [179.8, 16.6, 12]
+    assert table_rows.find_rows("orders", {}) == [{"order": 1042, "total": 208.4}]
 
 
 def test_stripe_payments_get_a_receipt_or_an_alert_in_their_currency(engine, mail):
@@ -98,9 +98,9 @@ def test_a_second_copy_stands_beside_the_first_and_uses_the_only_account(db, smt
     ]
 
 
-def test_each_stand_in_is_pointed_out():
-    warnings = [warning for example in examples().values() for warning in stand_ins_left(example.definition)]
-    assert {warning.message.split()[0] for warning in warnings} == set(STAND_INS)
+def test_each_example_value_is_pointed_out():
+    warnings = [warning for example in examples().values() for warning in example_values_left(example.definition)]
+    assert {warning.message.split()[0] for warning in warnings} == set(EXAMPLE_VALUES)
 
 
 def test_the_files_are_not_read_at_start_up(site):

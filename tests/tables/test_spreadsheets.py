@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from automate.core import csvtext
 from automate.core.errors import InvalidInput
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Row, Table
 from automate.tables.importing import Import, create_table, import_rows
 from automate.tables.spreadsheets import export, read_file
@@ -68,12 +68,12 @@ def test_any_text_survives_a_round_trip(rows):
 
 
 def test_imported_rows_are_found_by_steps_and_are_new_to_the_trigger(db):
-    tables.add_row("t", {"Zip": 1})
-    last_id = tables.last_row("t")[0]
+    table_rows.add_row("t", {"Zip": 1})
+    last_id = table_rows.last_row("t")[0]
     import_rows(Table.objects.get(), Import(PEOPLE))
-    assert tables.find_rows("t", {"Zip": 10115}) == [{"Zip": "10115", "name": "Li, Wei"}]
-    assert tables.find_rows("t", {"Zip": 731}) == []
-    assert len(tables.rows_after("t", last_id)) == 2
+    assert table_rows.find_rows("t", {"Zip": 10115}) == [{"Zip": "10115", "name": "Li, Wei"}]
+    assert table_rows.find_rows("t", {"Zip": 731}) == []
+    assert len(table_rows.rows_after("t", last_id)) == 2
     assert Table.objects.get().columns == ["Zip", "name"]
 
 
@@ -81,14 +81,14 @@ def test_replacing_with_an_export_keeps_every_row_and_its_types(db):
     rows = [{"n": 1.5, "tags": ["a"], "ok": True}, {"n": None}, {"n": 2}, {"n": 2}]
     rows[1]["note"] = "x"
     for row in rows:
-        tables.add_row("t", row)
+        table_rows.add_row("t", row)
     table, before = Table.objects.get(), list(Row.objects.values_list("id", "values"))
     records = read_file(exported(table))
     assert import_rows(table, Import(records, replace=True)) == "0 rows added, 4 unchanged"
     assert list(Row.objects.values_list("id", "values")) == before
     edited = Import([*records[:3], records[3] | {"n": "3"}], replace=True)
     assert import_rows(table, edited) == "1 row added, 1 deleted, 3 unchanged"
-    assert len(tables.find_rows("t", {"n": 2})) == 1
+    assert len(table_rows.find_rows("t", {"n": 2})) == 1
 
 
 def test_a_table_too_large_for_one_transaction_is_not_replaced(db, monkeypatch):
@@ -101,7 +101,7 @@ def test_a_table_too_large_for_one_transaction_is_not_replaced(db, monkeypatch):
 
 def test_an_import_that_breaks_off_leaves_the_table_as_it_was(db, monkeypatch):
     table = create_table("t", PEOPLE)
-    monkeypatch.setattr(tables, "_index", lambda *_: 1 / 0)
+    monkeypatch.setattr(table_rows, "_index", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         import_rows(table, Import([{"other": "1"}], replace=True))
-    assert tables.find_rows("t", {}) == PEOPLE
+    assert table_rows.find_rows("t", {}) == PEOPLE

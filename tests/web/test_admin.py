@@ -4,7 +4,7 @@ import pytest
 from django.apps import apps
 from django.urls import reverse
 
-from automate.engine.host.tables import add_row, find_rows
+from automate.engine.host.table_rows import add_row, find_rows
 from automate.models import (
     ApiToken,
     AuditEntry,

@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 from django.urls import is_valid_path, resolve
 
 from automate.engine import approvals
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import ApiToken, User, Workflow
 from automate.models.transactions import writing
 from automate.team import invitations
@@ -59,7 +59,7 @@ def fill_with_markup(engine, fake_http):
     engine.run_when(answered)
     import_data(draft("changed"))
     with writing():
-        tables.add_row(MARKUP, data)
+        table_rows.add_row(MARKUP, data)
     ApiToken.issue(owner, MARKUP)
     return [link_to(waiting), f"/join/{invitations.invite(owner, 'viewer', MARKUP)}/"]
 

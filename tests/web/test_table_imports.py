@@ -5,7 +5,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Table
 from tests.support.triggers import live
 
@@ -36,25 +36,25 @@ class Dialog:
 @pytest.fixture
 def dialog(owner, db):
     for row in (ADA, BO):
-        tables.add_row("people", row)
+        table_rows.add_row("people", row)
     return Dialog(owner)
 
 
 def rows():
-    return tables.find_rows("people", {})
+    return table_rows.find_rows("people", {})
 
 
 def test_a_key_changes_a_row_in_place_and_keeps_its_types_and_other_columns(dialog):
     live({"connector": "tables", "event": "new_row", "config": {"table": "People"}}, name="Welcome")
-    last_id = tables.last_row("people")[0]
+    last_id = table_rows.last_row("people")[0]
     shown = dialog.preview(EDITED, key="id", replace="on")
     for words in ("1 added 1 changed 1 deleted 0 unchanged", "Ada 30 31 kept", "as they are: note", "starts Welcome"):
         assert words in shown
     assert rows() == [ADA, BO]
     dialog.confirm()
     assert rows() == [ADA | {"age": 31}, CY]
-    assert [row for _, row, _ in tables.rows_after("people", last_id)] == [CY]
-    assert tables.find_rows("people", {"age": 31}) == rows()[:1]
+    assert [row for _, row, _ in table_rows.rows_after("people", last_id)] == [CY]
+    assert table_rows.find_rows("people", {"age": 31}) == rows()[:1]
 
 
 def test_a_key_without_replace_deletes_nothing(dialog):
@@ -73,7 +73,7 @@ def test_without_a_key_rows_are_known_by_the_columns_that_both_have(dialog):
 @pytest.mark.parametrize(("row_id", "values"), [(1, {"age": 99}), (2, {"note": "new"}), (3, {"name": "Early"})])
 def test_a_change_to_what_was_previewed_is_shown_instead_of_being_overwritten(dialog, row_id, values):
     dialog.preview(EDITED, key="id", replace="on")
-    tables.upsert_row("people", {"id": row_id}, values)
+    table_rows.upsert_row("people", {"id": row_id}, values)
     before = rows()
     assert ("Nothing was imported" in dialog.confirm(), rows()) == (True, before)
     dialog.confirm()
@@ -82,8 +82,8 @@ def test_a_change_to_what_was_previewed_is_shown_instead_of_being_overwritten(di
 
 def test_what_steps_wrote_elsewhere_since_the_preview_stays(dialog):
     dialog.preview(EDITED, key="id", replace="on")
-    tables.upsert_row("people", {"id": 1}, {"note": "new"})
-    tables.add_row("people", {"id": 4})
+    table_rows.upsert_row("people", {"id": 1}, {"note": "new"})
+    table_rows.add_row("people", {"id": 4})
     dialog.confirm()
     assert rows() == [ADA | {"age": 31, "note": "new"}, {"id": 4}, CY]
 
@@ -109,5 +109,5 @@ def test_only_what_was_previewed_is_imported_and_only_once(dialog):
     ],
 )
 def test_a_key_that_does_not_tell_rows_apart_is_refused(dialog, text, cause):
-    tables.add_row("people", {"age": "40"})
+    table_rows.add_row("people", {"age": "40"})
     assert cause in dialog.preview(text, key="age")

@@ -102,7 +102,7 @@ def compile_chain(chain: tree.Chain, in_html: bool) -> Evaluator:
 
 
 def _compile_call(
-    read: Evaluator, call: tree.Call, head: tree.Operand, settles: bool, in_html: bool, is_guarded: bool
+    read: Evaluator, call: tree.FilterCall, head: tree.Operand, settles: bool, in_html: bool, is_guarded: bool
 ) -> Evaluator:
     known = FILTERS[call.name]
     function, takes_context, guards = known.function, known.takes_context, call.name in GUARDS

@@ -139,9 +139,11 @@ class Reader:
         head = self.operand(getattr(node, "left", None), guarded=last_guard >= 0)
         return tree.Chain(head, tuple(self.call(call, index <= last_guard) for index, call in enumerate(filters)))
 
-    def call(self, node: Any, guarded: bool) -> tree.Call:
+    def call(self, node: Any, guarded: bool) -> tree.FilterCall:
         given = [(getattr(argument, "name", ""), self.operand(argument.value, guarded)) for argument in node.args]
-        call = tree.Call(node.name, tuple(v for name, v in given if not name), {name: v for name, v in given if name})
+        call = tree.FilterCall(
+            node.name, tuple(v for name, v in given if not name), {name: v for name, v in given if name}
+        )
         find_filter(call.name).verify(call)
         return call
 

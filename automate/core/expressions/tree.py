@@ -42,7 +42,7 @@ Operand = Literal | Path | Range
 
 
 @dataclass(frozen=True)
-class Call:
+class FilterCall:
     name: str
     arguments: tuple[Operand, ...]
     options: dict[str, Operand]
@@ -53,7 +53,7 @@ class Chain:
     """A value and the filters it goes through. Among a template's nodes, it is a `{{ }}`."""
 
     head: Operand
-    calls: tuple[Call, ...]
+    calls: tuple[FilterCall, ...]
 
     @property
     def raw(self) -> bool:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from automate.core.steps.kind import Begun, Call, Config, Kind
+from automate.core.steps.kind import Begun, Config, Kind, Perform
 
 
 class Action(Kind):
@@ -9,4 +9,4 @@ class Action(Kind):
     is_pure = False
 
     def begin(self, config: Config, resolved: Any, now: float, timezone: str) -> Begun:
-        return Call()
+        return Perform()

@@ -26,7 +26,7 @@ class Wait(NamedTuple):
     reason: str = ""
 
 
-class Call:
+class Perform:
     """The step's connector is to be called with the resolved input."""
 
 
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
     rules: list[dict[str, Any]]
 
 
-Begun = Done | Wait | Call | Failed
+Begun = Done | Wait | Perform | Failed
 
 
 class Kind(ABC):

@@ -49,7 +49,7 @@ def requests_of(execution: "Execution", changed: Iterable[Entry]) -> list[Reques
 def _request(execution: "Execution", entry: Entry) -> Request:
     step, (depth, root) = entry.step, execution.start.nesting
     place = (execution.id, step.definition.number or 0, entry.path)
-    request = Request(*place, entry.attempts, depth + 1, root, step.hidden, step.hides_input)
+    request = Request(*place, entry.attempts, depth + 1, root, step.discards, step.hides_input)
     try:
         config = step.action.inputs.check(entry.input)
     except StepError as refusal:

@@ -242,11 +242,11 @@ def entry_values(run_id: int, entries: Iterable[Entry], usual: list[Any], rare: 
         size = len(encoded[0]) + len(encoded[1])
         growth += size - entry.size
         entry.size = size
-        if not (has_more or entry.step.hidden):
+        if not (has_more or entry.step.discards):
             usual += head + encoded
             continue
-        shown_input, output, error, file, sealed = entry.stored_form()
-        texts = (dumps(shown_input), dumps(output)) if sealed else encoded
+        masked_input, output, error, file, sealed = entry.stored_form()
+        texts = (dumps(masked_input), dumps(output)) if sealed else encoded
         rare += (*head, *texts, entry.path, stamp(entry.wake_at), entry.reason, entry.waits_for, entry.effect)
         rare += (*(None if value is None else dumps(value) for value in (error, entry.history, file)), sealed)
         rare.append(entry.progress)

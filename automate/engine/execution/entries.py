@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from automate.core import jsontext
 from automate.core.attempts import Attempt
-from automate.core.discarding import DISCARDED, shown_error
+from automate.core.discarding import DISCARDED, masked_error
 from automate.core.errors import InvalidInput
 from automate.core.times import iso
 from automate.engine.execution.plan import PlannedStep
@@ -27,7 +27,7 @@ class Entry:
     attempts = 0
     reason = ""
     input: Any = None
-    shown_input: Any = None
+    masked_input: Any = None
     output: Any = None
     file: Any = None
     error: dict[str, Any] | None = None
@@ -49,7 +49,7 @@ class Entry:
         entry = cls(step.each if stored.path else step, stored.path)
         for name in AS_STORED:
             setattr(entry, name, getattr(stored, name))
-        entry.shown_input, entry.progress = stored.input, stored.progress
+        entry.masked_input, entry.progress = stored.input, stored.progress
         entry.size = getattr(stored, "size", 0)
         entry.started_at, entry.finished_at, entry.wake_at = map(
             _seconds, (stored.started_at, stored.finished_at, stored.wake_at)
@@ -67,13 +67,13 @@ class Entry:
             yield from self.frame.loop.entry.with_its_loops()
 
     def note_attempt(self, error: dict[str, Any], now: float, **details: Any) -> list[Attempt]:
-        attempt = {"at": iso(now), "error": shown_error(error) if self.step.hidden else error, **details}
+        attempt = {"at": iso(now), "error": masked_error(error) if self.step.discards else error, **details}
         self.history = [*(self.history or ()), attempt]
         return self.history
 
     def summarise(self, error: dict[str, Any]) -> dict[str, Any]:
         """Its error, as the run's."""
-        error = (self.step.hidden and shown_error(error)) or error
+        error = (self.step.discards and masked_error(error)) or error
         return {
             "step": self.step.key,
             "kind": error["kind"],
@@ -91,12 +91,12 @@ class Entry:
     def stored_form(self) -> tuple[Any, Any, Any, Any, str]:
         """The input, output, error and file that may be stored readably, and the real ones, sealed, if they differ."""
         real = (self.input, self.output, self.error, self.file)
-        if not self.step.hidden:
+        if not self.step.discards:
             return (*real, "")
         output: Any = None if self.output is None else DISCARDED
         if (decision := self.step.kind.decision) and self.output:
             output = dict.fromkeys(self.output, DISCARDED) | {decision: self.output[decision]}
-        return self.shown_input, output, shown_error(self.error), None, seal(jsontext.dumps(real).encode())
+        return self.masked_input, output, masked_error(self.error), None, seal(jsontext.dumps(real).encode())
 
 
 def _seconds(moment: datetime | None) -> float | None:

@@ -48,12 +48,12 @@ class Execution:
         self.cancelled = False
         self.timer_at: float | None = None
         self._simulation = simulation
-        self._guessed: set[Root] = set()
+        self._sampled: set[Root] = set()
         self.scope = scope = opening_scope(start, plan, public_url)
         if start.mode == "simulate":
             self._simulation = simulation or Simulation((start.context or {}).get("samples", {}))
-            self._guessed.update(map(tuple, (start.context or {}).get("sampled", ())))
-            scope.sampled = self._guessed
+            self._sampled.update(map(tuple, (start.context or {}).get("sampled", ())))
+            scope.sampled = self._sampled
         self._ready: deque[tuple[Frame, str, Skip | None]] = deque()
         self._due: deque[Entry] = deque()
         self._open: dict[Entry, None] = {}
@@ -176,7 +176,7 @@ class Execution:
         except InvalidInput as error:
             self._fail(entry, StepError("mapping" if isinstance(error, ExpressionError) else "input", str(error)))
         except Exception as error:
-            log.error("Step %s of run %s broke.", entry.step.key, self.id, exc_info=not entry.step.hidden)
+            log.error("Step %s of run %s broke.", entry.step.key, self.id, exc_info=not entry.step.discards)
             self._end(entry, "failed", {"kind": "internal", "message": repr(error)})
 
     def _execute(self, entry: Entry) -> None:
@@ -216,8 +216,8 @@ class Execution:
         entry.started_at = entry.started_at or now
         entry.attempts += 1
         entry.input = step.resolve(scope)
-        if step.resolve_shown:
-            entry.shown_input = step.resolve_shown(scope)
+        if step.resolve_masked:
+            entry.masked_input = step.resolve_masked(scope)
         begun = step.kind.begin(step.definition.config, entry.input, now, self.plan.timezone)
         if type(begun) is Done:
             entry.input, entry.output = begun.input, begun.output
@@ -226,7 +226,7 @@ class Execution:
             self._fail(entry, StepError(*begun))
         elif simulation:
             declared = step.kind.after_waiting(entry.input, now, True) if type(begun) is Wait else declared_sample(step)
-            status, entry.output, error, entry.file = simulation.stand_in(entry, declared, self._guessed)
+            status, entry.output, error, entry.file = simulation.result_for(entry, declared, self._sampled)
             self._sleep(entry) if status == "waiting" else self._end(entry, status, error)
         elif type(begun) is Wait:
             entry.waits_for, entry.wake_at, entry.reason = begun
@@ -252,12 +252,12 @@ class Execution:
         step, scope = entry.step, entry.frame.scope
         # The recorded list is kept, so an index means the same item after a crash or a retry.
         items = step.resolve(scope) if entry.input in (None, DISCARDED) else entry.input["for_each"]
-        if self._guessed and reads_any(step.definition.for_each, self._guessed):
+        if self._sampled and reads_any(step.definition.for_each, self._sampled):
             scope = scope.child()
-            scope.sampled = {*self._guessed, ("item",)}
+            scope.sampled = {*self._sampled, ("item",)}
         loop = Loop(entry, body, scope, [items] if isinstance(items, Placeholder) else items)
         if entry.status == "queued":
-            entry.input, entry.shown_input = {"for_each": loop.items}, DISCARDED
+            entry.input, entry.masked_input = {"for_each": loop.items}, DISCARDED
             self.begin_call(entry, self._now)
             entry.waits_for = PASSES
         for _ in range(step.definition.parallel or 1):
@@ -312,7 +312,7 @@ class Execution:
 
     def _save_output(self, entry: Entry, identifier: str) -> dict[str, Any]:
         name, content_type, content = files.output_as_file(identifier, entry.output)
-        self.new_files.append(file := files.new_file(self.id, name, content_type, content, entry.step.hidden))
+        self.new_files.append(file := files.new_file(self.id, name, content_type, content, entry.step.discards))
         return self._simulation.file_value(file, name, content) if self._simulation else files.file_value(file, name)
 
     def _lead_on(self, entry: Entry) -> None:
@@ -324,7 +324,7 @@ class Execution:
                 self._end(frame.loop.entry, *frame.loop.conclude())
             return
         if entry.status == "simulated":
-            self._guessed |= {("steps", step.key), (step.alias,)}
+            self._sampled |= {("steps", step.key), (step.alias,)}
             output = as_read_later(step, output)
         scopes.add_output(frame.scope, step.definition, output, entry.file)
         if entry.error:

@@ -19,7 +19,7 @@ from connectors.sdk.forms.clearing import with_written_nulls
 class PlannedStep:
     """One with `for_each` is a loop, whose `body` has the same step without it."""
 
-    def __init__(self, step: StepDefinition, graph: Graph, shown_config: dict[str, Any] | None) -> None:
+    def __init__(self, step: StepDefinition, graph: Graph, masked_config: dict[str, Any] | None) -> None:
         self.definition = step
         self.key = step.key
         self.alias = f"step{step.number}"
@@ -29,30 +29,30 @@ class PlannedStep:
         self.linked_outputs = {link.output for link in graph.outgoing[step.key]}
         self.uses_error_output = graph.uses_error_output(step.key)
         self.did_not_fail = Skip(f"The step '{step.key}' did not fail.")
-        self.hidden = shown_config is not None
-        self.hides_input = self.hidden and shown_config != step.config
+        self.discards = masked_config is not None
+        self.hides_input = self.discards and masked_config != step.config
         self.starts_child = self.kind is RUN_WORKFLOW
         self.body: Body | None = None
         self.resolve: Resolver
-        self.resolve_shown: Resolver | None = None
+        self.resolve_masked: Resolver | None = None
         try:
-            self._compile(step, shown_config)
+            self._compile(step, masked_config)
         except InvalidInput as error:
             # Valid when published, but its connector may have been removed since.
             self.resolve, self.body = _failing(str(error)), None
 
-    def _compile(self, step: StepDefinition, shown: dict[str, Any] | None) -> None:
+    def _compile(self, step: StepDefinition, masked: dict[str, Any] | None) -> None:
         self.connector = catalog.find_connector(step.operation[0])
         self.action = catalog.find_action(step)
         if step.for_each is not None:
             self.resolve = compile_value(step.for_each.strip() if isinstance(step.for_each, str) else step.for_each)
-            self.body = Body([step.model_copy(update={"for_each": None, "depends_on": []})], {step.key: shown})
+            self.body = Body([step.model_copy(update={"for_each": None, "depends_on": []})], {step.key: masked})
             return
         escapes = {name: field.escape_in(step.config) for name, field in self.action.inputs.fields.items()}
         self.resolve = self.kind.compile(with_written_nulls(self.action.inputs, step.config), escapes)
-        if shown is not None:
-            unmasked = {name: escape for name, escape in escapes.items() if shown.get(name) != discarding.DISCARDED}
-            self.resolve_shown = (lambda _: shown) if self.kind.decision else self.kind.compile(shown, unmasked)
+        if masked is not None:
+            unmasked = {name: escape for name, escape in escapes.items() if masked.get(name) != discarding.DISCARDED}
+            self.resolve_masked = (lambda _: masked) if self.kind.decision else self.kind.compile(masked, unmasked)
 
     @property
     def each(self) -> "PlannedStep":
@@ -71,21 +71,21 @@ class PlannedStep:
 
 
 class Body:
-    """The steps that one frame goes through. `shown` has the config that may be shown of each that hides data."""
+    """The steps that one frame goes through. `masked` has the config that may be shown of each that discards data."""
 
-    def __init__(self, steps: list[StepDefinition], shown: dict[str, Any]) -> None:
+    def __init__(self, steps: list[StepDefinition], masked: dict[str, Any]) -> None:
         self.graph = Graph(steps)
-        self.steps = {key: PlannedStep(step, self.graph, shown.get(key)) for key, step in self.graph.steps.items()}
+        self.steps = {key: PlannedStep(step, self.graph, masked.get(key)) for key, step in self.graph.steps.items()}
 
 
 class Plan(Body):
     def __init__(self, definition: Definition, hides_trigger: bool = False) -> None:
-        super().__init__(definition.steps, shown := discarding.shown_configs(Graph(definition.steps), hides_trigger))
+        super().__init__(definition.steps, masked := discarding.masked_configs(Graph(definition.steps), hides_trigger))
         self.slug, self.timezone = definition.slug, definition.timezone
         self.starts_children = any(step.starts_child for step in self.steps.values())
         self.resolve_output = compile_value(output := called.output_of(definition))
         self.hides_output = output is not None and called.hides_output(definition, hides_trigger)
-        self.hides_data = bool(shown)
+        self.discards_data = bool(masked)
         expressions = [output, *([step.config, step.for_each] for step in definition.steps)]
         self.names_read = {path[0] for path in references(expressions)}
         self.links = links_read(expressions, definition.steps)

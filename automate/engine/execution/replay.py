@@ -15,7 +15,7 @@ from automate.engine.execution.entries import ENDED, Entry
 from automate.engine.execution.executor import Execution
 from automate.engine.execution.plan import Plan, PlannedStep
 from automate.engine.execution.scopes import Start
-from automate.engine.execution.simulation import Simulation, StandIn, as_raw_response
+from automate.engine.execution.simulation import SimulatedResult, Simulation, as_raw_response
 from automate.models import SavedFile
 from connectors.sdk.errors import bad_input
 
@@ -64,29 +64,31 @@ class Replay(Simulation):
         if (recorded := self._find(entry)) and recorded.started_at:
             times.pinned_now.set(recorded.started_at.timestamp())
 
-    def stand_in(self, entry: Entry, declared: Any, guessed: Collection[Any]) -> StandIn:
+    def result_for(self, entry: Entry, declared: Any, sampled: Collection[Any]) -> SimulatedResult:
         step, then, recorded = entry.step, self._counterpart(entry.step), self._find(entry)
         if then and not self.recording.is_complete and (not recorded or recorded.status not in ENDED):
-            return StandIn("waiting")
+            return SimulatedResult("waiting")
         is_new_input = not recorded or recorded.input != entry.input
-        if is_new_input and step.kind.calls_out and not guessed:
+        if is_new_input and step.kind.calls_out and not sampled:
             for _, problem in step.action.inputs.problems(entry.input, lambda _: False):
                 raise bad_input(problem)
-        if not (then and recorded and _was_answered(step, recorded, is_new_input and not then.hidden)):
+        if not (then and recorded and _was_answered(step, recorded, is_new_input and not then.discards)):
             self.given_samples[step.key] = None
-            return super().stand_in(entry, declared, guessed)
+            return super().result_for(entry, declared, sampled)
         if recorded.error:
             entry.effect = recorded.effect
-            return StandIn("failed", error=recorded.error)
+            return SimulatedResult("failed", error=recorded.error)
         output, is_exact = _output(then, step, recorded.output)
-        return StandIn("succeeded" if is_exact else "simulated", output, file=step.save_to_file and recorded.file)
+        return SimulatedResult(
+            "succeeded" if is_exact else "simulated", output, file=step.save_to_file and recorded.file
+        )
 
     def decision(self, entry: Entry) -> Any:
         """A step that decided on discarded data keeps its recorded answer while it asks the same question."""
         step, then, recorded = entry.step, self._counterpart(entry.step), self._find(entry)
-        if then and then.hidden and recorded and recorded.output and self._hides_the_same:
+        if then and then.discards and recorded and recorded.output and self._discards_the_same:
             return entry.output | {step.kind.decision: recorded.output[step.kind.decision]}
-        if self.recording.plan.hides_data and (step.hidden or _holds_placeholder(entry.input)):
+        if self.recording.plan.discards_data and (step.discards or _holds_placeholder(entry.input)):
             self.needs_discarded = step.key
         return entry.output
 
@@ -95,11 +97,11 @@ class Replay(Simulation):
         return super().file_value(file, name, content) | {"file": hashlib.blake2b(content, digest_size=16).hexdigest()}
 
     @cached_property
-    def _hides_the_same(self) -> bool:
+    def _discards_the_same(self) -> bool:
         return all(
             (then := self._counterpart(step)) and then.definition.config == step.definition.config
             for step in self.plan.steps.values()
-            if step.hidden and step.kind.is_pure
+            if step.discards and step.kind.is_pure
         )
 
     def _counterpart(self, step: PlannedStep) -> PlannedStep | None:
@@ -133,7 +135,7 @@ def _was_answered(step: PlannedStep, recorded: Recorded, is_new_input: bool) -> 
 
 def _output(then: PlannedStep, step: PlannedStep, output: Any) -> tuple[Any, bool]:
     """A recorded output as this step would give it, and whether all of it is known."""
-    if then.hidden:
+    if then.discards:
         return Placeholder(DISCARDED), False
     if then.settings.raw_response == step.settings.raw_response:
         return output, True

@@ -81,7 +81,7 @@ def renew_key_if_safe(entry: Entry) -> None:
     """A service refuses a known idempotency key with other input. A new one is safe only if nothing was done."""
     history = entry.history or []
     sent = next((attempt["input"] for attempt in reversed(history) if "input" in attempt), None)
-    now = attempts.fingerprint(entry.shown_input if entry.step.hidden else entry.input)
+    now = attempts.fingerprint(entry.masked_input if entry.step.discards else entry.input)
     if sent not in (None, now) and not entry.effect and attempts.were_all_refused(history):
         entry.history = [*history[:-1], history[-1] | {"new_key": True}]
 

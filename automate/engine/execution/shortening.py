@@ -15,8 +15,8 @@ NOTE_CHARACTERS = 80
 def bound_input(entry: Entry, index: int, encoded: tuple[str, str]) -> None:
     """It goes by the pass alone, so that a crash, `parallel` or a backtest does not change what is kept."""
     if (size := len(encoded[0])) > KEPT_CHARACTERS and size * index > MAX_LOOP_INPUT_BYTES:
-        entry.input, entry.shown_input = (
-            _shortened(each, KEPT_CHARACTERS) for each in (entry.input, entry.shown_input)
+        entry.input, entry.masked_input = (
+            _shortened(each, KEPT_CHARACTERS) for each in (entry.input, entry.masked_input)
         )
         entry.encoded = jsontext.dumps(entry.input), encoded[1]
 

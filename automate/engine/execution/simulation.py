@@ -10,8 +10,8 @@ from automate.engine.host import files
 from automate.models import SavedFile
 
 
-class StandIn(NamedTuple):
-    """The status `simulated` marks a guess, in which a missing field is no error. `waiting` stops the branch."""
+class SimulatedResult(NamedTuple):
+    """The status `simulated` marks a sample, in which a missing field is no error. `waiting` stops the branch."""
 
     status: str
     output: Any = None
@@ -28,12 +28,12 @@ class Simulation:
     def before(self, entry: Entry) -> None:
         """The entry is about to be evaluated."""
 
-    def stand_in(self, entry: Entry, declared: Any, guessed: Collection[Any]) -> StandIn:
-        """`guessed` has the roots of the scope that hold guesses so far."""
+    def result_for(self, entry: Entry, declared: Any, sampled: Collection[Any]) -> SimulatedResult:
+        """`sampled` has the roots of the scope that hold samples so far."""
         sample = self._samples.get(entry.step.key, declared)
         if entry.path and sample is not declared and isinstance(sample, list):
             sample = sample[min(entry.frame.index, len(sample) - 1)] if sample else declared
-        return StandIn("simulated", sample)
+        return SimulatedResult("simulated", sample)
 
     def decision(self, entry: Entry) -> Any:
         """The output of a step that picks a way on."""

@@ -17,12 +17,12 @@ from connectors.sdk.auth.accounts import Account, Token
 
 
 class StoredAccount(Account):
-    """With `discreet`, what the provider said is not kept."""
+    """With `discards`, what the provider said is not kept."""
 
     def __init__(
-        self, connection: Connection, database: Database, discreet: bool = False, booking: Booking | None = None
+        self, connection: Connection, database: Database, discards: bool = False, booking: Booking | None = None
     ) -> None:
-        self._connection, self._database, self._discreet = connection, database, discreet
+        self._connection, self._database, self._discards = connection, database, discards
         self._number = connection.token_number
         self.token = Token(*connection.read_token())
         self.pacer = StoredPacer(connection, database, booking)
@@ -45,7 +45,7 @@ class StoredAccount(Account):
         if bool(problem) == bool(self._connection.broken_at):
             return
         if problem:
-            shown = "The provider turned the connection away." if self._discreet else problem
+            shown = "The provider turned the connection away." if self._discards else problem
             change: dict[str, Any] = {"broken_at": timezone.now(), "problem": shown}
         else:
             change = {"broken_at": None, "problem": ""}

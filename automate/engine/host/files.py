@@ -16,16 +16,16 @@ FILE_ID = re.compile(r'"file":"([0-9a-f]{32})"')
 USES_AT_ONCE = 500
 
 
-def new_file(run_id: int | None, name: str, content_type: str, content: bytes, hidden: bool = False) -> SavedFile:
+def new_file(run_id: int | None, name: str, content_type: str, content: bytes, discards: bool = False) -> SavedFile:
     if len(content) > MAX_FILE_BYTES:
         raise StepError("input", f"The file is over the limit of {MAX_FILE_BYTES // MEGABYTE} MB.")
     return SavedFile(
         run_id=run_id,
-        name="discarded" if hidden else _printable(name),
+        name="discarded" if discards else _printable(name),
         content_type=_printable(content_type),
         size=len(content),
-        sealed=hidden,
-        content=seal(content).encode() if hidden else content,
+        sealed=discards,
+        content=seal(content).encode() if discards else content,
     )
 
 

@@ -7,8 +7,8 @@ from automate.core.errors import InvalidInput
 from automate.core.jsontext import dumps, loads
 from automate.engine.db import sql
 from automate.engine.db.storage import Result, Storage
-from automate.engine.host import tables
-from automate.engine.host.tables import Values
+from automate.engine.host import table_rows
+from automate.engine.host.table_rows import Values
 from automate.models.sealing import seal, unseal
 from connectors.sdk.errors import StepError, bad_input
 
@@ -22,7 +22,7 @@ class Writer(NamedTuple):
     idempotency_key: str
     action: str
     input_digest: str
-    is_hidden: bool
+    discards: bool
     run_tag: str | None = None
 
 
@@ -33,35 +33,35 @@ class StoredTables:
         self._storage, self._writer = storage, writer
 
     def add_row(self, table: str, values: Values) -> Values:
-        return self._write(lambda tag: tables.add_row(table, values, tag))
+        return self._write(lambda tag: table_rows.add_row(table, values, tag))
 
     def upsert_row(self, table: str, match: Values, values: Values) -> tuple[Values, bool]:
-        return self._write(lambda tag: tables.upsert_row(table, match, values, tag))
+        return self._write(lambda tag: table_rows.upsert_row(table, match, values, tag))
 
     def update_rows(self, table: str, match: Values, values: Values) -> list[Values]:
-        return self._write(lambda _: tables.update_rows(table, match, values))
+        return self._write(lambda _: table_rows.update_rows(table, match, values))
 
     def increment(self, table: str, match: Values, column: str, by: Any) -> int | float:
-        return self._write(lambda tag: tables.increment(table, match, column, by, tag))
+        return self._write(lambda tag: table_rows.increment(table, match, column, by, tag))
 
     def delete_rows(self, table: str, match: Values) -> list[Values]:
-        return self._write(lambda _: tables.delete_rows(table, match))
+        return self._write(lambda _: table_rows.delete_rows(table, match))
 
     def find_rows(self, table: str, match: Values, sort: Sequence[str] = (), limit: int | None = None) -> list[Values]:
-        return _for_a_step(self._storage.read, lambda: tables.find_rows(table, match, sort, limit))
+        return _for_a_step(self._storage.read, lambda: table_rows.find_rows(table, match, sort, limit))
 
     def rows_after(self, table: str, row_id: int) -> list[tuple[int, Values, str | None]]:
-        return _for_a_step(self._storage.read, lambda: tables.rows_after(table, row_id))
+        return _for_a_step(self._storage.read, lambda: table_rows.rows_after(table, row_id))
 
     def last_row(self, table: str) -> tuple[int, Values] | None:
-        return _for_a_step(self._storage.read, lambda: tables.last_row(table))
+        return _for_a_step(self._storage.read, lambda: table_rows.last_row(table))
 
     def own_name(self, table: str) -> str | None:
-        return _for_a_step(self._storage.read, lambda: found.name if (found := tables.find(table)) else None)
+        return _for_a_step(self._storage.read, lambda: found.name if (found := table_rows.find(table)) else None)
 
     def _write(self, change: Callable[[str | None], Any]) -> Any:
         assert self._writer, "Only a step writes to tables."
-        run_id, key, action, input_digest, is_hidden, run_tag = self._writer
+        run_id, key, action, input_digest, discards, run_tag = self._writer
         request = f"{action} {input_digest}"
 
         def once() -> Any:
@@ -73,7 +73,7 @@ class StoredTables:
                 if answered.startswith(f"{action} "):
                     raise StepError("input", WRITTEN_BEFORE, effect="done")
             text = dumps(result := change(run_tag))
-            sql.store_receipt(run_id, key, request, seal(text.encode()) if is_hidden else text, is_hidden)
+            sql.store_receipt(run_id, key, request, seal(text.encode()) if discards else text, discards)
             return result
 
         return _for_a_step(self._storage.run, once)

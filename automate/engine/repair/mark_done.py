@@ -26,7 +26,7 @@ def mark_done(run: Run, key: str, path: str = ROOT, output: Any = None) -> None:
             raise InvalidInput(f"The run has gone on by the error output of '{key}', so it cannot take the other too.")
         retry.note_attempt(entry, marked_done=True)
         entry.status, entry.error, entry.sealed, entry.effect = "succeeded", None, "", None
-        entry.output = discarding.DISCARDED if key in discarding.shown_configs(graph) else output
+        entry.output = discarding.DISCARDED if key in discarding.masked_configs(graph) else output
         entry.save()
         if run.status != "cancelled":
             retry.go_on([run], run.version, list(run.entries.filter(key=key, path=ROOT, status="failed")))

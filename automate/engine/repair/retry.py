@@ -137,7 +137,7 @@ def _reopen(entry: LedgerEntry, is_loop: bool) -> None:
 def _refuse_if_discarded_data_is_needed(entries: QuerySet[LedgerEntry], graph: Graph, output: Any) -> None:
     ended = entries.filter(key__in=graph.steps).exclude(status__in=UNFINISHED)
     # By what was stored too, since a run may have begun on a version that discarded other steps.
-    gone = ended.filter(Q(key__in=discarding.shown_configs(graph)) | Q(output=discarding.DISCARDED), sealed="")
+    gone = ended.filter(Q(key__in=discarding.masked_configs(graph)) | Q(output=discarding.DISCARDED), sealed="")
     if not (sources := sorted(set(gone.values_list("key", "run")))):
         return
     finished = set(ended.filter(path=ROOT).values_list("key", "run"))

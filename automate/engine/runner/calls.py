@@ -71,7 +71,7 @@ class Call:
         except StepError as failure:
             self.failure = failure.with_traceback(None)
         except BaseException as error:  # Even a connector's `sys.exit()` must not take the thread with it.
-            log.error("Step %s of run %s broke.", step.key, self.execution.id, exc_info=not step.hidden)
+            log.error("Step %s of run %s broke.", step.key, self.execution.id, exc_info=not step.discards)
             self.failure = StepError("internal", f"The step broke with {type(error).__name__}. See the server's log.")
         # The context refers back to this call, and would keep it until the garbage collector comes.
         context, self._context = self._context, None
@@ -87,7 +87,7 @@ class Call:
         self._context = context = Context(
             connector=step.connector,
             connection=self._connection_fields(),
-            account=StoredAccount(stored, self._storage, step.hidden, self.booking) if stored else None,
+            account=StoredAccount(stored, self._storage, step.discards, self.booking) if stored else None,
             deadline=deadline,
             spare_seconds=spare,
             progress=jsontext.loads(unseal(self.progress)) if self.progress else {},
@@ -111,11 +111,11 @@ class Call:
     def tables(self) -> StoredTables:
         step, key = self.entry.step, self._idempotency_key()
         request = step.action.name, fingerprint([settings.SECRET_KEY, self.entry.input])
-        writer = Writer(self.execution.id, key, *request, step.hidden, self._run_tag())
+        writer = Writer(self.execution.id, key, *request, step.discards, self._run_tag())
         return StoredTables(self._storage, writer)
 
     def save_file(self, name: str, content_type: str, content: bytes) -> dict[str, Any]:
-        file = files.new_file(self.execution.id, name, content_type, content, self.entry.step.hidden)
+        file = files.new_file(self.execution.id, name, content_type, content, self.entry.step.discards)
         self.new_files.append(file)
         return files.file_value(file, name)
 

@@ -66,7 +66,7 @@ class Changes:
         if execution.new_files:
             self._files += execution.new_files
             execution.new_files = []
-        if ended and execution.plan.hides_data:
+        if ended and execution.plan.discards_data:
             self._erase.append(execution.id)
         # Also when it only waits: another branch's delay or approval must not hide a failure for days.
         failures = execution.unchecked_writes + (execution.failures if status in ("failed", "waiting") else [])

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from automate.core import jsontext
 from automate.core.errors import InvalidInput
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import Row, Table
 from automate.models.transactions import writing
 from automate.tables.editing import locked
@@ -52,5 +52,5 @@ class RowAdmin(DeletesItsParts):
     def save_model(self, request: HttpRequest, obj: Row, form: Any, change: bool) -> None:
         with writing():
             table = locked(obj.table)
-            values = tables.in_columns(table.columns, obj.values)
-            tables.replace_rows(table, [(obj.pk, row.values, values) for row in table.rows.filter(pk=obj.pk)])
+            values = table_rows.in_columns(table.columns, obj.values)
+            table_rows.replace_rows(table, [(obj.pk, row.values, values) for row in table.rows.filter(pk=obj.pk)])

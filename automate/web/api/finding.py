@@ -3,7 +3,7 @@
 from django.http import Http404
 
 from automate.core.wording import did_you_mean
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.models import BulkJob, Run, Table, Workflow
 
 
@@ -15,7 +15,7 @@ def find_workflow(slug: str) -> Workflow:
 
 
 def find_table(name: str) -> Table:
-    if found := tables.find(name):
+    if found := table_rows.find(name):
         return found
     near = did_you_mean(name, Table.objects.values_list("name", flat=True))
     raise Http404(f"There is no table '{name}'.{near or ' A table is made by the first step that writes to it.'}")

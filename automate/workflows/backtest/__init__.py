@@ -72,7 +72,7 @@ def _judge(verdict: Verdict, recording: Recording, plan: Plan, public_url: str) 
         return verdict
     before, after = Replay(recording, recording.plan, public_url), Replay(recording, plan, public_url)
     departure = first_departure(before)
-    if blind := after.needs_discarded or (recording.plan.hides_data and departure):
+    if blind := after.needs_discarded or (recording.plan.discards_data and departure):
         verdict.obstacle = f"The step '{blind}' needs data that was discarded."
     elif departure:
         verdict.obstacle = f"Even on the version it ran on, the step '{departure}' no longer ends as it did."

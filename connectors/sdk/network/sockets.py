@@ -18,7 +18,7 @@ CONNECT_SECONDS = 20
 SLICE_SECONDS = 5.0
 
 
-class Call(threading.local):
+class CurrentCall(threading.local):
     """The call that this thread is making. Pooled sockets pass from one call to the next."""
 
     deadline = 0.0
@@ -65,7 +65,7 @@ class Call(threading.local):
         return StepError("network", message, sent=self.sent)
 
 
-call = Call()
+call = CurrentCall()
 
 
 class DeadlineSocket(socket.socket):

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.db import connection
 
 from automate.core.definition import digest
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.engine.host.table_index import shape_of
 from automate.models import Row, Table, TriggerState
 from automate.models.transactions import writing
@@ -19,12 +19,12 @@ pytestmark = pytest.mark.usefixtures("triggers")
 
 def test_each_added_row_runs_once_and_an_updated_one_does_not():
     with writing():
-        tables.add_row("leads", {"n": -1})
+        table_rows.add_row("leads", {"n": -1})
     flow = live({"connector": "tables", "event": "new_row", "config": {"table": "leads"}})
     with writing():
-        tables.upsert_row("leads", {"n": -1}, {"seen": True})
+        table_rows.upsert_row("leads", {"n": -1}, {"seen": True})
         for table, number in [("leads", 1), ("other", 2), ("leads", 1), ("leads", 3)]:
-            tables.add_row(table, {"n": number})
+            table_rows.add_row(table, {"n": number})
     assert [check_now(flow).new for _ in range(2)] == [3, 0]
     assert (payloads(), sampling.fetch_recent(flow)) == ([{"n": 1}, {"n": 1}, {"n": 3}], {"n": 3})
 
@@ -35,7 +35,7 @@ def watch(table, **config):
 
 def add(table, number):
     with writing():
-        tables.add_row(table, {"n": number})
+        table_rows.add_row(table, {"n": number})
 
 
 def test_a_table_is_watched_in_any_letter_case_even_before_it_exists():

@@ -4,7 +4,7 @@ from base64 import urlsafe_b64decode
 
 import pytest
 
-from automate.engine.host import tables
+from automate.engine.host import table_rows
 from automate.history import search_index
 from automate.models import ApiToken, Event, SavedFile, SearchBlock, Table, User
 from automate.models.transactions import writing
@@ -58,7 +58,7 @@ def test_a_link_stays_hidden_in_base64(engine, client_of, before, encode):
 def test_no_search_tells_a_right_guess_at_a_link_from_a_wrong_one(engine, client_of, monkeypatch):
     run_id, link, _ = ask(engine, approval("a"))
     with writing():
-        tables.add_row("links", {"url": link, "name": "findable"})
+        table_rows.add_row("links", {"url": link, "name": "findable"})
     Event.objects.update(payload={"url": link})
     start, _, secret = link.partition(".")
     searches = {

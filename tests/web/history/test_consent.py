@@ -3,7 +3,7 @@
 import pytest
 
 from automate.engine import approvals
-from automate.engine.host.tables import add_row
+from automate.engine.host.table_rows import add_row
 from automate.history import alerts, bulk
 from automate.history.filters import RunFilter
 from automate.models import ApiToken, Batch, BulkJob, Cause, HeldItem, LedgerEntry, Refusal, Run, Table, Workflow

@@ -27,11 +27,11 @@ def tab(transactional_db, fake_http):
 
 
 def test_a_test_takes_earlier_real_outputs_and_names_what_is_only_a_sample(tab, fake_http):
-    assert step_test(tab, "send").stand_ins == ["the trigger", "shape"]
+    assert step_test(tab, "send").sampled == ["the trigger", "shape"]
     assert step_test(tab, "fetch").write() is None
     step_test(tab, "fetch").run()
     sending = step_test(tab, "send")
-    assert (sending.stand_ins, sending.write().input["json"]) == (["the trigger"], {"n": 7, "sku": "K2"})
+    assert (sending.sampled, sending.write().input["json"]) == (["the trigger"], {"n": 7, "sku": "K2"})
     assert not fake_http.to("/out")
     assert sending.run().status == "succeeded"
     assert [request.json for request in fake_http.to("/out")] == [{"n": 7, "sku": "K2"}]

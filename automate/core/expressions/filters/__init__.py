@@ -8,7 +8,7 @@ from automate.core.expressions.filters import (  # noqa: F401
     objects,
     patterns,
     searches,
-    tables,
+    tabular,
     texts,
     totals,
 )

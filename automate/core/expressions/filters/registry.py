@@ -51,7 +51,7 @@ class Filter:
         arguments = ", ".join(map(_spell, self._arguments.parameters.values()))
         return f"{self.name}: {arguments}" if arguments else self.name
 
-    def verify(self, call: tree.Call) -> None:
+    def verify(self, call: tree.FilterCall) -> None:
         try:
             given = self._arguments.bind(*call.arguments, **call.options).arguments
         except TypeError as error:
