@@ -1,5 +1,6 @@
 """A django-q2 cluster in which one worker holds the runner for good. The only module inside django-q2's internals."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -17,6 +18,7 @@ from django_q.pusher import pusher
 from django_q.scheduler import scheduler
 from django_q.worker import worker
 
+from automate.core.limits import MEGABYTE
 from automate.engine.runner.leases import LeaseLost
 from automate.engine.runner.runner import Runner
 from automate.history import chores
@@ -27,6 +29,7 @@ from automate.triggers.watcher import Watcher
 # The guard kills a runner that is frozen for this long, since it may hold SQLite's write lock.
 FROZEN_SECONDS = 20
 SCHEDULE_SECONDS = 30
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +47,7 @@ def run_cluster() -> None:
 def hold_runner(timer: Any) -> None:
     """The permanent task. It ends its process rather than return, and the guard starts another if one is wanted."""
     threading.Thread(target=_show_signs_of_life, args=(timer,), daemon=True).start()
+    _give_back_large_buffers()
     runner = Runner()
     signal.signal(signal.SIGTERM, lambda *_: runner.stop())
     try:
@@ -55,6 +59,13 @@ def hold_runner(timer: Any) -> None:
     except Exception:
         log.exception("The runner broke.")
     os._exit(0)
+
+
+def _give_back_large_buffers() -> None:
+    """Left to itself, glibc keeps freed buffers of up to 32 MB in each of the many heaps that threads use."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 2 * MEGABYTE)
+        mallopt(M_TRIM_THRESHOLD, 4 * MEGABYTE)
 
 
 def _show_signs_of_life(timer: Any) -> None:

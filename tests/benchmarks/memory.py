@@ -81,6 +81,10 @@ def large_runs(site, server, service):
         send(site, "waits", workflow(get(url), wait, transform("last", after=["wait"])), event={"at": at})
         wait_for(site, "waits", "succeeded")
     yield figures
+    with peak(server, "they wake while others still fetch") as figures:
+        send(site, "naps", workflow(get(url), delay("wait", "10s", ["get"]), transform("last", after=["wait"])))
+        wait_for(site, "naps", "succeeded")
+    yield figures
 
 
 def downloads(site, server, service):
@@ -104,6 +108,7 @@ def large_reads(site, server, service):
     send(site, "events", workflow(transform("a")), 300, {"items": records(16_000)})
     wait_for(site, "events", "succeeded", 300)
     with peak(server, "a slow reader lists 300 events of 1 MB") as figures:
+        figures["before_mb"] = megabytes(server)
         figures["read_mb"] = read_slowly(site, "/runs?workflow=events&limit=300")
     yield figures
 

@@ -156,7 +156,7 @@ def test_an_idle_thread_does_not_keep_the_run_that_it_last_called_for(engine, fa
 def test_large_runs_of_many_workflows_are_claimed_in_turns(transactional_db):
     for name in "abc":
         start_run(import_data(workflow(transform("a"), name=name)), {}, False, draft=True)
-    Run.objects.update(ledger_bytes=20 * MEGABYTE, wake_at=timezone.now() - timedelta(seconds=1))
+    Run.objects.update(ledger_bytes=10 * MEGABYTE, wake_at=timezone.now() - timedelta(seconds=1))
     claims = Claims(uuid4(), {})
     with writing():
         assert [len(claims.take(claims.find_due(1000))) for _ in range(2)] == [2, 1]

@@ -9,7 +9,7 @@ from automate.engine.runner.lanes import LANE_BYTES, Lane
 
 LOOK_AHEAD_SECONDS = 2
 MAX_RUNS_PER_ROUND = 512
-MAX_BYTES_PER_ROUND = LANE_BYTES
+MAX_BYTES_PER_ROUND = LANE_BYTES // 2
 NEVER = float("inf")
 
 Offer = tuple[sql.DueWorkflow, int, int]
@@ -48,7 +48,7 @@ class Claims:
         for workflow in sorted(due, key=lambda workflow: self._turns[workflow.id]):
             lane = self._lanes.get(workflow.id) or Lane()
             if (room := lane.room(free_threads)) > 0:
-                offers.append((workflow, room, LANE_BYTES - lane.bytes))
+                offers.append((workflow, room, min(LANE_BYTES - lane.bytes, MAX_BYTES_PER_ROUND)))
         return offers
 
     def take(self, offers: list[Offer]) -> list[sql.Claimed]:
