@@ -73,7 +73,9 @@ def _list(ids: list[int]) -> Iterator[dict[str, Any]]:
         for fitting in chunks_by_size(sizes, ROWS_AT_ONCE, BYTES_AT_ONCE):
             runs = list(wanted.filter(pk__in=fitting).prefetch_related("reruns"))
             preload_failed(runs)
-            yield from map(_listed, runs)
+            for run in runs:
+                yield _listed(run)
+                run.event.payload = None  # A run and its event refer to each other, so they stay until collected.
 
 
 def _listed(run: Run) -> dict[str, Any]:
