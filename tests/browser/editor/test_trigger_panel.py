@@ -143,6 +143,7 @@ def test_stripes_steps_refusals_and_a_new_address_are_in_the_panel(edit, served)
     editor.button("Rotate it").click()
     expect(address := editor.panel.locator("#pane-setup .webhook-address")).not_to_have_text(old)
     assert [requests.post(url, json={}).status_code for url in (old, address.inner_text())] == [404, 401]
+    expect(editor.panel.locator(".refusals li")).to_have_count(2)  # Clear takes only those that it has shown.
     editor.button("Clear", editor.panel).click()
     expect(editor.panel.get_by_text("Refused deliveries")).to_be_hidden()
     expect(editor.page.get_by_role("button", name="refused")).to_be_hidden()

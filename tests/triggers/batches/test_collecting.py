@@ -111,7 +111,7 @@ def test_deactivating_can_cancel_what_waits():
     send(flow := live(hook({"count": 2})), 1, 2, 3)
     assert unfinished(flow)[:2] == ([Run.objects.get().pk], 1)
     deactivate(flow, cancel_waiting=True, discard_batches=True)
-    assert (unfinished(flow), Run.objects.get().status) == (([], 0, 0), "cancelled")
+    assert (unfinished(flow), Run.objects.get().status) == (([], 0, 0, []), "cancelled")
 
 
 def test_publishing_fits_what_is_held_to_the_new_rule():
