@@ -9,7 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
-from multiprocessing import Value
+from multiprocessing import Value, active_children
 from queue import SimpleQueue
 from typing import Any
 
@@ -22,7 +22,7 @@ from automate.core.limits import MEGABYTE
 from automate.engine.runner.leases import LeaseLost
 from automate.engine.runner.runner import Runner
 from automate.history import chores
-from automate.processes.children import as_child
+from automate.processes.children import STOP_SIGNALS, as_child
 from automate.triggers import recurring
 from automate.triggers.watcher import Watcher
 
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def run_cluster() -> None:
     cluster = Cluster(threading.Event(), threading.Event(), uuid.uuid4(), start=False)
-    for stop_signal in (signal.SIGTERM, signal.SIGINT):
+    for stop_signal in STOP_SIGNALS:
         signal.signal(stop_signal, lambda *_: sys.exit())
     try:
         cluster.start()
@@ -94,10 +94,15 @@ class Cluster(Sentinel):
 
     def spawn_process(self, target: Callable[..., None], *args: Any) -> Any:
         process: Any = get_mp_context().Process(target=as_child, args=(os.getpid(), target, *args))
-        if target is worker:
-            process.timer = args[2]
-            self.pool.append(process)
-        process.start()
+        # Python ignores what a handler raises during a fork, so a stop at that moment would be lost.
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            process.start()
+            if target is worker:
+                process.timer = args[2]
+                self.pool.append(process)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         return process
 
     def spawn_worker(self) -> None:
@@ -124,9 +129,9 @@ class Cluster(Sentinel):
 
     def stop(self) -> None:
         """The runner finishes its calls. Scheduled tasks are safe to repeat, so the other processes just end."""
-        for stop_signal in (signal.SIGTERM, signal.SIGINT):
+        for stop_signal in STOP_SIGNALS:
             signal.signal(stop_signal, signal.SIG_IGN)
-        processes = [process for process in (*self.pool, self.monitor, self.pusher) if process]
+        processes = active_children()
         for process in processes:
             process.terminate()
         for process in processes:
