@@ -113,6 +113,7 @@ def serve(listener: socket.socket, stopping: threading.Event) -> None:
     server.endpoints = []
 
     def listen() -> None:
+        server.http_factory.log = lambda _: None  # Twisted would format a line for each request, which nobody reads.
         port = reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
 
         def stop() -> None:

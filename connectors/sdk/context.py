@@ -123,8 +123,10 @@ class Context:
                 self.deadline -= self.spare_seconds
         return self.deadline
 
-    def pace(self, must_go_on: bool = False) -> Callable[[], None]:
+    def pace(self, must_go_on: bool = False) -> Callable[[], None] | None:
         """Wait for the connection's rate before connecting. Call what it gives as the request leaves."""
+        if not self.connection:
+            return None
         # The thread keeps what this gives until its next call, and must not keep the run's data with it.
         ctx, pacer = weakref.proxy(self), self.pacer
 

@@ -162,14 +162,15 @@ class Http:
 
     def _judge(self, response: Response, request: Request) -> Response:
         ctx, is_accepted = self.ctx, response.status in request.accept_status
-        is_sent_again = not is_accepted and (ctx.connector.is_service or request.is_page or bool(ctx.rate))
-        if response.status == 429 and not is_sent_again:
+        is_limited = response.status == 429
+        is_sent_again = is_limited and not is_accepted and bool(ctx.connector.is_service or request.is_page or ctx.rate)
+        if is_limited and not is_sent_again:
             ctx.pacer.pause(response.retry_after or 1)  # The other runs wait, whatever this step does.
         if not is_accepted:
             if ctx.connector.check_response:
                 ctx.connector.check_response(response)
             if response.status >= 400:
-                raise response.error(rate_limited=is_sent_again and response.status == 429)
+                raise response.error(rate_limited=is_sent_again)
         self.has_written |= response.method not in READ_METHODS
         return response
 
